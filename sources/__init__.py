@@ -1,0 +1,1 @@
+"""Registered sites and files in, Arrow tables out."""

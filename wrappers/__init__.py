@@ -1,0 +1,1 @@
+"""Page text in, nested records out."""
