@@ -1,0 +1,86 @@
+"""The `skipto` command: finds a subcommand, loads it late, and turns errors into messages."""
+
+import importlib
+from typing import Any
+
+import click
+
+from agent.cli.terminal import say
+from wrappers.errors import SkiptoError
+
+# Command NAME is `command` in agent/cli/NAME.py. Its help stands here so that --help imports none of them.
+COMMANDS = {
+    "demo": "Learn two restaurant sites on this machine, and query them.",
+    "init": "Draft an examples file and a source from a page.",
+    "learn": "Learn a wrapper from examples.",
+    "extract": "Print the records of pages as JSON lines.",
+    "suggest": "Rank the pages most worth labelling next.",
+    "query": "Answer SQL over the sources.",
+    "tables": "List tables, columns, inputs and join keys.",
+}
+
+INTERRUPTED = 130
+
+
+def _remember_debug(context: click.Context, _: click.Parameter, value: bool) -> None:
+    if value:
+        context.meta["debug"] = True
+
+
+def _debug_option() -> click.Option:
+    return click.Option(
+        ["--debug"], is_flag=True, expose_value=False, callback=_remember_debug, help="Show tracebacks."
+    )
+
+
+class LazyGroup(click.Group):
+    """A group that imports only the command that runs."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"agent.cli.{cmd_name}").command
+        if all(parameter.name != "debug" for parameter in command.params):
+            command.name = cmd_name
+            command.params.append(_debug_option())
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except (Exception, KeyboardInterrupt) as error:
+            if ctx.meta.get("debug"):
+                raise
+            ctx.exit(report(error))
+
+
+def report(error: BaseException) -> int:
+    """Print what went wrong, without a traceback, and return the exit code for it."""
+    if isinstance(error, KeyboardInterrupt):
+        say("Interrupted.")
+        return INTERRUPTED
+    if isinstance(error, SkiptoError):
+        say(f"Error: {error}")
+        return int(getattr(error, "exit_code", 1))
+    say(f"Error: {type(error).__name__}: {error}\nThis is a fault in skipto. --debug shows the traceback.")
+    return 1
+
+
+@click.group(
+    "skipto",
+    cls=LazyGroup,
+    params=[_debug_option()],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="skipto", message="skipto %(version)s")
+def main() -> None:
+    """Turn web sites into SQL tables, from a few pasted values."""
