@@ -1,0 +1,160 @@
+"""The registered sources, views and links, and the tables that the sources give."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sources.config.document import Document, nearest
+from sources.config.model import FORMAT, Config, LinkConfig
+from sources.config.registration import make_source
+from sources.config.validation import validate
+from sources.problems import ConfigError
+from sources.schema import Source, TableSchema
+from wrappers.errors import SkiptoError
+
+if TYPE_CHECKING:
+    from sources.opening import Opened
+
+Say = Callable[[str], None]
+
+
+class Catalog:
+    """Loading one reads the config alone. A wrapper is loaded or learned when its tables are asked for.
+
+    Names are looked up in any letter case.
+    """
+
+    def __init__(self, config: Config, document: Document, folder: Path) -> None:
+        self.folder = folder
+        self.state = folder / ".skipto"
+        self.http = config.http
+        self.locale = config.locale
+        self.sources: dict[str, Source] = {}
+        self.views: dict[str, str] = {}
+        self.links: dict[str, LinkConfig] = {}
+        self._opened: dict[str, Opened] = {}
+        self._lock = threading.RLock()
+        for name, sql in config.views.items():
+            self._claim(name, document.where("views", name))
+            self.views[name] = sql
+        for name, link in config.links.items():
+            self._claim(name, document.where("links", name))
+            decisions = link.decisions and str(folder / Path(link.decisions).expanduser())
+            self.links[name] = link.model_copy(update={"decisions": decisions})
+        for name in config.sources:
+            self._add(name, config, document)
+
+    @classmethod
+    def load(cls, path: str | Path | None = None) -> Catalog:
+        """Read a config file. With None, start empty, with paths relative to the working directory."""
+        if path is None:
+            return cls(Config(), Document({}, "the config"), Path.cwd())
+        document = Document.read(Path(path), ConfigError, FORMAT)
+        return cls(validate(Config, document), document, Path(path).absolute().parent)
+
+    def register(self, name: str, /, **keys: Any) -> Source:
+        """Add a source, given the keys that it would have in the config."""
+        document = Document({"sources": {name: keys}}, "register()")
+        with self._lock:
+            return self._add(name, validate(Config, document), document)
+
+    def source_of(self, table: str, *, offline: bool = False, progress: Say | None = None) -> Source | None:
+        """The source that has this table. Opens only sources whose name the table's name begins with."""
+        wanted = table.lower()
+        for source in self.sources.values():
+            if source.name.lower() == wanted:
+                return source
+        found: list[Source] = []
+        for source in self._candidates(table):
+            try:
+                schemas = self.schemas(source, offline=offline, progress=progress)
+            except SkiptoError:
+                if found:  # `books` may be broken while `books_old_authors` is asked for
+                    continue
+                raise
+            found += [source for schema in schemas if schema.name.lower() == wanted]
+        if len(found) > 1:
+            raise ConfigError(
+                f"{found[0].where}: sources {found[0].name} and {found[1].name} both have a table "
+                f"{table}. Rename one of the sources."
+            )
+        return found[0] if found else None
+
+    def schemas(
+        self, source: Source, *, offline: bool = False, progress: Say | None = None
+    ) -> tuple[TableSchema, ...]:
+        """The source's tables, parents first. May learn its wrapper, or fetch a JSON source's first page."""
+        return self.open(source, offline=offline, progress=progress).schemas
+
+    def open(self, source: Source, *, offline: bool = False, progress: Say | None = None) -> Opened:
+        """The source made ready to read, again if a file that it depends on has changed."""
+        from sources.opening import open_source
+
+        with self._lock:
+            opened = self._opened.get(source.name)
+            if opened is None or opened.is_stale():
+                opened = open_source(self, source, offline, progress)
+                for schema in opened.schemas[1:]:
+                    self._claim(schema.name, source.where, f"a list of the source {source.name}")
+                self._opened[source.name] = opened
+            return opened
+
+    def followed(self, source: Source, *, offline: bool = False) -> Source | None:
+        """The source whose links this one follows; None if it follows a view, or nothing."""
+        if source.follow is None:
+            return None
+        table, column = source.follow.table, source.follow.column
+        if table.lower() in map(str.lower, self.views):
+            return None
+        parent = self.source_of(table, offline=offline)
+        if parent is None:
+            near = [schema.name for each in self._candidates(table) for schema in self.schemas(each)]
+            hint = nearest(table, [*near, *self.sources, *self.views])
+            raise ConfigError(f"{source.where}: {source.name} follows {table}, which is no table. {hint}")
+        schemas = self.schemas(parent, offline=offline)
+        columns = next(each for each in schemas if each.name.lower() == table.lower()).arrow.names
+        if column.lower() not in map(str.lower, columns):
+            raise ConfigError(f"{source.where}: {table} has no column {column}. {nearest(column, columns)}")
+        return parent
+
+    def _candidates(self, table: str) -> list[Source]:
+        """The sources that could have this table, the likeliest first."""
+        prefixed = f"{table.lower()}_"
+        fitting = [each for each in self.sources.values() if prefixed.startswith(f"{each.name.lower()}_")]
+        return sorted(fitting, key=lambda each: -len(each.name))
+
+    def _add(self, name: str, config: Config, document: Document) -> Source:
+        self._claim(name, document.where("sources", name))
+        source = make_source(name, config.sources[name], self.http, self.locale, self.folder, document)
+        self.sources[name] = source
+        above, seen = source, {name}
+        while above.follow and (parents := self._candidates(above.follow.table)):
+            above = parents[0]
+            if above.name in seen:
+                del self.sources[name]
+                raise ConfigError(
+                    f"{source.where}: {name} follows links that come from its own pages. "
+                    "Use `next` for a chain of like pages, or start from another table."
+                )
+            seen.add(above.name)
+        self._opened.clear()  # a followed column is a `url`, so a new source can change another's tables
+        return source
+
+    def _claim(self, name: str, where: str, owner: str = "this entry") -> None:
+        if not name.isidentifier() or name.startswith("_"):
+            if owner == "this entry":
+                raise ConfigError(
+                    f"{where}: {name!r} cannot name a table. Use letters, digits and _, and begin "
+                    "with a letter."
+                )
+            return
+        for kind, names in (("source", self.sources), ("view", self.views), ("link", self.links)):
+            for other in names:
+                if other.lower() == name.lower():
+                    raise ConfigError(
+                        f"{where}: the {kind} {other} and {owner} would both be the table {name}. "
+                        "Rename one of them."
+                    )

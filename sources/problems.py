@@ -1,0 +1,37 @@
+"""What can go wrong with a source: errors that stop a query, and problems that it reports."""
+
+from dataclasses import dataclass
+
+from wrappers.errors import SkiptoError
+
+
+class ConfigError(SkiptoError):
+    """The registration is malformed, or does not fit the wrapper or file that it names."""
+
+
+class SourceError(SkiptoError):
+    """Rows are missing because something could not be read. A partial query goes on without them."""
+
+    def __init__(self, message: str, kind: str = "fetch", url: str | None = None) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.url = url
+
+
+class ShapeChanged(SkiptoError):
+    """A JSON source held keys or types that its tables lacked. They have them now: plan the query again."""
+
+
+class Cancelled(SkiptoError):
+    """The query was stopped from outside."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One row of `_problems`."""
+
+    url: str | None
+    source: str
+    field: str | None
+    kind: str
+    message: str
