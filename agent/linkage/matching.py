@@ -1,0 +1,179 @@
+"""Record linkage: which rows of two tables are the same thing under two spellings."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import TypeAlias
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from agent.linkage import candidates
+from agent.linkage import threshold as thresholds
+from agent.linkage.candidates import LinkError
+from agent.linkage.decisions import Decision, read_decisions
+from agent.linkage.similarity import plain
+from agent.linkage.vectors import Row, vectorise
+
+_Groups: TypeAlias = tuple[list[int], list[int], float]
+"""The keys that have one row on the left, those that have one on the right, and the two rows' score."""
+
+
+@dataclass(frozen=True)
+class _Side:
+    """One table, in an order that does not depend on the order it came in."""
+
+    keys: pa.Array
+    rows: dict[Row, list[int]]
+    """Each distinct row, with the positions in `keys` of the keys that have it."""
+
+
+def match(
+    left: pa.Table,
+    right: pa.Table,
+    *,
+    threshold: float | None = None,
+    one_to_one: bool = True,
+    decisions: Path | None = None,
+    on_stale: Callable[[str], None] | None = None,
+) -> pa.Table:
+    """Link two tables, each a key column and then the compared ones, into (left_key, right_key, score).
+
+    A key that stands in several rows is one thing with several descriptions, and its best one counts.
+    `on_stale` is given a message for each decision whose values are in no row.
+    """
+    if left.num_columns < 2 or right.num_columns < 2:
+        raise LinkError("A link needs columns to compare. List at least one in `compare` on each side.")
+    if threshold is not None and not 0 < threshold <= 1:
+        raise LinkError(f"A link's threshold is above 0 and at most 1, not {threshold}. Try 0.6, or omit it.")
+    decided = read_decisions(decisions, left.num_columns - 1, right.num_columns - 1) if decisions else []
+    ours, theirs = _side(left), _side(right)
+
+    confirmed, forbidden = _apply(decided, ours, theirs, one_to_one, on_stale)
+    groups = [*confirmed, *_similar(ours, theirs, threshold, one_to_one)]
+    pairs = list((_best_partners if one_to_one else _all_partners)(groups, forbidden))
+    return pa.table(
+        {
+            "left_key": ours.keys.take(pa.array([pair[0] for pair in pairs], pa.int64())),
+            "right_key": theirs.keys.take(pa.array([pair[1] for pair in pairs], pa.int64())),
+            "score": pa.array([pair[2] for pair in pairs], pa.float64()),
+        }
+    )
+
+
+def _side(table: pa.Table) -> _Side:
+    table = table.filter(table.column(0).is_valid())
+    column = table.column(0)
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    try:
+        keys = pc.unique(column).sort()
+    except pa.ArrowNotImplementedError as error:
+        raise LinkError(
+            f"The key {table.column_names[0]} is of type {column.type}. Choose a text or number column."
+        ) from error
+    positions = pc.index_in(column, value_set=keys).to_pylist()
+    text = cache(plain)
+    columns = [[text(_text(value)) for value in values.to_pylist()] for values in table.columns[1:]]
+    rows: dict[Row, list[int]] = {}
+    for row, position in sorted(set(zip(zip(*columns, strict=True), positions, strict=True))):
+        if any(row):
+            rows.setdefault(row, []).append(position)
+    return _Side(keys, rows)
+
+
+def _text(value: object) -> str:
+    """A number reads alike whatever its column's type: 18, 18.0 and 18.000000 are all `18`."""
+    if isinstance(value, float | Decimal):
+        return f"{Decimal(str(value)).normalize():f}" if value == value else ""
+    return "" if value is None else str(value)
+
+
+def _apply(
+    decisions: Sequence[Decision],
+    left: _Side,
+    right: _Side,
+    one_to_one: bool,
+    on_stale: Callable[[str], None] | None,
+) -> tuple[list[_Groups], set[tuple[int, int]]]:
+    """The groups that the user confirmed, and the pairs of keys that the user forbade."""
+    confirmed: list[_Groups] = []
+    forbidden: set[tuple[int, int]] = set()
+    partnered: dict[tuple[str, Row], Decision] = {}
+    for decision in decisions:
+        left_keys, right_keys = left.rows.get(decision.left), right.rows.get(decision.right)
+        if not left_keys or not right_keys:
+            if on_stale:
+                side = "right" if left_keys else "left"
+                on_stale(f"{decision.place}: no {side} row has these values. Update or remove the pair.")
+        elif decision.confirmed:
+            for end in (("left", decision.left), ("right", decision.right)) if one_to_one else ():
+                if (earlier := partnered.setdefault(end, decision)) is not decision:
+                    raise LinkError(
+                        f"{decision.place} gives a second partner to the {end[0]} row of {earlier.place}. "
+                        "Remove one of them, or set `one_to_one: false`."
+                    )
+            confirmed.append((left_keys, right_keys, 1.0))
+        else:
+            candidates.check_size(len(forbidden) + len(left_keys) * len(right_keys))
+            forbidden.update(product(left_keys, right_keys))
+    return confirmed, forbidden
+
+
+def _similar(left: _Side, right: _Side, threshold: float | None, one_to_one: bool) -> Iterator[_Groups]:
+    """The groups whose rows reach the threshold, best first."""
+    left_rows, right_rows = list(left.rows), list(right.rows)
+    if not left_rows or not right_rows:
+        return
+    if len(left_rows[0]) != len(right_rows[0]):  # [first, last] against [full_name]
+        left_rows, right_rows = _joined(left_rows), _joined(right_rows)
+    vectors = vectorise(left_rows, right_rows)
+    pairs = candidates.nearest(*vectors)
+    if one_to_one:
+        threshold = threshold or thresholds.choose(pairs, min(len(left_rows), len(right_rows)))
+        pairs = pairs.where(pairs.scores >= threshold)
+    else:  # no better pair ousts a wrong one here, so a large overlap is no reason to trust low scores
+        pairs = candidates.above(threshold or thresholds.WARY, pairs, *vectors)
+    left_keys, right_keys = list(left.rows.values()), list(right.rows.values())
+    for row, other, score in zip(
+        pairs.left.tolist(), pairs.right.tolist(), pairs.scores.tolist(), strict=True
+    ):
+        yield left_keys[row], right_keys[other], score
+
+
+def _joined(rows: Iterable[Row]) -> list[Row]:
+    return [(plain(" ".join(row)),) for row in rows]
+
+
+def _best_partners(
+    groups: Iterable[_Groups], forbidden: set[tuple[int, int]]
+) -> Iterator[tuple[int, int, float]]:
+    left_taken: set[int] = set()
+    right_taken: set[int] = set()
+    for left_keys, right_keys, score in groups:
+        free = [key for key in reversed(right_keys) if key not in right_taken]
+        for key in left_keys:
+            if not free:
+                break
+            if key in left_taken:
+                continue
+            allowed = (at for at in reversed(range(len(free))) if (key, free[at]) not in forbidden)
+            if (at := next(allowed, None)) is not None:
+                left_taken.add(key)
+                right_taken.add(free[at])
+                yield key, free.pop(at), score
+
+
+def _all_partners(
+    groups: Sequence[_Groups], forbidden: set[tuple[int, int]]
+) -> Iterator[tuple[int, int, float]]:
+    candidates.check_size(sum(len(left_keys) * len(right_keys) for left_keys, right_keys, _ in groups))
+    seen = set(forbidden)
+    for left_keys, right_keys, score in groups:
+        for pair in product(left_keys, right_keys):
+            if pair not in seen:
+                seen.add(pair)
+                yield *pair, score
