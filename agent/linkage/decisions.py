@@ -22,8 +22,8 @@ class Decision:
     """The file and line, for messages."""
 
 
-def read_decisions(path: Path, left_width: int, right_width: int) -> list[Decision]:
-    """Read the file. The widths are the numbers of compared columns."""
+def read_decisions(path: Path, width: int) -> list[Decision]:
+    """Read the file. `width` is the number of compared columns."""
     try:
         with path.open("rb") as file:
             root = yaml.compose(file, Loader=yaml.SafeLoader)  # nodes keep `0123` and `no` as typed
@@ -41,7 +41,7 @@ def read_decisions(path: Path, left_width: int, right_width: int) -> list[Decisi
             if node.value != str(FORMAT):
                 raise LinkError(f"{_place(node)}: this skipto reads `format: {FORMAT}` only. Upgrade skipto.")
         elif isinstance(node, yaml.SequenceNode):
-            decisions += [_decision(item, key == "confirm", left_width, right_width) for item in node.value]
+            decisions += [_decision(item, key == "confirm", width) for item in node.value]
         elif not _is_null(node):
             raise LinkError(f"{_place(node)}: `{key}` takes a list of pairs, each like {_ENTRY}")
 
@@ -53,14 +53,12 @@ def read_decisions(path: Path, left_width: int, right_width: int) -> list[Decisi
     return list(first.values())
 
 
-def _decision(node: yaml.Node, confirmed: bool, left_width: int, right_width: int) -> Decision:
+def _decision(node: yaml.Node, confirmed: bool, width: int) -> Decision:
     entries = _entries(node, ("left", "right"))
     if sorted(key for key, _ in entries) != ["left", "right"]:
         raise LinkError(f"{_place(node)}: a pair has one `left` and one `right`, like {_ENTRY}")
     sides = dict(entries)
-    return Decision(
-        confirmed, _row(sides["left"], left_width), _row(sides["right"], right_width), _place(node)
-    )
+    return Decision(confirmed, _row(sides["left"], width), _row(sides["right"], width), _place(node))
 
 
 def _row(node: yaml.Node, width: int) -> Row:

@@ -40,16 +40,12 @@ def match(
     decisions: Path | None = None,
     on_stale: Callable[[str], None] | None = None,
 ) -> pa.Table:
-    """Link two tables, each a key column and then the compared ones, into (left_key, right_key, score).
+    """Link two tables, each a key column and then equally many compared ones, into (left_key, right_key, score).
 
     A key that stands in several rows is one thing with several descriptions, and its best one counts.
     `on_stale` is given a message for each decision whose values are in no row.
     """
-    if left.num_columns < 2 or right.num_columns < 2:
-        raise LinkError("A link needs columns to compare. List at least one in `compare` on each side.")
-    if threshold is not None and not 0 < threshold <= 1:
-        raise LinkError(f"A link's threshold is above 0 and at most 1, not {threshold}. Try 0.6, or omit it.")
-    decided = read_decisions(decisions, left.num_columns - 1, right.num_columns - 1) if decisions else []
+    decided = read_decisions(decisions, left.num_columns - 1) if decisions else []
     ours, theirs = _side(left), _side(right)
 
     confirmed, forbidden = _apply(decided, ours, theirs, one_to_one, on_stale)
@@ -128,24 +124,19 @@ def _similar(left: _Side, right: _Side, threshold: float | None, one_to_one: boo
     left_rows, right_rows = list(left.rows), list(right.rows)
     if not left_rows or not right_rows:
         return
-    if len(left_rows[0]) != len(right_rows[0]):  # [first, last] against [full_name]
-        left_rows, right_rows = _joined(left_rows), _joined(right_rows)
     vectors = vectorise(left_rows, right_rows)
     pairs = candidates.nearest(*vectors)
     if one_to_one:
-        threshold = threshold or thresholds.choose(pairs, min(len(left_rows), len(right_rows)))
+        if threshold is None:
+            threshold = thresholds.choose(pairs, min(len(left_rows), len(right_rows)))
         pairs = pairs.where(pairs.scores >= threshold)
     else:  # no better pair ousts a wrong one here, so a large overlap is no reason to trust low scores
-        pairs = candidates.above(threshold or thresholds.WARY, pairs, *vectors)
+        pairs = candidates.above(thresholds.WARY if threshold is None else threshold, pairs, *vectors)
     left_keys, right_keys = list(left.rows.values()), list(right.rows.values())
     for row, other, score in zip(
         pairs.left.tolist(), pairs.right.tolist(), pairs.scores.tolist(), strict=True
     ):
         yield left_keys[row], right_keys[other], score
-
-
-def _joined(rows: Iterable[Row]) -> list[Row]:
-    return [(plain(" ".join(row)),) for row in rows]
 
 
 def _best_partners(

@@ -93,10 +93,7 @@ def test_empty_and_unrelated_sides_give_an_empty_table(one_to_one):
         assert (len(result), result.schema.field("right_key").type) == (0, pa.int64())
 
 
-def test_columns_may_differ_in_number_and_type():
-    assert pairs(
-        match(table((1, "Ada", "Quill")), table((2, "Quill, Ada"), (3, "Bo Fen")), threshold=0.6)
-    ) == {(1, 2)}
+def test_columns_may_differ_in_type():
     assert match(table((1, 180)), table((2, Decimal("180.000"))))["score"].to_pylist() == [1]
 
 
