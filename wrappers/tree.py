@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
 
-if TYPE_CHECKING:
-    from wrappers.rules.syntax import Rule
+from wrappers.rules.syntax import Rule
 
 ValueType: TypeAlias = Literal["text", "integer", "decimal", "money", "date", "url"]
 Record: TypeAlias = dict[str, Any]
@@ -19,11 +18,12 @@ PLAIN = "value"
 
 @dataclass(frozen=True)
 class Field:
-    """A leaf: one value in its parent."""
+    """A leaf: one value in its parent. `locale` is the spelling that its numbers or dates proved."""
 
     name: str
     rule: Rule = ()
     type: ValueType = "text"
+    locale: str | None = None
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,40 @@ class ListNode:
 
 
 Node: TypeAlias = Field | ListNode
+NodePath: TypeAlias = tuple[str, ...]
 
 
-def walk(nodes: tuple[Node, ...], above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Node]]:
+def walk(nodes: tuple[Node, ...], above: NodePath = ()) -> Iterator[tuple[NodePath, Node]]:
     """Yield every node with its path, parents first."""
     for node in nodes:
         path = (*above, node.name)
         yield path, node
         if isinstance(node, ListNode):
             yield from walk(node.children, path)
+
+
+def with_node(nodes: tuple[Node, ...], path: NodePath, new: Node) -> tuple[Node, ...]:
+    """Return the tree with the node at `path` replaced."""
+
+    def changed(node: Node) -> Node:
+        if len(path) > 1 and isinstance(node, ListNode):
+            return replace(node, children=with_node(node.children, path[1:], new))
+        return new
+
+    return tuple(changed(node) if node.name == path[0] else node for node in nodes)
+
+
+def values_at(nodes: tuple[Node, ...], record: Record, path: NodePath) -> list[Any]:
+    """List what a record holds at a path, once for each item of the lists on the way."""
+    node = next(node for node in nodes if node.name == path[0])
+    held = record.get(node.name)
+    if len(path) == 1 or not isinstance(node, ListNode):
+        return [held]
+    rows = [{PLAIN: item} for item in held or []] if node.plain else held or []
+    return [value for row in rows for value in values_at(node.children, row, path[1:])]
+
+
+def dotted(nodes: tuple[Node, ...], path: NodePath) -> str:
+    """Name a node for people: `places.cards`, whether the list or its plain values are meant."""
+    plain = {where for where, node in walk(nodes) if isinstance(node, ListNode) and node.plain}
+    return ".".join(name for depth, name in enumerate(path) if path[:depth] not in plain)

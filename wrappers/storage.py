@@ -1,0 +1,213 @@
+"""The wrapper file: YAML that a person can read, diff and edit."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, NoReturn, cast, get_args
+
+import yaml
+
+from wrappers.errors import WrapperError
+from wrappers.files import replacing
+from wrappers.rules.notation import read_steps, write_steps
+from wrappers.rules.syntax import END_OPS, START_OPS, Disjunct, Op, Rule, Step, Steps, Wildcard
+from wrappers.rules.terminals import user_wildcards
+from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, ValueType, walk
+from wrappers.wrapper import Wrapper
+
+FORMAT = 1
+_HEADER = "# A skipto wrapper. You may edit its rules; keep the closing ... line.\n"
+_MAX_PARTS = 200_000
+_CURE = "Mend the file, or make it again with `skipto learn`."
+
+
+def save_wrapper(wrapper: Wrapper, path: Path) -> None:
+    text = wrapper_text(wrapper)
+    with replacing(path) as scratch:
+        scratch.write_bytes(text.encode())
+
+
+def wrapper_text(wrapper: Wrapper) -> str:
+    wildcards = wrapper.wildcards
+    learned = {
+        "origin": wrapper.origin,
+        "template": [write_steps((Step(Op.TO, landmark),), wildcards) for landmark in wrapper.template],
+        "rivals": [{"path": list(path), **_write_node(node, wildcards)} for path, node in wrapper.rivals],
+    }
+    document = {
+        "format": FORMAT,
+        "wildcards": dict(wildcards),
+        "fields": {node.name: _write_node(node, wildcards) for node in wrapper.nodes},
+        "learned": _filled(learned),
+    }
+    body = yaml.safe_dump(_filled(document), sort_keys=False, allow_unicode=True, width=10**6, explicit_end=True)
+    return _HEADER + body
+
+
+def _filled(mapping: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in mapping.items() if value}
+
+
+def _write_node(node: Node, wildcards: Mapping[str, object]) -> dict[str, Any]:
+    def rule(disjuncts: Rule) -> list[dict[str, str]]:
+        return [
+            _filled({"start": write_steps(start, wildcards), "end": write_steps(end, wildcards)})
+            for start, end in disjuncts
+        ]
+
+    if isinstance(node, Field):
+        return {**_filled({"type": node.type, "locale": node.locale}), "rule": rule(node.rule)}
+    children = {child.name: _write_node(child, wildcards) for child in node.children}
+    return {"rule": rule(node.rule), "items": rule(node.items), **(children if node.plain else {"fields": children})}
+
+
+def load_wrapper(path: Path) -> Wrapper:
+    try:
+        text = path.read_text("utf-8-sig")
+    except OSError as error:
+        raise WrapperError(
+            f"Cannot read the wrapper {path}: {error.strerror}. Check the path, or make it with `skipto learn`."
+        ) from error
+    except UnicodeDecodeError as error:
+        raise WrapperError(f"The wrapper {path} is not UTF-8 text. Save it as UTF-8, or learn it again.") from error
+    try:
+        root = yaml.compose(text, Loader=yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}, line {mark.line + 1}" if mark else path
+        raise WrapperError(f"{where}: not valid YAML ({getattr(error, 'problem', 'unreadable')}). {_CURE}") from error
+    if not isinstance(root, yaml.MappingNode):
+        raise WrapperError(f"{path} is not a wrapper: it does not begin with `format: {FORMAT}`. {_CURE}")
+    wrapper = _Reading(path).wrapper(root)
+    if text.startswith(_HEADER) and "..." not in map(str.rstrip, text.splitlines()):
+        raise WrapperError(f"The wrapper {path} is cut short: its closing ... line is missing. {_CURE}")
+    return wrapper
+
+
+class _Reading:
+    """Turns YAML nodes, which know their lines, into a wrapper."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.wildcards: dict[str, Wildcard] = {}
+        self.parts = 0
+
+    def wrapper(self, root: yaml.Node) -> Wrapper:
+        version = self.mapping(root).get("format")
+        if version is None:
+            self.fail(root, f"this is not a wrapper, which begins with `format: {FORMAT}`")
+        if self.text(version) != str(FORMAT):
+            self.fail(version, f"this skipto reads format {FORMAT}, not {version.value}", "Upgrade skipto.")
+        keys = self.mapping(root, needed=("format", "fields"), optional=("wildcards", "learned"))
+        definitions = self.definitions(keys.get("wildcards"))
+        nodes = self.fields(keys["fields"], depth=0)
+        learned = self.mapping(keys.get("learned"), optional=("origin", "template", "rivals"))
+        template = [self.steps(line, (Op.TO,)) for line in self.sequence(learned.get("template"))]
+        rivals = [self.rival(rival) for rival in self.sequence(learned.get("rivals"))]
+        # The user may have deleted or renamed a field since.
+        shapes = {(path, _shape(node)) for path, node in walk(nodes)}
+        return Wrapper(
+            nodes,
+            definitions,
+            self.text(learned.get("origin")),
+            tuple(step.landmark for steps in template for step in steps),
+            tuple((path, node) for path, node in rivals if (path, _shape(node)) in shapes),
+        )
+
+    def definitions(self, source: yaml.Node | None) -> dict[str, list[str] | str]:
+        found: dict[str, list[str] | str] = {}
+        for name, part in self.mapping(source).items():
+            is_list = isinstance(part, yaml.SequenceNode)
+            found[name] = [self.text(word) for word in part.value] if is_list else self.text(part)
+            try:
+                self.wildcards |= user_wildcards({name: found[name]})
+            except WrapperError as error:
+                self.fail(part, str(error).removesuffix("."), "")
+        return found
+
+    def fields(self, source: yaml.Node, depth: int) -> tuple[Node, ...]:
+        nodes = tuple(self.node(name, part, depth) for name, part in self.mapping(source).items())
+        if not nodes:
+            self.fail(source, "`fields` is empty")
+        return nodes
+
+    def node(self, name: str, source: yaml.Node, depth: int, also: Sequence[str] = ()) -> Node:
+        if not name or name.startswith("_") or depth > 100:
+            self.fail(source, "lists nest too deep" if depth > 100 else f"a field cannot be called {name!r}")
+        if self.mapping(source).keys().isdisjoint(("items", "fields", PLAIN)):
+            keys = self.mapping(source, needed=("rule", *also), optional=("type", "locale"))
+            kind = self.text(keys.get("type")) or "text"
+            if kind not in get_args(ValueType):
+                self.fail(keys["type"], f"{kind} is no type; use one of {', '.join(get_args(ValueType))}")
+            return Field(name, self.rule(keys["rule"]), cast("ValueType", kind), self.text(keys.get("locale")) or None)
+        plain = PLAIN in self.mapping(source)
+        keys = self.mapping(source, needed=("rule", "items", PLAIN if plain else "fields", *also), optional=())
+        children = (self.node(PLAIN, keys[PLAIN], depth + 1),) if plain else self.fields(keys["fields"], depth + 1)
+        items = self.rule(keys["items"])
+        if any(item.start and item.start[0].op in (Op.ATTRIBUTE, Op.JSON) for item in items):
+            self.fail(keys["items"], "an item's start begins with a Skip step; move this step to the list's `rule`")
+        return ListNode(name, children, plain, self.rule(keys["rule"]), items)
+
+    def rival(self, source: yaml.Node) -> tuple[NodePath, Node]:
+        path = tuple(map(self.text, self.sequence(self.mapping(source).get("path"))))
+        return path, self.node(path[-1] if path else "", source, 0, also=("path",))
+
+    def rule(self, source: yaml.Node) -> Rule:
+        disjuncts = [source] if isinstance(source, yaml.MappingNode) else self.sequence(source)
+        keys = [self.mapping(disjunct, optional=("start", "end")) for disjunct in disjuncts]
+        return tuple(Disjunct(self.steps(k.get("start"), START_OPS), self.steps(k.get("end"), END_OPS)) for k in keys)
+
+    def steps(self, source: yaml.Node | None, allowed: Sequence[Op]) -> Steps:
+        text = self.text(source)
+        try:
+            return read_steps(text, allowed, self.wildcards)
+        except WrapperError as error:
+            assert source
+            self.fail(source, str(error))
+
+    def mapping(
+        self, source: yaml.Node | None, needed: Sequence[str] = (), optional: Collection[str] | None = None
+    ) -> dict[str, yaml.Node]:
+        if source is None:
+            return {}
+        if not isinstance(source, yaml.MappingNode):
+            self.fail(source, "expected keys and values")
+        found: dict[str, yaml.Node] = {}
+        known = [*needed, *(optional or ())]
+        for key, value in source.value:
+            name = self.text(key)
+            if name in found:
+                self.fail(key, f"`{name}` stands twice")
+            if optional is not None and name not in known:
+                near = get_close_matches(name, known, 1)
+                self.fail(key, f"unknown key `{name}`; " + (f"did you mean `{near[0]}`?" if near else f"use {known}"))
+            found[name] = value
+        for name in needed:
+            if name not in found:
+                self.fail(source, f"`{name}` is missing")
+        return found
+
+    def sequence(self, source: yaml.Node | None) -> list[yaml.Node]:
+        if source is not None and not isinstance(source, yaml.SequenceNode):
+            self.fail(source, "expected a list")
+        return source.value if source else []
+
+    def text(self, source: yaml.Node | None) -> str:
+        if source is None:
+            return ""
+        self.parts += 1  # YAML aliases can make a small file endless.
+        if self.parts > _MAX_PARTS:
+            self.fail(source, f"the wrapper has more than {_MAX_PARTS:,} parts")
+        if not isinstance(source, yaml.ScalarNode):
+            self.fail(source, "expected text; put it in single quotes")
+        return str(source.value)
+
+    def fail(self, source: yaml.Node, complaint: str, cure: str = _CURE) -> NoReturn:
+        stop = "" if complaint.endswith("?") else "."
+        raise WrapperError(f"{self.path}, line {source.start_mark.line + 1}: {complaint}{stop} {cure}".rstrip())
+
+
+def _shape(node: Node) -> tuple[tuple[NodePath, bool], ...]:
+    return tuple((path, isinstance(one, Field)) for path, one in walk((node,)))
