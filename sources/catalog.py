@@ -13,6 +13,7 @@ from sources.config.registration import make_source
 from sources.config.validation import validate
 from sources.problems import ConfigError
 from sources.schema import Source, TableSchema
+from sources.web.pacing import Gate
 from wrappers.errors import SkiptoError
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ class Catalog:
         self.sources: dict[str, Source] = {}
         self.views: dict[str, str] = {}
         self.links: dict[str, LinkConfig] = {}
+        self.gates: dict[str, Gate] = {}
         self._opened: dict[str, Opened] = {}
         self._lock = threading.RLock()
         for name, sql in config.views.items():

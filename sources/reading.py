@@ -2,13 +2,31 @@
 
 from __future__ import annotations
 
+import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Self
 
 from sources.catalog import Catalog
-from sources.problems import Problem
+from sources.config.model import SitemapPages
+from sources.crawl.jobs import Outcome
+from sources.crawl.site import Crawl, Site
+from sources.crawl.starts import jobs_of
+from sources.crawl.workers import Workers
+from sources.opening import Opened
+from sources.problems import Cancelled, Problem, SourceError
 from sources.schema import Batch, Seed, Source
+from sources.tables.flattening import Visit, flatten
+from sources.web import urls
+from sources.web.store import PageStore
+from sources.web.traffic import LimitReached, Traffic
+
+BATCH_PAGES = 256
+MANY_DEAD = 5
+"""This many followed links, with none alive, are a broken source and not a few stale links."""
 
 
 @dataclass(frozen=True)
@@ -24,22 +42,47 @@ class Reader:
     """One for each query. Use it in a `with` block, and read its account after the block.
 
     Leaving the block stops the workers and judges what only the whole query shows: it raises
-    `SourceError` if many links were followed and all were dead, and `ShapeChanged` if a JSON source
-    outgrew its tables (then plan and run the query again; its pages are in the store).
+    `SourceError` if many links were followed and all were dead.
     A page is fetched at most once by one reader, even with `refresh`.
     """
-
-    problems: list[Problem]
-    complete: bool
-    requests: int
-    cache_hits: int
-    pages: int
 
     def __init__(
         self, catalog: Catalog, options: Options | None = None, progress: Callable[[str], None] | None = None
     ) -> None:
         """`progress` is given a line of status now and then, on the thread that iterates."""
-        raise NotImplementedError
+        self.complete = True
+        self._catalog = catalog
+        self._options = options = options or Options()
+        self._progress = progress
+        self._shown_at = 0.0
+        self._traffic = Traffic(
+            PageStore(catalog.state),
+            catalog.gates,
+            max_requests=options.max_requests,
+            offline=options.offline,
+            refresh=options.refresh,
+        )
+        self._crawl = Crawl(self._traffic)
+        self._sites: dict[str, Site] = {}
+        self._problems: dict[Problem, None] = {}
+        self._pages: Counter[str] = Counter()
+
+    @property
+    def problems(self) -> list[Problem]:
+        return list(self._problems)
+
+    @property
+    def requests(self) -> int:
+        """Those that were sent, retries and redirects too, but not those for robots.txt."""
+        return self._traffic.requests
+
+    @property
+    def cache_hits(self) -> int:
+        return self._traffic.cache_hits
+
+    @property
+    def pages(self) -> int:
+        return self._pages.total()
 
     def read(self, source: Source, seeds: Iterable[Seed], *, lazy: bool = False) -> Iterator[Batch]:
         """The rows of these seeds, in their order; a seed that is given twice is read once.
@@ -47,20 +90,128 @@ class Reader:
         Pages are fetched ahead, concurrently, unless `lazy`: then nothing is fetched until a batch
         is asked for, a paged source gives one page a batch, and any other 1, 2, 4, ... pages.
         A failure raises `SourceError`; with `partial` it is a problem and `complete` is false.
+        A JSON source that outgrows its tables raises `ShapeChanged`: plan and run the query again.
         A source without inputs, a data file too, has the one seed `Seed()`.
         """
-        raise NotImplementedError
+        opened = self._catalog.open(source, offline=self._options.offline, progress=self._progress)
+        if opened.data is not None:
+            if list(seeds):
+                self._problems.update(dict.fromkeys(opened.data.problems))
+                yield from ({source.name: table} for table in opened.data.tables())
+            return
+        for visits in self.visits(opened, seeds, lazy=lazy):
+            if lazy or not opened.is_outgrown():  # an eager read goes on, so that one retry sees all
+                opened.check_shape()
+                yield flatten(opened.layout, visits, self.report)
+        opened.check_shape()
+
+    def visits(self, opened: Opened, seeds: Iterable[Seed], *, lazy: bool = False) -> Iterator[list[Visit]]:
+        """As `read`, but the pages' records, before they are flattened."""
+        site, name = self._site(opened), opened.source.name
+        jobs = (job for seed in _distinct(seeds) for job in jobs_of(site, seed))
+        with closing(
+            Workers(opened.source.http.concurrency, self._options.partial, lambda: self._tick(name))
+        ) as workers:
+            if not lazy:
+                visits = self._accounted(name, workers.run(jobs))
+                while batch := list(islice(visits, BATCH_PAGES)):
+                    yield batch
+            elif opened.source.config.next is not None:
+                for job in jobs:
+                    yield from ([visit] for visit in self._accounted(name, workers.step(job)))
+            else:
+                size = 1
+                while some := list(islice(jobs, size)):
+                    size = min(
+                        size * 2, max(opened.source.http.concurrency, BATCH_PAGES * (some[0].host is None))
+                    )
+                    if batch := list(self._accounted(name, workers.run(some))):
+                        yield batch
 
     def cached(self, source: Source, seed: Seed) -> bool:
         """Whether the seed's first page can be read without a request."""
-        raise NotImplementedError
+        opened = self._catalog.open(source, offline=self._options.offline, progress=self._progress)
+        if opened.data is not None:
+            return True
+        if isinstance(source.config.pages, SitemapPages):
+            return False  # not known without reading the sitemap
+        return all(job.is_cached() for job in jobs_of(self._site(opened), seed))
+
+    def report(self, problem: Problem) -> None:
+        self._problems[problem] = None
 
     def cancel(self) -> None:
         """From any thread: make `read` raise `Cancelled` promptly."""
-        raise NotImplementedError
+        self._traffic.stopped.set()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        raise NotImplementedError
+        self._traffic.close()
+        if kind is None:
+            for site in self._sites.values():
+                self._judge(site)
+
+    def _site(self, opened: Opened) -> Site:
+        name = opened.source.name
+        if name not in self._sites or self._sites[name].opened is not opened:
+            self._sites[name] = Site(opened, self._crawl)
+        return self._sites[name]
+
+    def _accounted(self, name: str, results: Iterator[Outcome]) -> Iterator[Visit]:
+        for outcome in results:
+            self._tick(name)
+            if isinstance(outcome, Visit):
+                self._pages[name] += 1
+                yield outcome
+            elif isinstance(outcome, Problem):
+                self.report(outcome)
+            else:
+                self._fail(name, outcome)
+
+    def _fail(self, name: str, error: SourceError) -> None:
+        if not self._options.partial:
+            raise error
+        self.complete = False
+        url = None if isinstance(error, LimitReached) else error.url  # said once, not for every page
+        self.report(Problem(url, name, None, error.kind, str(error)))
+
+    def _judge(self, site: Site) -> None:
+        source = site.source
+        dead = [each for each in self._problems if each.source == source.name and each.kind == "missing"]
+        follows = source.follow or isinstance(source.config.pages, SitemapPages)
+        if follows and len(dead) >= MANY_DEAD and not self._pages[source.name]:
+            message = (
+                f"All {len(dead):,} links that {source.name} followed are dead. The first: {dead[0].message} "
+                f"Check that the link column holds the right addresses, and `missing_if` ({source.where})."
+            )
+            self._fail(source.name, SourceError(message, "missing"))
+        if site.unpaged and not site.paged and not source.config.total:
+            message = (
+                f"`next` found no second page after {site.unpaged}. If the site has more, check `next`; "
+                "set `total` to be sure."
+            )
+            self.report(Problem(site.unpaged, source.name, None, "paging", message))
+
+    def _tick(self, name: str) -> None:
+        if self._traffic.stopped.is_set():
+            raise Cancelled("The query was cancelled.")
+        if self._progress and time.monotonic() - self._shown_at > 0.1:
+            self._shown_at = time.monotonic()
+            counts = f"{self.requests:,} requests, {self.cache_hits:,} from the store"
+            self._progress(
+                f"Reading {name}: {counts if self.requests + self.cache_hits else f'{self.pages:,} pages'}"
+            )
+
+
+def _distinct(seeds: Iterable[Seed]) -> Iterator[Seed]:
+    seen = set()
+    for seed in seeds:
+        try:
+            normal = replace(seed, url=urls.normalise(seed.url)) if seed.url else seed
+        except ValueError:
+            normal = seed
+        if normal not in seen:
+            seen.add(normal)
+            yield normal

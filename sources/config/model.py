@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from wrappers.errors import SkiptoError
 from wrappers.tree import ValueType
 
 FORMAT = 1
@@ -52,12 +53,13 @@ def _listed(value: object) -> object:
 
 
 def _locale(name: str) -> str:
-    from babel import Locale, UnknownLocaleError
+    from wrappers.values import check_locale
 
     try:
-        return str(Locale.parse(name.replace("-", "_")))
-    except (UnknownLocaleError, ValueError):
+        check_locale(name)
+    except SkiptoError:
         raise ValueError(f"{name!r} is not a locale like en_US or de_DE") from None
+    return name
 
 
 def _by_key(keys: tuple[str, ...], otherwise: str) -> Callable[[Any], str | None]:

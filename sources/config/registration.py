@@ -1,0 +1,81 @@
+"""One entry of `sources:` made into a Source, with the checks that span several of its keys."""
+
+from pathlib import Path
+
+from sources.config.document import Document, nearest
+from sources.config.model import (
+    FollowPages,
+    HttpConfig,
+    NextCursor,
+    NextNumber,
+    PostPages,
+    SourceConfig,
+    SqlValues,
+)
+from sources.config.templates import addresses, placeholders, templates
+from sources.problems import ConfigError
+from sources.schema import Follow, Input, Source
+from sources.web.urls import is_web
+
+
+def make_source(
+    name: str, config: SourceConfig, http: HttpConfig, locale: str | None, folder: Path, document: Document
+) -> Source:
+    def mistake(message: str, *place: str) -> ConfigError:
+        return ConfigError(f"{document.where('sources', name, *place)}: {message}")
+
+    names = list(dict.fromkeys(each for text in templates(config.pages) for each in placeholders(text)))
+    if counter := paging_placeholder(config):
+        if not isinstance(config.pages, list | PostPages):
+            raise mistake(
+                "this `next` needs `pages` to be a URL or a `post`. Use a link or a button.", "next"
+            )
+        if counter not in names or counter in config.inputs:
+            raise mistake(f"`next` sets {{{counter}}}, so `pages` must have it and `inputs` not.", "next")
+        names.remove(counter)
+    for key in ("inputs", "sample"):
+        for given in getattr(config, key):
+            if given not in names and not (key == "sample" and isinstance(config.pages, FollowPages)):
+                raise mistake(f"`pages` has no {{{given}}}. {nearest(given, names)}", key, given)
+    if len(addresses(config.pages)) > 1:
+        for address in addresses(config.pages):
+            if lacking := set(names) - set(placeholders(address)):
+                raise mistake(f"{address} lacks {{{min(lacking)}}}. Every entry needs each input.", "pages")
+
+    for address in addresses(config.pages):
+        if is_web(address) or address.startswith("${"):
+            continue
+        if "://" in address or not isinstance(config.pages, list):
+            raise mistake(f"{address} must begin with http:// or https://.", "pages")
+        if config.next is not None:
+            raise mistake("`next` needs live pages. Name all the saved ones with a glob instead.", "next")
+    if config.base_url is not None and not is_web(config.base_url):
+        raise mistake("`base_url` must begin with http:// or https://.", "base_url")
+
+    follow = None
+    if isinstance(config.pages, FollowPages):
+        table, _, column = config.pages.follow.partition(".")
+        if not table or not column:
+            raise mistake("`follow` takes a table and a column, like guide_results.link.", "pages")
+        if config.max_pages and config.next is None:
+            raise mistake("`max_pages` limits `next`. To follow fewer links, follow a view.", "max_pages")
+        follow = Follow(table, column)
+
+    http = http.overlaid(config.http)
+    http = http.model_copy(update={"allow_hosts": http.allow_hosts + config.allow_hosts})
+    inputs = tuple(_input(each, config.inputs.get(each)) for each in names)
+    where = document.where("sources", name)
+    return Source(name, config, http, config.locale or locale, folder, where, inputs, follow)
+
+
+def paging_placeholder(config: SourceConfig) -> str | None:
+    """The placeholder that `next` sets, which is therefore no input."""
+    if isinstance(config.next, NextNumber):
+        return config.next.number
+    return config.next.cursor if isinstance(config.next, NextCursor) else None
+
+
+def _input(name: str, values: list[str] | SqlValues | None) -> Input:
+    if isinstance(values, SqlValues):
+        return Input(name, sql=values.sql)
+    return Input(name, None if values is None else tuple(dict.fromkeys(values)))

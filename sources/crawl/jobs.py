@@ -1,0 +1,44 @@
+"""A job is the unit of crawling: a saved page, or a chain of live ones."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+from sources.problems import Problem, SourceError
+from sources.tables.flattening import Visit
+
+Outcome: TypeAlias = Visit | Problem | SourceError
+"""A page's record, something that is worth a remark, or the reason why rows are missing."""
+
+
+class Job(Protocol):
+    @property
+    def host(self) -> str | None:
+        """Jobs of one host share its workers. A job without one needs none, and runs at once."""
+
+    def run(self) -> Iterator[Outcome]:
+        """Reads a page each time it is advanced. May raise SourceError."""
+
+    def is_cached(self) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Settled:
+    """A job whose outcome is known without reading anything."""
+
+    outcome: Outcome
+    host: None = None
+
+    def run(self) -> Iterator[Outcome]:
+        yield self.outcome
+
+    def is_cached(self) -> bool:
+        return True
+
+
+def outcomes(job: Job) -> Iterator[Outcome]:
+    """What the job gives, ending with its failure if it fails."""
+    try:
+        yield from job.run()
+    except SourceError as error:
+        yield error

@@ -1,0 +1,104 @@
+"""One source's pages on the web, from the store where it has them and live where it has not."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from sources.config.templates import templates
+from sources.problems import SourceError
+from sources.schema import Source
+from sources.web import urls
+from sources.web.credentials import Credentials
+from sources.web.exchange import Response
+from sources.web.fetching import Fetcher, Session
+from sources.web.traffic import Traffic
+
+if TYPE_CHECKING:
+    from sources.opening import Opened
+
+
+@dataclass
+class Trail:
+    """The session behind a chain of pages, for the links on them to be followed in.
+
+    The store keeps no cookies. If the pages came from there, `revive` fetches the first again.
+    """
+
+    session: Session
+    identity: str
+    revive: Callable[[], None] | None = None
+
+
+@dataclass
+class Crawl:
+    """What the sources of one query share."""
+
+    traffic: Traffic
+    trails: dict[tuple[str, tuple[tuple[str, str], ...]], Trail] = field(default_factory=dict)
+    """By page URL and inputs, for pages that came with cookies."""
+
+
+def credentials_of(source: Source, lineage: tuple[Source, ...]) -> Credentials:
+    """A followed link may hold a secret that stood in the URL of the page above it."""
+    texts = [text for each in (*lineage, source) for text in templates(each.config.pages)]
+    return Credentials(source.http.headers, texts, source.where)
+
+
+class Site:
+    def __init__(self, opened: Opened, crawl: Crawl) -> None:
+        self.opened = opened
+        self.source = opened.source
+        self.crawl = crawl
+        self.traffic = crawl.traffic
+        self.credentials = credentials_of(self.source, opened.lineage)
+        self.fetcher = Fetcher(self.traffic, self.source.http, self.credentials, self.source.name)
+        self.paged = False
+        """Whether any chain has shown that the source's `next` works."""
+        self.unpaged: str | None = None
+        """A first page beyond which `next` found nothing."""
+        render = self.source.config.render
+        varying = sorted(item for item in self.credentials.public.items() if item[0] != "user-agent")
+        self._variant = (
+            self.credentials.fingerprint,
+            varying,
+            render and sorted(render.model_dump().items()),
+        )
+
+    def key(self, *request: object) -> str:
+        """Pages stay apart that differ in request, credentials, headers or rendering."""
+        return hashlib.sha256(repr((request, self._variant)).encode()).hexdigest()[:32]
+
+    def stored(self, key: str) -> tuple[Response | None, bool]:
+        """The page in the store, and whether it may be used as it is."""
+        store = self.traffic.store
+        known = store.get(key, self.source.name, even_unreadable=self.traffic.offline) if store else None
+        return known, known is not None and self.traffic.is_fresh(known.fetched_at, self.source.http.cache)
+
+    @contextmanager
+    def page(
+        self, key: str, fetch: Callable[[Response | None], Response], *, live: bool = False
+    ) -> Iterator[Response]:
+        """The page, fetched if need be. If the block cannot read it, it is never served from the store."""
+        with self.traffic.lock(key):
+            known, is_fresh = self.stored(key)
+            if known and is_fresh and not live:
+                if urls.origin(known.final_url) != urls.origin(known.url):
+                    self.fetcher.check_host(known.final_url, known.url, "redirects")
+                self.traffic.count_hit()
+                yield known
+                return
+            response = fetch(None if live else known)
+            try:
+                yield response
+            except SourceError:
+                self._keep(key, response, readable=False)
+                raise
+            self._keep(key, response, readable=True)
+
+    def _keep(self, key: str, response: Response, readable: bool) -> None:
+        if self.traffic.store:
+            self.traffic.store.put(key, self.source.name, response, readable=readable)

@@ -1,0 +1,78 @@
+"""The one place where a page becomes a record: by its wrapper, or because it is JSON."""
+
+from __future__ import annotations
+
+import html
+import re
+import threading
+from typing import Protocol
+
+from sources.problems import SourceError
+from sources.schema import Source
+from sources.tables import shapes
+from sources.tables.shapes import Shape
+from wrappers.tree import Record
+from wrappers.wrapper import Wrapper
+
+_MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)|<[^<>]*>", re.IGNORECASE | re.DOTALL)
+_TITLE = re.compile(r"<title[^<>]*>([^<]{1,80})", re.IGNORECASE)
+
+
+class Extractor(Protocol):
+    def record(self, text: str, url: str) -> Record:
+        """The page's record. Raises SourceError for a page that is not of this source's kind."""
+
+
+class WrapperExtractor:
+    def __init__(self, wrapper: Wrapper, source: Source) -> None:
+        self.wrapper = wrapper
+        self._source = source
+
+    def record(self, text: str, url: str) -> Record:
+        record = self.wrapper.extract(text)
+        if any(record.values()) or self.wrapper.recognises(text):
+            return record
+        title = _TITLE.search(text)
+        titled = f" (its title is {' '.join(html.unescape(title[1]).split())!r})" if title else ""
+        raise SourceError(
+            f"The wrapper of {self._source.name} finds nothing on {url}{titled}. If it is a login or "
+            "bot-check page, set `headers` or a lower `rate` under `http:`. If it needs JavaScript, set "
+            "`render: true`; if it means 'not found', `missing_if`. Otherwise add it to the examples.",
+            "unreadable",
+            url,
+        )
+
+
+class JsonExtractor:
+    """`shape` is what the tables were laid out for, and `seen` what they should be laid out for."""
+
+    def __init__(self, shape: Shape, source: Source) -> None:
+        self.shape = self.seen = shape
+        self._source = source
+        self._lock = threading.Lock()
+
+    def record(self, text: str, url: str) -> Record:
+        try:
+            record, shape = shapes.parse(text)
+            known = {name for name, kind in self.shape.items() if kind is not None}
+            # An error object served with status 200 has none of the usual keys.
+            if known and shape and not known & shape.keys():
+                raise ValueError(f"it has none of the usual keys, only {', '.join(list(shape)[:5])}")
+            with self._lock:
+                self.seen = shapes.widened(self.seen, shape)
+        except ValueError as error:
+            raise SourceError(
+                f"{url} is not the JSON that {self._source.name} expects: {error}. A source of HTML pages "
+                "needs `examples:` or `wrapper:`; for a reply that means 'not found', set `missing_if`.",
+                "unreadable",
+                url,
+            ) from error
+        return record
+
+
+def says_missing(text: str, phrases: list[str]) -> bool:
+    """Whether a person would see one of the phrases on the page."""
+    if not phrases:
+        return False
+    seen = "".join(html.unescape(_MARKUP.sub("", text)).split()).casefold()
+    return any("".join(phrase.split()).casefold() in seen for phrase in phrases if phrase.strip())

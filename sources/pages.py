@@ -1,0 +1,127 @@
+"""Pages by name: a file, a folder, a glob or a URL."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from w3lib.encoding import html_to_unicode
+
+from sources.problems import SourceError
+from sources.web.urls import is_web
+
+if TYPE_CHECKING:
+    from sources.config.model import HttpConfig, RenderConfig
+
+MAX_SIZE = 32 * 2**20
+_PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
+_OTHER_SUFFIXES = (".yaml", ".yml", ".jsonl", ".csv", ".md", ".css", ".js", ".png", ".jpg", ".gif", ".pdf")
+_SIGNATURES = {
+    b"%PDF-": "a PDF",
+    b"PK\x03\x04": "a ZIP or Office file",
+    b"\xd0\xcf\x11\xe0": "an Office file",
+    b"\x1f\x8b": "a gzip file",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"GIF8": "an image",
+    b"bplist": "a Safari web archive",
+}
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str
+    """As given, or as the folder or glob that was given lists it."""
+    text: str
+    url: str | None = None
+    """Where a live page was served from, after redirects."""
+
+
+def expand(names: Iterable[str | Path], folder: Path | None = None) -> list[str]:
+    """The pages that these names stand for, in a fixed order, without reading them."""
+    pages: list[str] = []
+    for name in map(str, names):
+        if is_web(name):
+            pages.append(name)
+            continue
+        path = str(Path(name).expanduser()) if name.startswith("~") else name
+        found = list_files(path, folder)
+        if not found:
+            guess = f" For a URL, write https://{name}." if name.startswith("www.") else ""
+            raise SourceError(
+                f"No page found at {folder / name if folder else name}. Check the path.{guess}", "missing"
+            )
+        pages += found
+    return list(dict.fromkeys(pages))
+
+
+def list_files(name: str, folder: Path | None = None) -> list[str]:
+    """The files that one path, folder or glob names; relative to `folder` if the name is."""
+    root = folder or Path()
+    if (root / name).is_dir():
+        return [os.path.join(name, each) for each in _pages_in(root / name)]  # noqa: PTH118
+    if (root / name).exists():
+        return [name]
+    matches = glob.glob(name, root_dir=root, recursive=True)  # noqa: PTH207
+    return sorted(each for each in matches if (root / each).is_file())
+
+
+def _pages_in(folder: Path) -> list[str]:
+    """A folder's HTML files at any depth or, where it has none, whatever else may be a page."""
+    found: list[str] = []
+    for above, folders, files in os.walk(folder):
+        # A browser's "Save page" puts the page's frames and images in NAME_files.
+        folders[:] = [each for each in folders if not each.startswith(".") and not each.endswith("_files")]
+        relative = Path(above).relative_to(folder)
+        found += [str(relative / each) for each in files if not each.startswith(".")]
+    pages = [each for each in found if each.lower().endswith(_PAGE_SUFFIXES)]
+    return sorted(pages or (each for each in found if not each.lower().endswith(_OTHER_SUFFIXES)))
+
+
+def decode(body: bytes, name: str, content_type: str | None = None) -> str:
+    """A page's text. Refuses what is plainly no page."""
+    for signature, kind in _SIGNATURES.items():
+        if body.startswith(signature):
+            raise SourceError(f"{name} is {kind}, not a web page. Leave it out.", "unreadable", name)
+    return html_to_unicode(content_type, body)[1]
+
+
+def read_file(path: Path, max_size: int = MAX_SIZE) -> str:
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            body = b"" if size > max_size else file.read(size or max_size + 1)  # a pipe has no size
+    except OSError as error:
+        raise SourceError(f"Cannot read {path}: {error.strerror}. Check the path.", "unreadable") from error
+    if max(size, len(body)) > max_size:
+        raise SourceError(
+            f"{path} is larger than {max_size / 2**20:g} MiB, the limit for a page. Register it as a "
+            "source and raise `max_size` under `http:`.",
+            "limit",
+        )
+    return decode(body, str(path))
+
+
+def read_pages(
+    names: Iterable[str | Path],
+    *,
+    render: bool | RenderConfig = False,
+    http: HttpConfig | None = None,
+) -> Iterator[Page]:
+    """Read pages one at a time. URLs are fetched politely, and not stored."""
+    with ExitStack() as stack:
+        live = None
+        for name in expand(names):
+            if not render and not is_web(name):
+                yield Page(name, read_file(Path(name)))
+                continue
+            if live is None:
+                from sources.web.single import SinglePages
+
+                live = stack.enter_context(SinglePages(http, render))
+            yield live.read(name)

@@ -1,0 +1,113 @@
+"""Local CSV, Parquet and JSON files, read by DuckDB."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from sources.pages import list_files
+from sources.problems import ConfigError, Problem, SourceError
+from sources.schema import Source
+from sources.tables.columns import Column
+from sources.tables.delimited import read_delimited
+from sources.tables.inference import typed_column
+from sources.tables.layout import check_distinct, check_types
+
+_BATCH_ROWS = 131_072
+_WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
+
+
+@dataclass(frozen=True)
+class DataFile:
+    schema: pa.Schema
+    tables: Callable[[], Iterator[pa.Table]]
+    files: tuple[Path, ...]
+    problems: tuple[Problem, ...] = ()
+
+
+def read_data_file(source: Source, path: Path, followed: set[str]) -> DataFile:
+    """`path` may be a glob. Parquet that needs no converting is streamed; the rest is held in memory."""
+    files = [Path(each) for each in ([] if path.is_dir() else list_files(str(path)))]
+    if not files:
+        raise ConfigError(f"{source.where}: there is no file {path}. Check `file`.")
+    watched = (*files, *([path.parent] if files != [path] else []))
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in _WORKBOOKS:
+        raise ConfigError(f"{source.where}: {path} is a workbook. Save the sheet as CSV.")
+    overrides = {name.lower(): kind for name, kind in source.config.types.items()}
+    prefix = f"{source.name.lower()}."
+    overrides |= {name.removeprefix(prefix): "url" for name in followed if name.startswith(prefix)}
+
+    dotted: bool | None = None
+    if suffix in (".parquet", ".pq"):
+        schema = next(_scan("read_parquet", files, "LIMIT 0")).schema
+        if not overrides:
+            return DataFile(schema, lambda: _scan("read_parquet", files), watched)
+        table = pa.concat_tables(_scan("read_parquet", files))
+    elif suffix in (".json", ".jsonl", ".ndjson"):
+        table = pa.concat_tables(_scan("read_json", files, options=", sample_size = -1"))
+    else:
+        parts = [read_delimited(each, source.config.csv) for each in files]
+        table = pa.concat_tables([part.table for part in parts], promote_options="default")
+        dotted = all(part.separator == "," for part in parts)
+
+    check_types(source, table.column_names)
+    problems: list[Problem] = []
+    fields: list[tuple[str, pa.Array]] = []
+    for name, array in zip(table.column_names, table.columns, strict=True):
+        if kind := overrides.get(name.lower()):
+            fields += _converted(source, path, Column(name, kind, source.locale), array, problems)
+        elif dotted is None:
+            fields.append((name, array))
+        else:
+            typed, hint = typed_column(name, array, source.locale, dotted)
+            fields.append((name, typed))
+            if hint:
+                problems.append(
+                    Problem(None, source.name, name, "locale", f"{source.name}.{name} stays text. {hint}")
+                )
+    names = [name for name, _ in fields]
+    check_distinct(names, source, f"columns of {source.name}")
+    whole = pa.table([array for _, array in fields], names)
+    return DataFile(whole.schema, lambda: iter([whole]), watched, tuple(problems))
+
+
+def _converted(
+    source: Source, path: Path, column: Column, array: pa.ChunkedArray, problems: list[Problem]
+) -> list[tuple[str, pa.Array]]:
+    if pa.types.is_nested(array.type):
+        raise ConfigError(
+            f"{source.where}: {column.name} holds lists or records, so it cannot be a {column.type}."
+        )
+    if not pa.types.is_string(array.type):
+        column = Column(column.name, column.type, "en_US")
+    texts = array.cast(pa.string()).to_pylist()
+    typed = column.convert(texts, [""] * len(texts))
+    for index in typed.failed:
+        message = (
+            f"{path}, row {index + 1}: {texts[index][:80]!r} is no {column.type}, so {column.name} is NULL."
+        )
+        problems.append(
+            Problem(None, source.name, column.name, "conversion", f"{message} {typed.hint or ''}".strip())
+        )
+    return [(name, each) for (name, _), each in zip(column.fields(), typed.arrays, strict=True)]
+
+
+def _scan(function: str, files: list[Path], limit: str = "", options: str = "") -> Iterator[pa.Table]:
+    """The file's rows in batches; at least one, which may be empty."""
+    names = [re.sub(r"[*?\[]", r"[\g<0>]", str(each)) for each in files]  # DuckDB would take them for globs
+    query = f"FROM {function}(?, union_by_name = true, hive_partitioning = false{options}) {limit}"
+    try:
+        with duckdb.connect() as connection:
+            reader: pa.RecordBatchReader = connection.execute(query, [names]).to_arrow_reader(_BATCH_ROWS)
+            yield reader.schema.empty_table()
+            yield from (pa.Table.from_batches([batch]) for batch in reader)
+    except (duckdb.Error, OSError) as error:
+        cause = str(error).splitlines()[0].partition("Error: ")[2] or error
+        kind = "JSON in UTF-8 without a byte-order mark" if function == "read_json" else "Parquet"
+        raise SourceError(f"Cannot read {files[0]} as {kind}: {cause}", "unreadable") from error

@@ -1,0 +1,109 @@
+"""JSON documents as records: nested objects become columns, and arrays become lists.
+
+    {"meta": {"count": 2}, "items": [{"id": 1, "tags": ["a"]}]}
+    -> columns meta_count; lists items (column id; list tags of plain values)
+
+A *shape* is what a source's documents have held so far: a name maps to a type, or to a list's shape.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any, TypeAlias
+
+from sources.tables.columns import JSON, Column
+from sources.tables.layout import Layout
+from wrappers.tree import PLAIN, Record
+
+Shape: TypeAlias = "dict[str, str | Shape | None]"
+TOP_LIST = "items"
+MAX_COLUMNS = 2000
+
+
+class _Integer(str):
+    """A number's own digits: 4.50 and a 20-digit id lose nothing on the way."""
+
+
+class _Decimal(str):
+    pass
+
+
+def parse(text: str) -> tuple[Record, Shape]:
+    """A document's record, with every value as text, and its shape. Raises ValueError if it is not JSON."""
+    shape: Shape = {}
+    try:
+        document = json.loads(text, parse_int=_Integer, parse_float=_Decimal, parse_constant=lambda _: None)
+        return _record({TOP_LIST: document} if isinstance(document, list) else document, shape), shape
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def column_name(key: str) -> str:
+    """`links.next`, `_links` and `@id` give `links_next`, `links` and `id`."""
+    return re.sub(r"\W+", "_", key).strip("_") or PLAIN
+
+
+def _record(value: Any, shape: Shape) -> Record:
+    record: Record = {}
+    taken: set[str] = set()
+
+    def add(name: str, value: Any) -> None:
+        if isinstance(value, dict):
+            for key in _plain_first(value):
+                add(f"{name}_{column_name(key)}" if name else column_name(key), value[key])
+            return
+        name = name or PLAIN
+        while name.lower() in taken:
+            name += "_"
+        taken.add(name.lower())
+        found: str | Shape | None = _type(value)
+        if isinstance(value, list):
+            found = {}
+            record[name] = [_record(item, found) for item in value]
+        else:
+            record[name] = value if found in ("text", None) else str(value).lower()
+        shape[name] = _wider(shape.get(name), found, name)
+        if len(shape) > MAX_COLUMNS:
+            raise ValueError(f"it has over {MAX_COLUMNS:,} different keys")
+
+    add("", value)
+    return record
+
+
+def _plain_first(value: dict[str, Any]) -> list[str]:
+    """Where `id` and `_id` meet, `id` keeps its name, whichever came first."""
+    return sorted(value, key=lambda key: not key[:1].isalnum())
+
+
+def _type(value: Any) -> str | None:
+    if isinstance(value, _Integer):
+        return "integer" if len(value) <= 19 and abs(int(value)) < 2**63 else "text"
+    if isinstance(value, _Decimal):
+        return "decimal"
+    return None if value is None else "boolean" if isinstance(value, bool) else "text"
+
+
+def widened(old: Shape, new: Shape) -> Shape:
+    """A shape that holds both. Raises ValueError where one has a list and the other a single value."""
+    return {name: _wider(old.get(name), new.get(name), name) for name in old | new}
+
+
+def _wider(old: str | Shape | None, new: str | Shape | None, name: str) -> str | Shape | None:
+    if old is None or new is None or old == new:
+        return new if old is None else old
+    if isinstance(old, dict) and isinstance(new, dict):
+        return widened(old, new)
+    if isinstance(old, dict) or isinstance(new, dict):
+        raise ValueError(f"{name} is a list in one place and a single value in another")
+    return "decimal" if {old, new} == {"integer", "decimal"} else "text"
+
+
+def layout_of_shape(table: str, shape: Shape, key: str | None = None) -> Layout:
+    columns, children = [], []
+    for name, kind in shape.items():
+        if isinstance(kind, dict):
+            children.append(layout_of_shape(f"{table}_{name}", kind, name))
+        else:
+            columns.append(Column(name) if kind in ("text", None) else Column(name, str(kind), JSON))
+    return Layout(table, tuple(columns), tuple(children), key)

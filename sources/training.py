@@ -1,0 +1,105 @@
+"""Learning a wrapper from an examples file: when asked, or when a source first needs it."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wrappers.induction.learner import MAX_UNLABELLED, Learned, learn_wrapper
+
+from sources.examples import ExamplesFile, read_examples, stem
+from sources.pages import expand, read_pages
+from sources.problems import SourceError
+from sources.web.urls import is_web
+from wrappers.wrapper import Wrapper
+
+if TYPE_CHECKING:
+    from sources.config.model import HttpConfig, RenderConfig
+    from sources.schema import Source
+
+
+def learn_from_file(
+    examples_path: str | Path,
+    unlabelled_names: Iterable[str | Path] = (),
+    *,
+    previous: Wrapper | None = None,
+    render: bool | RenderConfig = False,
+    progress: Callable[[str], None] | None = None,
+) -> Learned:
+    """Learn from the file's examples and an even sample of the unlabelled pages. Saves no wrapper."""
+    examples = read_examples(Path(examples_path), render=render)
+    return _learn(examples, _sample(expand(unlabelled_names), render, None), previous, progress)
+
+
+def wrapper_path(examples: Path) -> Path:
+    """Where the wrapper learned from an examples file is kept: `guide.wrapper.yaml` beside it."""
+    return examples.with_name(f"{stem(examples)}.wrapper.yaml")
+
+
+def learned_wrapper(
+    source: Source, saved_as: Path, offline: bool, progress: Callable[[str], None] | None
+) -> tuple[Wrapper, tuple[Path, ...]]:
+    """The source's wrapper, learned anew only if its examples changed, and the files that it rests on."""
+    config = source.config
+    path = source.folder / Path(config.examples or "").expanduser()
+    render = config.render or False
+    examples = read_examples(path, render=render, http=source.http, offline=offline)
+    origin = examples.fingerprint()
+    if config.unlabelled:
+        origin += "-" + hashlib.sha256(repr(config.unlabelled).encode()).hexdigest()[:8]
+    previous = Wrapper.load(saved_as) if saved_as.exists() else None
+    if previous is None or previous.origin != origin:
+        if progress:
+            progress(f"Learning {source.name} from {path.name}")
+        names = _unlabelled(source)
+        if offline and any(map(is_web, names)):
+            raise SourceError(
+                f"Learning {source.name} needs its unlabelled URLs. Run once without --offline."
+            )
+        learned = _learn(examples, _sample(names, render, source.http), previous, progress)
+        previous = replace(learned.wrapper, origin=origin)
+        previous.save(saved_as)
+    return previous, (*examples.files, saved_as)
+
+
+def _learn(
+    examples: ExamplesFile,
+    unlabelled: Iterable[str],
+    previous: Wrapper | None,
+    progress: Callable[[str], None] | None,
+) -> Learned:
+    learned = learn_wrapper(
+        examples.examples, unlabelled, wildcards=examples.wildcards, previous=previous, progress=progress
+    )
+    return replace(learned, wrapper=replace(learned.wrapper, origin=examples.fingerprint()))
+
+
+def _unlabelled(source: Source) -> list[str]:
+    """`unlabelled:`, or else the source's own local files; never pages that some query happened to fetch."""
+    from sources.config.templates import fill, placeholders
+    from sources.pages import list_files
+
+    config = source.config
+    if config.unlabelled is not None:
+        names = expand(config.unlabelled, source.folder)
+    else:
+        local = [each for each in config.pages if not is_web(each)] if isinstance(config.pages, list) else []
+        globs = [fill(each, dict.fromkeys(placeholders(each), "*")) for each in local]
+        names = [name for each in globs for name in list_files(each, source.folder)]
+    return [name if is_web(name) else str(source.folder / name) for name in names]
+
+
+def _sample(names: list[str], render: bool | RenderConfig, http: HttpConfig | None) -> Iterator[str]:
+    count = min(len(names), MAX_UNLABELLED)
+    chosen = [names[index * len(names) // count] for index in range(count)]
+    if render or any(map(is_web, chosen)):
+        yield from (page.text for page in read_pages(chosen, render=render, http=http))
+        return
+    for name in chosen:
+        try:
+            yield from (page.text for page in read_pages([name]))
+        except SourceError:
+            continue  # it teaches nothing, and the query that reads it will say so

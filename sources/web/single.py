@@ -1,0 +1,53 @@
+"""Pages that are asked for one by one, outside any source: by `learn`, `extract` and examples files."""
+
+from pathlib import Path
+from typing import Self
+
+from sources.config.model import HttpConfig, RenderConfig
+from sources.pages import Page, decode, read_file
+from sources.problems import SourceError
+from sources.web import urls
+from sources.web.credentials import Credentials
+from sources.web.exchange import Request
+from sources.web.fetching import Fetcher, Session
+from sources.web.traffic import Traffic
+
+
+class SinglePages:
+    """`homes` are the origins that the headers in `http` are for; without it, each page's own."""
+
+    def __init__(
+        self, http: HttpConfig | None, render: bool | RenderConfig, homes: frozenset[str] | None = None
+    ) -> None:
+        self._http = http or HttpConfig()
+        self._render = RenderConfig() if render is True else render
+        self._homes = homes
+        self._traffic = Traffic(None, {})
+
+    def read(self, name: str) -> Page:
+        if not urls.is_web(name):
+            text = read_file(Path(name), self._http.max_size)
+            if self._render:
+                text = self._traffic.browser().render_file(Path(name), text, self._render, self._http)
+            return Page(name, text)
+        credentials = Credentials(self._http.headers, [name], "this URL")
+        try:
+            url = urls.normalise(credentials.site_expanded(name))
+        except ValueError as error:
+            raise SourceError(f"{name} is not a URL: {error}.") from None
+        fetcher = Fetcher(self._traffic, self._http, credentials, None)
+        session = Session(frozenset([urls.origin(url)]) if self._homes is None else self._homes)
+        response = fetcher.fetch(Request(url), session)
+        if response.is_missing:
+            raise SourceError(
+                f"{url} answered {response.status}: there is no such page. Check the address.", "missing", url
+            )
+        if self._render:
+            response = self._traffic.browser().render(response, self._render, fetcher, session)
+        return Page(name, decode(response.body, url, response.content_type), response.final_url)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._traffic.close()

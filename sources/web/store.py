@@ -1,0 +1,202 @@
+"""The page store: every page that was fetched, in one SQLite file that several processes can share."""
+
+from __future__ import annotations
+
+import sqlite3
+import threading
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sources.web.exchange import Response
+from wrappers.errors import SkiptoError
+
+FORMAT = 1
+FILE_NAME = "pages.sqlite"
+_BUSY_SECONDS = 30
+_TABLES = (
+    """CREATE TABLE pages (
+        id INTEGER PRIMARY KEY, key TEXT NOT NULL, readable INTEGER NOT NULL, first_fetched_at REAL NOT NULL,
+        fetched_at REAL NOT NULL, url TEXT NOT NULL, final_url TEXT NOT NULL, status INTEGER NOT NULL,
+        content_type TEXT, etag TEXT, last_modified TEXT, has_cookies INTEGER NOT NULL,
+        body BLOB NOT NULL)""",
+    "CREATE INDEX pages_by_key ON pages (key)",
+    "CREATE TABLE readers (key TEXT NOT NULL, source TEXT NOT NULL, PRIMARY KEY (key, source)) WITHOUT ROWID",
+)
+_RESPONSE = "url, final_url, status, body, fetched_at, content_type, etag, last_modified, has_cookies"
+_OF_SOURCE = "(:source IS NULL OR key IN (SELECT key FROM readers WHERE source = :source COLLATE NOCASE))"
+_CURRENT = "id = (SELECT max(id) FROM pages AS later WHERE later.key = pages.key AND later.readable)"
+
+
+class StoreError(SkiptoError):
+    """The page store cannot be opened or written."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One stored version of a page, without its body."""
+
+    id: int
+    url: str
+    status: int
+    fetched_at: float
+    size: int
+    state: str
+    """`current`; `earlier`, if the page has changed since; or `unreadable`, if it failed its query."""
+
+
+class PageStore:
+    """Of each page it keeps the first version, the last two, and the last one that could not be read.
+
+    Each page is its own transaction, so a killed process loses only what was in flight.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE_NAME
+        self._lock = threading.Lock()
+        self._connection: sqlite3.Connection | None = None
+        self._closed = False
+
+    def get(self, key: str, source: str, *, even_unreadable: bool = False) -> Response | None:
+        """The newest version that could be read."""
+        with self._database() as database:
+            row = database.execute(
+                f"SELECT {_RESPONSE}, EXISTS (SELECT 1 FROM readers WHERE key = pages.key AND source = ?) "
+                "FROM pages WHERE key = ? AND readable >= ? ORDER BY readable DESC, id DESC LIMIT 1",
+                (source, key, not even_unreadable),
+            ).fetchone()
+            if row and not row[-1]:
+                database.execute("INSERT OR IGNORE INTO readers VALUES (?, ?)", (key, source))
+        return self._response(row[:-1]) if row else None
+
+    def put(self, key: str, source: str, response: Response, *, readable: bool = True) -> None:
+        """A page that is not `readable` is kept to be looked at, and takes no good page's place."""
+        values = vars(response) | {"key": key, "readable": readable, "body": zlib.compress(response.body, 1)}
+        with self._database() as database, database:
+            database.execute("BEGIN IMMEDIATE")
+            versions = database.execute(
+                "SELECT id, first_fetched_at, status = :status AND body = :body FROM pages "
+                "WHERE key = :key AND readable = :readable ORDER BY id",
+                values,
+            ).fetchall()
+            unchanged = bool(versions and versions[-1][2])
+            dropped = versions[-1:] if unchanged or not readable else versions[1:-1]
+            database.executemany("DELETE FROM pages WHERE id = ?", [version[:1] for version in dropped])
+            if readable:
+                database.execute("DELETE FROM pages WHERE key = ? AND NOT readable", (key,))
+            database.execute(
+                f"INSERT INTO pages (key, readable, first_fetched_at, {_RESPONSE}) "
+                f"VALUES (:key, :readable, :first, :{_RESPONSE.replace(', ', ', :')})",
+                values | {"first": versions[-1][1] if unchanged else response.fetched_at},
+            )
+            database.execute("INSERT OR IGNORE INTO readers VALUES (?, ?)", (key, source))
+
+    def sources(self) -> list[str]:
+        with self._database() as database:
+            return [row[0] for row in database.execute("SELECT DISTINCT source FROM readers ORDER BY 1")]
+
+    def entries(self, source: str | None = None, *, url: str | None = None) -> list[Entry]:
+        """Every stored version of a source's pages, or of one URL, oldest first."""
+        with self._database() as database:
+            rows = database.execute(
+                "SELECT id, url, status, fetched_at, length(body), CASE WHEN NOT readable THEN 'unreadable' "
+                f"WHEN {_CURRENT} THEN 'current' ELSE 'earlier' END FROM pages "
+                f"WHERE {_OF_SOURCE} AND (:url IS NULL OR url = :url) ORDER BY fetched_at, id",
+                {"source": source, "url": url},
+            )
+            return [Entry(*row) for row in rows]
+
+    def load(self, entry: Entry) -> Response | None:
+        """The page itself, unless it was pruned meanwhile."""
+        with self._database() as database:
+            row = database.execute(f"SELECT {_RESPONSE} FROM pages WHERE id = ?", (entry.id,)).fetchone()
+        return self._response(row) if row else None
+
+    def prune(self, source: str | None = None, *, older_than: float = 0, keep_current: bool = False) -> int:
+        """Remove versions that were last fetched over `older_than` seconds ago; return how many."""
+        with self._database() as database:
+            with database:
+                database.execute("BEGIN IMMEDIATE")
+                removed = database.execute(
+                    f"DELETE FROM pages WHERE {_OF_SOURCE} AND fetched_at <= :before "
+                    f"AND NOT (:keep AND readable AND {_CURRENT})",
+                    {"source": source, "before": time.time() - older_than, "keep": keep_current},
+                ).rowcount
+                database.execute("DELETE FROM readers WHERE key NOT IN (SELECT key FROM pages)")
+            if removed:
+                database.execute("VACUUM")
+        return removed
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            if self._connection:
+                self._connection.close()
+
+    def _response(self, row: tuple[Any, ...]) -> Response:
+        url, final_url, status, body, at, content_type, etag, modified, cookies = row
+        try:
+            body = zlib.decompress(body)
+        except zlib.error as error:
+            raise self._failure(error) from error
+        return Response(url, final_url, status, body, at, content_type, etag, modified, bool(cookies))
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                if self._connection is None and not self._closed:
+                    self._connection = self._open()
+                if self._connection is None or self._closed:
+                    raise StoreError("The page store was closed.")
+                yield self._connection
+            except (sqlite3.Error, OSError) as error:
+                raise self._failure(error) from error
+
+    def _failure(self, error: Exception) -> StoreError:
+        return StoreError(
+            f"Cannot use the page store {self.path}: {error}. Check that its disk is writable and not "
+            "full. If the file is damaged, move it away, and pages will be fetched again."
+        )
+
+    def _open(self) -> sqlite3.Connection:
+        make_state_folder(self.path.parent)
+        database = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        version = database.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT:
+            database.close()
+            raise StoreError(
+                f"{self.path} has format {version}, and this skipto reads format {FORMAT}. Upgrade skipto."
+            )
+        if version == 0:
+            _create(database)
+        database.execute("PRAGMA synchronous = NORMAL")
+        return database
+
+
+def make_state_folder(folder: Path) -> None:
+    """Pages may be private, so the folder is its owner's alone, and git is told to leave it."""
+    if not folder.exists():
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
+
+
+def _create(database: sqlite3.Connection) -> None:
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            database.execute("PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.OperationalError as error:  # this statement alone does not wait for another process
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        if database.execute("PRAGMA user_version").fetchone()[0] == 0:
+            for statement in (*_TABLES, f"PRAGMA user_version = {FORMAT}"):
+                database.execute(statement)
