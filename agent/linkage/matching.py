@@ -40,7 +40,7 @@ def match(
     decisions: Path | None = None,
     on_stale: Callable[[str], None] | None = None,
 ) -> pa.Table:
-    """Link two tables, each a key column and then equally many compared ones, into (left_key, right_key, score).
+    """Link two tables (a key column, then the compared ones) into (left_key, right_key, score).
 
     A key that stands in several rows is one thing with several descriptions, and its best one counts.
     `on_stale` is given a message for each decision whose values are in no row.

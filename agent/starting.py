@@ -1,0 +1,165 @@
+"""Starting a source from a draft: a new examples file, and an entry added to the config."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import yaml
+
+from sources.catalog import Catalog
+from sources.config.document import Document
+from sources.config.model import FORMAT
+from sources.examples import saved_copy
+from sources.pages import Page
+from sources.problems import ConfigError
+from sources.training import wrapper_path
+from sources.web.urls import is_web
+from wrappers.drafting.names import identifier
+from wrappers.drafting.survey import NEXT_PAGE
+from wrappers.files import replacing
+from wrappers.tree import Record
+
+_ADVICE = """\
+# A draft, for you to prune and rename. Each key under `data` becomes a column, and each list a table.
+# To add a field, paste its value as the page shows it. `...` means that more rows follow.
+"""
+
+
+@dataclass(frozen=True)
+class NewSource:
+    """A source that is about to be added to the config at `config`."""
+
+    name: str
+    config: Path
+    pages: str
+    """As the user gave them: a URL, or a file, folder or glob from the working directory."""
+    render: bool = False
+
+    @property
+    def examples(self) -> Path:
+        return self.config.with_name(f"{self.name}.examples.yaml")
+
+    def check(self) -> None:
+        """Refuse if adding it would overwrite anything."""
+        if not self.name.isidentifier() or self.name.startswith("_"):
+            raise ConfigError(f"{self.name!r} cannot name a table. Give --name letters, digits and _.")
+        if self.config.exists() and _read(self.config).data is not None:
+            catalog = Catalog.load(self.config)
+            if self.name.lower() in map(str.lower, [*catalog.sources, *catalog.views, *catalog.links]):
+                raise ConfigError(f"{self.config} already has {self.name}. Choose another name with --name.")
+        for path in (self.examples, wrapper_path(self.examples)):
+            if os.path.lexists(path):
+                raise ConfigError(f"{path} exists, and is left as it is. Choose another name with --name.")
+
+    def write(self, page: Page, data: Record) -> None:
+        """Write the examples, with a copy of a live page, and add the entry to the config."""
+        self.check()
+        entry: dict[str, str | bool] = {"examples": self.examples.name, "pages": self._pages_from_config()}
+        if NEXT_PAGE in data and page.url:
+            entry["next"] = NEXT_PAGE
+        if self.render:
+            entry["render"] = True
+        config = _with_source(self.config, self.name, entry)
+
+        example: dict[str, Any] = {"page": self._relative(Path(page.name))}
+        if is_web(page.name):
+            copy = saved_copy(self.examples, page.name)
+            if copy.exists():
+                raise ConfigError(f"{copy} exists, and is left as it is. Choose another name with --name.")
+            _write(copy, page.text.encode("utf-8-sig"))  # the mark overrules the page's own <meta charset>
+            example = {"page": self._relative(copy), "url": page.url}
+        _write(self.examples, (_ADVICE + _yaml([example | {"data": data}])).encode())
+        _write(self.config.resolve(), config)
+
+    def _pages_from_config(self) -> str:
+        """The pages as the config must spell them, where braces would mean an input."""
+        if is_web(self.pages):
+            return self.pages.replace("{", "%7B").replace("}", "%7D")
+        return self._relative(Path(self.pages).expanduser()).replace("{", "[{]")
+
+    def _relative(self, path: Path) -> str:
+        folder, whole = self.config.parent.resolve(), path.parent.resolve() / path.name
+        if path.is_absolute() and not whole.is_relative_to(folder):
+            return path.as_posix()
+        return Path(os.path.relpath(whole, folder)).as_posix()
+
+
+def suggested_name(pages: str) -> str:
+    """A name for a source, after its site, file or folder."""
+    if is_web(pages):
+        host = (urlsplit(pages).hostname or "").removeprefix("www.")
+        words = (
+            "site"
+            if re.fullmatch(r"[\d.]+|.*:.*|localhost", host)
+            else max(host.split(".")[:-1] or [host], key=len)
+        )
+    else:
+        path = Path(pages).absolute()
+        words = next(
+            each for each in (path.stem, *reversed(path.parent.parts)) if not re.search(r"[*?[]", each)
+        )
+    return identifier(words) or "site"
+
+
+def _read(config: Path) -> Document:
+    return Document.read(config, ConfigError, FORMAT)
+
+
+def _with_source(config: Path, name: str, entry: dict[str, str | bool]) -> bytes:
+    """The config with the entry first under `sources:`. Only lines are added, so all else stays as typed."""
+    block = _yaml({name: entry})
+    refusal = ConfigError(
+        f"Cannot add to {config} without rewriting it. Put `sources:` on a line of its own in a UTF-8 "
+        "YAML file, or give another config with -c."
+    )
+    if config.suffix.lower() == ".json":
+        raise refusal
+    try:
+        text = config.read_bytes().decode() if config.exists() else ""
+    except UnicodeDecodeError as error:
+        raise refusal from error
+
+    newline = "\r\n" if "\r\n" in text else "\n"
+    header = re.compile(r"^\ufeff?sources *:[ \t]*(?:#.*|\r)?\n", re.MULTILINE)
+    edited = text if text.endswith("\n") or not text else text + newline
+    found = header.search(edited) or header.search(edited := f"{edited}sources:{newline}")
+    assert found
+    first_entry = re.compile(r"^( *)[^\s#]", re.MULTILINE).search(edited, found.end())
+    indent = (first_entry and first_entry[1]) or "  "
+    lines = "".join(
+        indent + line.replace("  ", indent, line.startswith(" ")) + newline for line in block.splitlines()
+    )
+    edited = edited[: found.end()] + lines + edited[found.end() :]
+
+    before = yaml.load(text, yaml.BaseLoader) or {}
+    try:
+        after = yaml.load(edited, yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise refusal from error
+    repeats_key = "sources" in before and not header.search(text + newline)
+    if repeats_key or after != before | {
+        "sources": yaml.load(block, yaml.BaseLoader) | (before.get("sources") or {})
+    }:
+        raise refusal
+    return edited.encode()
+
+
+class _Dumper(yaml.SafeDumper):
+    """Indents lists under their key, as people write them."""
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+
+def _yaml(value: object) -> str:
+    text = yaml.dump(value, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=2**30)
+    return re.sub(r"(?m)^( +- )'\.\.\.'$", r"\1...", text)
+
+
+def _write(path: Path, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.touch(mode=path.stat().st_mode if path.exists() else 0o666)  # a config may hold secrets
+        scratch.write_bytes(content)

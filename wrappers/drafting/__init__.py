@@ -1,0 +1,1 @@
+"""Drafting an example from a page that nobody has labelled."""

@@ -1,0 +1,114 @@
+"""A first example for a page: as few labels as make the learner reproduce what the survey found."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from wrappers.drafting.elements import DraftError
+from wrappers.drafting.survey import survey
+from wrappers.errors import ExampleError
+from wrappers.example import MORE, Example
+from wrappers.induction.learner import learn_wrapper
+from wrappers.text.visible import squeeze
+from wrappers.tree import Record
+
+_FIRST_ROWS = 3
+_MAX_ROWS = 200
+_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Draft:
+    data: Record
+    """An example's `data`. A long list has its first rows, and then `...`."""
+    extracted: Record
+    """What the wrapper learned from `data` reads on the page."""
+    doubtful: tuple[str, ...]
+    """The fields and lists that this wrapper reads otherwise than the survey did."""
+    left_out: tuple[str, ...]
+    """Those that were found, but that the learner would not take."""
+
+
+def draft(html: str, *, paging: bool = False) -> Draft:
+    """Draft an example. With `paging`, a link to the next page becomes the field `survey.NEXT_PAGE`."""
+    found = survey(html, paging=paging)
+    rows = {name: _rows_to_show(held) for name, held in found.items() if isinstance(held, list)}
+    data, extracted = _learnable(html, {name: _cut(held, rows.get(name)) for name, held in found.items()})
+    if not data:
+        raise DraftError("it has no table, repeated records, captions or JSON-LD to go by")
+
+    for _ in range(_ROUNDS):
+        wrong = {name: _first_wrong(found[name], extracted[name]) for name in rows if name in data}
+        # Rows are labelled from the top, so a wrong one is mended by labelling down to it.
+        more = {name: row for name, row in wrong.items() if row and rows[name] < row <= _MAX_ROWS}
+        if not more:
+            break
+        rows |= {name: min(max(row, 2 * rows[name]), _MAX_ROWS) for name, row in more.items()}
+        longer = {name: _cut(found[name], rows.get(name)) for name in data}
+        if (again := _extracted(html, longer)) is None:
+            break
+        data, extracted = longer, again
+
+    doubtful = tuple(name for name in data if _compared(found[name]) != _compared(extracted[name]))
+    return Draft(data, extracted, doubtful, tuple(name for name in found if name not in data))
+
+
+def _learnable(html: str, data: Record) -> tuple[Record, Record]:
+    """The part of `data` that the learner takes, found by halving, and what is then extracted."""
+    if not data:
+        return {}, {}
+    if (extracted := _extracted(html, data)) is not None:
+        return data, extracted
+    if len(data) == 1:
+        return {}, {}
+    items = list(data.items())
+    halves = [_learnable(html, dict(half)) for half in (items[: len(items) // 2], items[len(items) // 2 :])]
+    both = halves[0][0] | halves[1][0]
+    if both and len(both) < len(data) and (extracted := _extracted(html, both)) is not None:
+        return both, extracted
+    return max(halves, key=lambda half: len(str(half[1])))
+
+
+def _extracted(html: str, data: Record) -> Record | None:
+    try:
+        return learn_wrapper([Example(html, data)]).wrapper.extract(html)
+    except ExampleError:
+        return None
+
+
+def _rows_to_show(rows: list[Any]) -> int:
+    """The first few, or as many as it takes for every field to have a value."""
+    first_seen: dict[tuple[str, ...], int] = {}
+    for number, row in enumerate(rows[:_MAX_ROWS], 1):
+        for path in _filled(row):
+            first_seen.setdefault(path, number)
+    return max([_FIRST_ROWS, *first_seen.values()])
+
+
+def _filled(held: Any, above: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    if isinstance(held, dict):
+        for name, value in held.items():
+            yield from _filled(value, (*above, name))
+    elif isinstance(held, list):
+        for item in held:
+            yield from _filled(item, above)
+    elif held:
+        yield above
+
+
+def _cut(held: Any, rows: int | None) -> Any:
+    return held if rows is None or len(held) <= rows else [*held[:rows], MORE]
+
+
+def _first_wrong(expected: list[Any], actual: list[Any]) -> int | None:
+    """The number, from 1, of the first row that differs."""
+    for number, (ours, theirs) in enumerate(zip(expected, actual, strict=False), 1):
+        if _compared(ours) != _compared(theirs):
+            return number
+    return None if len(expected) == len(actual) else min(len(expected), len(actual) + 1)
+
+
+def _compared(held: Any) -> Any:
+    if isinstance(held, dict):
+        return {name: _compared(value) for name, value in held.items()}
+    return list(map(_compared, held)) if isinstance(held, list) else squeeze(held or "")
