@@ -1,0 +1,61 @@
+"""`skipto learn`: learn a wrapper from an examples file, and report on each field."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from agent.cli.terminal import counted, printable, progress, say
+from sources.training import learn_from_file, wrapper_path
+from wrappers.errors import WrapperError
+from wrappers.induction.learner import Learned
+from wrappers.wrapper import Wrapper
+
+
+class _ManyUnlabelled(click.Command):
+    """Lets `--unlabelled` take every word up to the next option, as a shell's glob needs."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        words: list[str] = []
+        for word in args:
+            continues = words[-2:-1] == ["--unlabelled"] and not word.startswith("-")
+            words += ["--unlabelled", word] if continues else [word]
+        return super().parse_args(ctx, words)
+
+
+@click.command(cls=_ManyUnlabelled)
+@click.argument("examples", type=click.Path(path_type=Path))
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), metavar="WRAPPER",
+    help="Where to save the wrapper. By default, beside the examples.",
+)  # fmt: skip
+@click.option("--unlabelled", multiple=True, metavar="PAGE...", help="Other pages of the site, to choose rules by.")
+@click.option("--render", is_flag=True, help="Load pages in Chromium, so that their scripts run.")
+def command(examples: Path, output: Path | None, unlabelled: tuple[str, ...], render: bool) -> None:
+    """Learn a wrapper from EXAMPLES, and report each field's rule, coverage and doubts."""
+    output = output or wrapper_path(examples)
+    if output.resolve() == examples.resolve():
+        raise click.UsageError("The wrapper would overwrite the examples. Give -o another name.")
+    previous = None
+    with suppress(WrapperError):  # Learning again is the cure for a damaged wrapper.
+        previous = Wrapper.load(output)
+    with progress() as report:
+        learned = learn_from_file(examples, unlabelled, previous=previous, render=render, progress=report)
+    learned.wrapper.save(output)
+    say("\n".join(printable(line, one_line=True) for line in report_lines(learned)))
+    say(f"\nSaved {output}.")
+    if any(report.doubts for report in learned.reports):
+        say(f"To settle the doubts, label the first page that `skipto suggest {output} PAGE...` names.")
+    elif not learned.unlabelled:
+        say("Its rules were tried on no other page. More pages after --unlabelled make them surer.")
+
+
+def report_lines(learned: Learned) -> Iterator[str]:
+    for report in learned.reports:
+        parents = counted(report.parents, "row" if len(report.path) > 1 else "page")
+        share = f" ({100 * report.matched // report.parents}%)" if report.parents else ""
+        yield f"{report.name}: {report.type}, in {report.matched:,} of {parents}{share}"
+        for caption, lines in (("rule", report.rule), ("found", [" | ".join(report.samples)]), ("doubt", report.doubts)):
+            for number, line in enumerate(filter(None, lines)):
+                yield f"  {'' if number else caption:5}  {line}"

@@ -1,0 +1,165 @@
+"""Learning down the EC tree: a list's items become the parents in which its children are learned."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import NamedTuple, TypeVar
+
+from wrappers.extraction import read_record
+from wrappers.induction.fields import Case, FieldRule, learn_rule
+from wrappers.induction.labels import Row, Rows, Value, label_of, values_in
+from wrappers.induction.layouts import Judge, Layout, ListCase
+from wrappers.induction.lists import learn_layouts
+from wrappers.induction.page import Span, span_of
+from wrappers.induction.setting import Setting, Signal
+from wrappers.rules.apply import Region
+from wrappers.tree import Field, ListNode, Node
+
+_UNLABELLED_ROWS = 60
+_UNLABELLED_LISTS = 12
+_FINALISTS = 4
+
+T = TypeVar("T")
+
+
+class Labelled(NamedTuple):
+    parent: Region
+    row: Row
+
+
+@dataclass
+class Outcome:
+    """A node with its rules, and what else was considered."""
+
+    node: Node
+    score: float = 0
+    missed: int = 0
+    field_rule: FieldRule | None = None
+    layout: Layout | None = None
+    rivals: list[tuple[float, Node]] = field(default_factory=list)
+    """Other nodes that fit, each with how far its score fell short."""
+    children: list[Outcome] = field(default_factory=list)
+    parents: Sequence[Region] = ()
+
+
+def spread(things: Sequence[T], count: int) -> list[T]:
+    """Take an even sample that keeps the first and the last."""
+    if len(things) <= count:
+        return list(things)
+    return [things[n * (len(things) - 1) // (count - 1)] for n in range(count)]
+
+
+def learn_nodes(nodes: Sequence[Node], rows: Sequence[Labelled], others: Sequence[Region], setting: Setting, hint: str = "") -> list[Outcome]:
+    """Learn sibling nodes. `hint` names the list, whose name also describes its plain values."""
+    taken: list[tuple[Span, ...]] = [() for _ in rows]
+    outcomes = []
+    for node in nodes:
+        labels = [(n, label) for n, (_, row) in enumerate(rows) if (label := label_of(row, node)) is not None]
+        if isinstance(node, ListNode):
+            lists = [ListCase(rows[n].parent, label) for n, label in labels if isinstance(label, Rows)]
+            outcomes.append(_learn_list(node, lists, others, setting))
+            continue
+        cases = [Case(rows[n].parent, label, _near(rows[n], label), taken[n]) for n, label in labels if isinstance(label, Value)]
+        unlabelled = [*others, *(parent for parent, row in rows if label_of(row, node) is None)]
+        learned = learn_rule(hint or node.name, cases, unlabelled, setting)
+        for option in learned.chosen:
+            for (n, _), span in zip(labels, option.labelled, strict=True):
+                taken[n] += (span,) if span else ()
+        outcomes.append(Outcome(replace(node, rule=learned.rule), learned.score, len(learned.missed), learned))
+    return outcomes
+
+
+def _near(labelled: Labelled, label: Value) -> tuple[Span, ...]:
+    siblings = (value for _, value in values_in(labelled.row) if value is not label)
+    places = (place for value in siblings for place in value.inside(labelled.parent)[:20])
+    return tuple(seen for place in places if (seen := place.seen_from(labelled.parent.page)))[:200]
+
+
+def _learn_list(node: ListNode, cases: Sequence[ListCase], others: Sequence[Region], setting: Setting) -> Outcome:
+    if not any(case.label.rows for case in cases):
+        return Outcome(node)
+    judge = Judge(cases, spread(others, _UNLABELLED_LISTS), setting)
+    readings = learn_layouts(node.name, judge)
+    finalists = _finalists(readings)
+    if not finalists:
+        return Outcome(node, -2, sum(len(case.label.rows) for case in cases))
+    outcomes = [_learn_children(node, layout, cases, setting) for layout in finalists]
+    judge.score(finalists)
+    for outcome, layout in zip(outcomes, finalists, strict=True):
+        labelled = sum(len(case.label.rows) for case in cases)
+        outcome.score = layout.score + 0.4 * fmean(child.score for child in outcome.children) - 2 * outcome.missed / labelled
+    if Signal.AGREEMENT in setting:
+        _reward_agreement(outcomes)
+    best = max(outcomes, key=lambda outcome: outcome.score)
+    assert isinstance(best.node, ListNode)
+    best.rivals = [(best.score - other.score, other.node) for other in outcomes if other is not best and other.missed <= best.missed]
+    reading = next(ranked for ranked in readings if any(layout is best.layout for layout in ranked))
+    judge.rank(reading)
+    chosen = best.layout
+    assert chosen
+    for layout in reading:
+        if layout is not chosen and layout.misfit <= chosen.misfit and layout.fits[0].rows == chosen.fits[0].rows:
+            best.rivals.append((chosen.score - layout.score, replace(best.node, rule=layout.rule, items=layout.iteration)))
+    best.parents = [*(case.parent for case in cases), *spread(others, _UNLABELLED_LISTS)]
+    best.rivals.sort(key=lambda rival: rival[0])
+    return best
+
+
+def _finalists(readings: Sequence[Sequence[Layout]]) -> list[Layout]:
+    """Take each reading's best layout, then the next best that cut the labelled rows differently."""
+    finalists = [ranked[0] for ranked in readings]
+    for ranked in readings:
+        cuts = {_cut(ranked[0])}
+        for layout in ranked:
+            if len(finalists) < _FINALISTS and len(cuts) < 3 and layout.score > ranked[0].score - 0.3 and _cut(layout) not in cuts:
+                cuts.add(_cut(layout))
+                finalists.append(layout)
+    return finalists
+
+
+def _cut(layout: Layout) -> tuple[object, ...]:
+    return tuple((span_of(item), len(fit.strays) > 0) for fit in layout.fits for item in fit.rows)
+
+
+def _learn_children(node: ListNode, layout: Layout, cases: Sequence[ListCase], setting: Setting) -> Outcome:
+    nothing: Row = {child.name: Value(None) for child in node.children}
+    pairs = list(zip(layout.fits, cases, strict=True))
+    rows = [Labelled(*pair) for fit, case in pairs for pair in zip(fit.rows, case.label.rows, strict=False)]
+    rows += [Labelled(item, nothing) for item in spread([item for fit in layout.fits for item in fit.strays], 30)]
+    items = [(gain, item) for place in zip(layout.gains, layout.unlabelled, strict=True) for gain, item in zip(*place, strict=True)]
+    odd = [item for _, item in sorted(items, key=lambda pair: pair[0])[: _UNLABELLED_ROWS // 4]]
+    others = list(dict.fromkeys([*spread([item for _, item in items], _UNLABELLED_ROWS - len(odd)), *odd]))
+    children = learn_nodes(node.children, rows, others, setting, node.name if node.plain else "")
+    learned = replace(node, rule=layout.rule, items=layout.iteration, children=tuple(child.node for child in children))
+    # An item in which no child finds anything is no row, so it neither counts nor costs.
+    layout.gains = [
+        [gain * any(read_record(learned.children, item, span_of).values()) for gain, item in zip(*place, strict=True)]
+        for place in zip(layout.gains, layout.unlabelled, strict=True)
+    ]
+    lost = sum(len(case.label.rows) - len(fit.rows) for fit, case in pairs)
+    return Outcome(learned, 0, lost + sum(child.missed for child in children), None, layout, [], children)
+
+
+def _reward_agreement(outcomes: Sequence[Outcome]) -> None:
+    """Favour readings whose unlabelled rows another copy of the list confirms."""
+    texts = [_texts(outcome) for outcome in outcomes]
+    firsts = [outcome.layout.fits[0].rows[:1] for outcome in outcomes if outcome.layout]
+    for n, outcome in enumerate(outcomes):
+        independent = [m for m in range(len(outcomes)) if not _overlap(firsts[n], firsts[m])]
+        outcome.score += 0.2 * max((len(texts[n] & texts[m]) / max(1, len(texts[n] | texts[m])) for m in independent), default=0)
+
+
+def _overlap(one: Sequence[Region], other: Sequence[Region]) -> bool:
+    return not one or not other or (one[0].page is other[0].page and one[0].lo < other[0].hi and other[0].lo < one[0].hi)
+
+
+def _texts(outcome: Outcome) -> set[str]:
+    assert outcome.layout and isinstance(outcome.node, ListNode)
+    fields = tuple(child for child in outcome.node.children if isinstance(child, Field))
+    return {
+        repr(read_record(fields, item, lambda region: (span := span_of(region)) and "".join(span.text.split())))
+        for items in outcome.layout.unlabelled
+        for item in items
+    }

@@ -1,0 +1,154 @@
+"""Judging a list's extraction and iteration rules together, by the items that they give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+from statistics import fmean
+from typing import NamedTuple
+
+from wrappers.induction.fields import RISK_WEIGHT
+from wrappers.induction.labels import Rows, values_in
+from wrappers.induction.page import Span, page_of, span_of
+from wrappers.induction.resemblance import Resemblance, item_look
+from wrappers.induction.setting import Setting, Signal
+from wrappers.induction.trial import Trial
+from wrappers.rules.apply import Region, iterate
+from wrappers.rules.syntax import Rule
+
+_UNLABELLED_ITEMS = 300
+
+
+class ListCase(NamedTuple):
+    parent: Region
+    label: Rows
+
+
+class Fit(NamedTuple):
+    """Items set against a label: those of its rows, those that are no rows, and those after its `...`."""
+
+    rows: list[Region]
+    strays: list[Region]
+    rest: list[Region]
+
+
+@dataclass
+class Layout:
+    """A list's two rules. `items` has an entry for each labelled parent, then for each unlabelled one."""
+
+    rule: Rule
+    iteration: Rule
+    risk: float
+    items: list[list[Region]]
+    fits: list[Fit]
+    misfit: float
+    gains: list[list[float]] = field(default_factory=list)
+    score: float = 0
+
+    @property
+    def unlabelled(self) -> list[list[Region]]:
+        return [*(fit.rest for fit in self.fits), *self.items[len(self.fits) :]]
+
+
+class Judge:
+    def __init__(self, cases: Sequence[ListCase], others: Sequence[Region], setting: Setting) -> None:
+        self.cases, self.setting = cases, setting
+        self.trial = Trial([*(case.parent for case in cases), *others])
+        most = _UNLABELLED_ITEMS + max(len(case.label.rows) for case in cases)
+        self._iterate = cache(lambda rule, section: list(islice(iterate(rule, section), most)))
+        self._look = cache(item_look)
+        self._words = cache(_words)
+        self._places = [
+            [[value.inside(case.parent) for _, value in values_in(row)] for row in case.label.rows] for case in cases
+        ]
+
+    def layout(self, rule: Rule, iteration: Rule, risk: float, must_fit: int) -> Layout | None:
+        """Run both rules everywhere, unless they miss a row of the case that they were made from."""
+        reaches = [self.trial.reach(disjunct) for disjunct in rule]
+
+        def items(parent: int) -> list[Region]:
+            sections = next((reach[parent] for reach in reaches if reach[parent]), ())
+            return [item for section in sections for item in self._iterate(iteration, section)]
+
+        if len(self.fit(items(must_fit), must_fit).rows) < len(self._places[must_fit]):
+            return None
+        found = [items(parent) for parent in range(len(reaches[0]))]
+        fits = [self.fit(found[n], n) for n in range(len(self.cases))]
+        misfit = fmean(self._misfit(fit, case.label) for fit, case in zip(fits, self.cases, strict=True))
+        return Layout(rule, iteration, risk, found, fits, misfit)
+
+    def fit(self, items: Sequence[Region], case: int) -> Fit:
+        rows, fit = self._places[case], Fit([], [], [])
+        for item in items:
+            if len(fit.rows) == len(rows):
+                (fit.strays if self.cases[case].label.complete else fit.rest).append(item)
+            elif _holds(item, rows[len(fit.rows)]):
+                fit.rows.append(item)
+            else:
+                fit.strays.append(item)
+        return fit
+
+    def _misfit(self, fit: Fit, label: Rows) -> float:
+        strays = sum(span_of(item) is not None for item in fit.strays[:50])
+        lost = len(fit.rows) < len(label.rows)
+        cut_short = not label.complete and not any(map(span_of, fit.rest))
+        return 2 * lost + 0.6 * cut_short + 0.5 * strays / (strays + 3)
+
+    def rank(self, layouts: Iterable[Layout | None]) -> list[Layout]:
+        """Score layouts by the unlabelled items that resemble the labelled ones, and sort the best first."""
+        ranked = [layout for layout in layouts if layout]
+        groups: dict[tuple[Region, ...], list[Layout]] = {}
+        for layout in ranked:
+            groups.setdefault(tuple(item for fit in layout.fits for item in fit.rows[:8]), []).append(layout)
+        for rows, group in groups.items():
+            places = zip(*(layout.unlabelled for layout in group), strict=True)
+            found = [{item for items in place for item in items if span_of(item) or not span_of(rows[0])} for place in places]
+            looks = [{item: self._look(item) for item in items} for items in found]
+            resemblance = Resemblance([self._look(row) for row in rows], [place.values() for place in looks if place], slack=1.6)
+            gain = {item: resemblance.gain(look) for place in looks for item, look in place.items()}
+            for layout in group:
+                layout.gains = [[gain.get(item, 0) for item in items] for items in layout.unlabelled]
+        self.score(ranked)
+        return sorted(ranked, key=lambda layout: -layout.score)
+
+    def score(self, layouts: Sequence[Layout]) -> None:
+        totals = [[self._total(layout, n) for n in range(len(layout.gains))] for layout in layouts]
+        best = [max(place) for place in zip(*totals, strict=True)]
+        for layout, own in zip(layouts, totals, strict=True):
+            # One wrong or missing row counts for something, however long the list.
+            losses = [
+                0.8 * min(1.5, (most - total) / max(1, most)) + 0.2 * min(1, most - total)
+                for total, most in zip(own, best, strict=True)
+            ]
+            evidence = sum(losses) / max(1, sum(most > 0 for most in best)) if Signal.RESEMBLANCE in self.setting else 0
+            layout.score = -evidence - layout.misfit - RISK_WEIGHT * layout.risk
+
+    def _total(self, layout: Layout, place: int) -> float:
+        """Count the good items of a parent, less the bad ones. A second copy of the list is bad."""
+        total = sum(max(-1, min(1, 2.5 * gain)) for gain in layout.gains[place])
+        return total / 4 if self._is_repeated(layout.items[place]) else total
+
+    def _is_repeated(self, items: Sequence[Region]) -> bool:
+        words = [found for item in items if (found := self._words(item))]
+        for copies in (2, 3):
+            step = len(words) // copies
+            if step >= 2 and len(words) == step * copies and len(set(words[:step])) > 1:
+                shifted = fmean(_overlap(a, b) for a, b in zip(words, words[step:], strict=False))
+                if shifted > 0.3 + fmean(_overlap(a, b) for a, b in zip(words, words[1:], strict=False)):
+                    return True
+        return False
+
+
+def _holds(item: Region, row: Sequence[Sequence[Span]]) -> bool:
+    return all(any(place.within(item) for place in places) for places in row)
+
+
+def _words(item: Region) -> frozenset[str]:
+    page = page_of(item)
+    return frozenset(filter(str.isalpha, page.tokens[page.index(item.lo) : page.index(item.hi)][:60]))
+
+
+def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    return len(one & other) / len(one | other)

@@ -1,0 +1,116 @@
+"""Searching for the layouts of a list: rows located, items found around them, then the list around those."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from wrappers.induction.chains import Chain, chains
+from wrappers.induction.iteration import Iteration, iterations
+from wrappers.induction.layouts import Judge, Layout
+from wrappers.induction.page import span_of
+from wrappers.induction.scopes import containers, scopes, stops
+from wrappers.induction.setting import Signal
+from wrappers.rules.apply import Region, iterate, whole
+
+_ITERATIONS = 7
+_SHORTLIST = 3
+_MORE_LAYOUTS = 3
+
+
+def learn_layouts(name: str, judge: Judge) -> list[list[Layout]]:
+    """Return the layouts for each reading of where the rows are, each best first."""
+    cases = judge.cases
+    seed = max(range(len(cases)), key=lambda n: min(len(cases[n].label.rows), 4))
+    readings = [ranked for chain in _chains(judge, seed) if (ranked := _layouts(name, chain, seed, judge))]
+    if readings and all(_lost(ranked[0], judge) for ranked in readings):
+        readings = [_covering(name, ranked, seed, judge) for ranked in readings[:2]]
+    return readings
+
+
+def _chains(judge: Judge, case: int) -> list[Chain]:
+    parent, label = judge.cases[case]
+    return chains(label, parent)[: None if Signal.BREADTH in judge.setting else 1]
+
+
+def _lost(layout: Layout, judge: Judge) -> list[int]:
+    return [n for n, fit in enumerate(layout.fits) if len(fit.rows) < len(judge.cases[n].label.rows)]
+
+
+def _covering(name: str, ranked: list[Layout], seed: int, judge: Judge) -> list[Layout]:
+    """Add disjuncts, learned from a parent whose rows are still missed, until none is."""
+    for _ in range(_MORE_LAYOUTS):
+        if not (lost := _lost(ranked[0], judge)):
+            break
+        more = [one for chain in _chains(judge, lost[0]) for one in _layouts(name, chain, lost[0], judge)[:4]]
+        merged = (
+            judge.layout(rule, tuple(dict.fromkeys(old.iteration + new.iteration)), old.risk + new.risk, seed)
+            for old in ranked[:4]
+            for new in more
+            for rule in (old.rule, new.rule, old.rule + new.rule, new.rule + old.rule)
+        )
+        ranked = judge.rank([*ranked[:4], *merged])
+    return ranked
+
+
+def _layouts(name: str, chain: Chain, case: int, judge: Judge) -> list[Layout]:
+    parent, setting = judge.cases[case].parent, judge.setting
+    fitting = list(islice(_fitting_iterations(chain, case, judge), _ITERATIONS))
+    if not fitting:
+        return []
+    first_item = chain.page.index(fitting[0][1].tag if fitting[0][0].rule[0].start else fitting[0][1].lo)
+    first_item = min(first_item, chain.places[0].first)
+    distinct = {}
+    for scope in sorted(scopes(chain, parent, first_item, name, setting), key=lambda scope: scope.risk):
+        distinct.setdefault(judge.trial.behaviour(scope.disjunct.start), scope)
+    ranked = judge.rank(
+        judge.layout((scope.disjunct,), iteration.rule, chain.risk + scope.risk + iteration.risk, case)
+        for scope in distinct.values()
+        for iteration, _ in fitting
+    )
+    open_ended = sorted(ranked, key=lambda layout: (len(layout.fits[case].strays) > 1, layout.risk))
+    longest = sorted(ranked, key=lambda layout: layout.misfit - sum(gain > 0.3 for gains in layout.gains for gain in gains))
+    shortlist = {id(one): one for order in (ranked, open_ended, longest) for one in order[:_SHORTLIST]}
+    return judge.rank([*ranked, *(ended for layout in shortlist.values() for ended in _ended(layout, case, judge))])
+
+
+def _fitting_iterations(chain: Chain, case: int, judge: Judge) -> Iterator[tuple[Iteration, Region]]:
+    """Yield the iteration rules that find the rows where the chain has them, each with its first item."""
+    parent, label = judge.cases[case]
+    page = chain.page
+    outer = parent if page is parent.page else whole(page)
+    floor, ceiling = page.index(outer.lo), page.index(outer.hi)
+    sections = [
+        Region(page, page.ends[at], page.close(page.names[at], page.ends[at], outer.hi), page.starts[at])
+        for at in containers(chain, floor)[: 3 if len(label.rows) > 1 else 6]
+    ]
+    seen: set[tuple[Region, ...]] = set()
+    twins: list[tuple[Iteration, Region]] = []
+    for iteration in iterations(chain, floor, ceiling, judge.setting)[:80]:
+        for section in [*sections, outer]:
+            items = list(islice(iterate(iteration.rule, section), 3000))
+            near = [item for item in items if item.hi > page.starts[chain.places[0].first]]
+            fit = judge.fit(near, case)
+            if len(fit.rows) == len(label.rows) and _are_apart(fit.rows, chain):
+                if (key := tuple(item for item in items if span_of(item))) in seen:
+                    twins.append((iteration, fit.rows[0]))
+                else:
+                    yield iteration, fit.rows[0]
+                    # A rule that gives the same items here may not elsewhere.
+                    yield from twins[:1] if len(seen) == 1 else ()
+                    twins = twins[len(seen) == 1 :]
+                    seen.add(key)
+                break
+    yield from twins
+
+
+def _are_apart(items: Sequence[Region], chain: Chain) -> bool:
+    """Say whether the first item holds the chain's first row and not its second."""
+    inside = [chain.page.starts[place.first] < items[0].hi for place in chain.places[:2]]
+    return inside[0] and not any(inside[1:]) and items[0].tag <= chain.page.starts[chain.places[0].first]
+
+
+def _ended(layout: Layout, case: int, judge: Judge) -> Iterator[Layout | None]:
+    items, fit = layout.items[case], layout.fits[case]
+    labelled = items.index(fit.rows[-1]) + 1
+    gains = [1.0] * labelled + (layout.gains[case] or [0.0] * len(fit.strays))
+    for end in stops(items, labelled, gains, judge.setting):
+        yield judge.layout((layout.rule[0]._replace(end=end),), layout.iteration, layout.risk + 0.5, case)

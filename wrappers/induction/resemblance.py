@@ -1,0 +1,130 @@
+"""How much something that a rule finds in an unlabelled place is like what was labelled.
+
+A value or an item is described by weighted traits: the elements around it, the words beside it and
+its own shape. What lacks a label's traits loses their weight, but only as far as those traits recur
+on the site at all: the others were accidents of the labelled page.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from math import log
+from typing import NamedTuple, TypeAlias
+
+from wrappers.induction.page import Page, Span, page_of, span_of
+from wrappers.induction.setting import Setting, Signal
+from wrappers.induction.terminals import is_caption, marks
+from wrappers.rules.apply import Region
+from wrappers.text.markup import opening
+from wrappers.text.patterns import pattern_of
+
+Traits: TypeAlias = dict[Hashable, float]
+
+
+class Look(NamedTuple):
+    traits: Traits
+    length: int
+    """Of the visible text."""
+
+
+class Resemblance:
+    """Scores looks against the labels': 1 is as good as a label, and below 0 is worse than nothing."""
+
+    def __init__(self, labels: Sequence[Look], found: Sequence[Iterable[Look]], slack: float) -> None:
+        """`found` holds all that any candidate finds in each unlabelled place; `slack` is in log length."""
+        recurring: Counter[Hashable] = Counter()
+        for looks in [*found, *([label] for label in labels)]:
+            recurring.update({trait for look in looks for trait in look.traits})
+        places = len(found) + len(labels)
+        self._slack = slack
+        self._lengths = min(label.length for label in labels), max(label.length for label in labels)
+        distinct = {frozenset(label.traits): label.traits for label in labels}
+        self._labels = [
+            {trait: weight * min(1, 1.6 * (recurring[trait] - 0.5) / places) for trait, weight in traits.items()}
+            for traits in list(distinct.values())[:8]
+        ]
+
+    def gain(self, look: Look) -> float:
+        traits = look.traits
+        loss = min(sum(weight for trait, weight in label.items() if trait not in traits) for label in self._labels)
+        shortest, longest = self._lengths
+        stretch = max(log((shortest + 4) / (look.length + 4)), log((look.length + 4) / (longest + 4)))
+        return max(-1.0, 1 - loss - 0.5 * max(0, stretch - self._slack))
+
+
+def value_look(span: Span, parent: Region, setting: Setting) -> Look:
+    page, first, last = span
+    text = span.text if last - first < 2000 else " " * (last - first)
+    floor, ceiling = (page.index(parent.lo), page.index(parent.hi)) if page is parent.page else (0, len(page.tokens))
+    before, after = page.word_before(first), page.word_after(last)
+    holders = [at for at in page.ancestors(first) if at >= floor - 1]
+    traits = _surroundings(page, holders, 0.45, 0.7) | _shape(text)
+    if host := page.host:
+        traits |= {("host", mark): 0.3 for mark in (*marks(opening(host.page.tokens[host.tag]))[:3], host.step)}
+    if cell := next((at for at in holders if page.names[at] in ("td", "th")), None):
+        traits["column", _column(page, cell)] = 0.7
+    traits["lines", page.breaks(first, last)] = 0.35
+    traits["opens line", before < floor or page.breaks(before, first)] = 0.25
+    traits["closes line", after >= ceiling or page.breaks(last, after)] = 0.25
+    traits["opens text", before < floor or before < first - 1] = 0.2
+    traits["closes text", after >= ceiling or after > last + 1] = 0.2
+    if after < ceiling:
+        traits["next", page.tokens[after]] = 0.1 if page.breaks(last, after) else 0.2
+    if before >= floor and Signal.CAPTIONS in setting:
+        traits |= _caption(page, before, first, floor)
+    return Look(traits, len(text))
+
+
+def item_look(item: Region) -> Look:
+    page, span = page_of(item), span_of(item)
+    first, stop = page.index(item.lo), page.index(item.hi)
+    text = span.text if span and stop - first < 3000 else " " * (stop - first) * bool(span)
+    inside = page.tags_between(first, min(stop, first + 200))
+    holders = page.ancestors(first - 1)
+    traits = _surroundings(page, holders, 0.8, 0.8)
+    traits["depth", tuple(page.names[at] for at in holders[:3])] = 0.6
+    parts = {(page.names[at], mark) for at in inside for mark in ("", *marks(opening(page.tokens[at]))[:2])}
+    traits |= {("part", part): 0.9 / max(3, len(parts)) for part in parts}
+    traits |= {trait: weight / 2 for trait, weight in _shape(text[:200]).items()}
+    return Look(traits, len(text))
+
+
+def _surroundings(page: Page, holders: Sequence[int], weight: float, fading: float) -> Traits:
+    traits: Traits = {("path", tuple(page.names[at] for at in holders)): 0.15}
+    for at in holders[:8]:
+        name, own = page.names[at], marks(page.tokens[at])
+        traits.setdefault(("in", name), weight * 0.2)
+        traits.setdefault(("in", name, own), weight * 0.2)
+        for mark in own:
+            traits.setdefault(("in", mark), weight / len(own))
+        weight *= fading
+    return traits
+
+
+def _shape(text: str) -> Traits:
+    pattern = pattern_of(text)
+    return {
+        ("pattern", pattern): 0.2,
+        ("begins", pattern[:1]): 0.2,
+        ("ends", pattern[-1:]): 0.1,
+        ("digits", "9" in pattern): 0.15,
+        ("letters", "a" in pattern): 0.25,
+        **{("without", sign): 0.04 for sign in ":(|,$" if sign not in pattern},
+    }
+
+
+def _column(page: Page, cell: int) -> int:
+    above = page.ancestors(cell)[1:2]
+    cells = page.tags_between(max(above[0] if above else 0, cell - 2000), cell)
+    return sum(page.names[at] in ("td", "th") and page.ancestors(at)[1:2] == above for at in cells)
+
+
+def _caption(page: Page, before: int, first: int, floor: int) -> Traits:
+    """Describe the words before a value. They weigh most if they look like its caption."""
+    words = [at for at in range(max(floor, page.run_start(before), before - 3), before + 1) if page.tokens[at].isalpha()]
+    traits: Traits = {("after", page.tokens[before]): 0.15}
+    if not words and (earlier := page.word_before(before)) >= floor and page.tokens[earlier].isalpha():
+        words = [earlier]
+    if words:
+        weight = 0.15 if first - before > 8 else 1.1 if is_caption(page, words[-1]) else 0.5
+        traits["caption", *(page.tokens[at].lower()[:4] for at in words[-2:])] = weight
+    return traits

@@ -1,0 +1,129 @@
+"""The terminals that could stand for a token in a landmark, and how far each can be trusted."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from wrappers.induction.page import Page
+from wrappers.induction.setting import Setting, Signal
+from wrappers.rules.syntax import Tag, Terminal, Wildcard
+from wrappers.rules.terminals import BUILT_IN, acceptor
+from wrappers.text.markup import HEADINGS, attributes, opening, tag_name
+
+_PAPER = [Wildcard(name) for name in BUILT_IN if name not in ("BlockTag", "Heading")]
+_NARROW = [Wildcard(name) for name in ("Numeric", "AllCaps", "Capitalized", "Alphabetic", "Punctuation")]
+_NAMING = re.compile(r"id|name|itemprop|itemtype|property|rel|role|type|parent|for|headers|slot|data-[\w-]+|aria-label")
+_CONTENT = ("href", "src", "alt", "title", "content", "value", "style", "srcset")
+_GENERATED = re.compile(r"\d|(?<![a-z])[a-z]{0,2}[A-Z]{2}[a-z]|^(?:css|sc|jsx|svelte)-")
+_STEM = re.compile(r"(.{3,}?(?:[-_:]|(?<=[a-z])(?=\d+$)))(?=[^-_]*\d)|(.{3,}?__)(?=[\w-]{5,6}$)")
+_ONE_TO_A_PAGE = ("h1", "title", "main", "article", "address", "time")
+CAPTION_TAGS = HEADINGS | {"th", "dt", "label", "b", "strong", "legend", "caption"}
+
+
+class Choice(NamedTuple):
+    """A terminal, what it risks in itself, and whether it names something or is mere punctuation."""
+
+    terminal: Terminal
+    risk: float
+    named: bool
+
+
+def choices(page: Page, at: int, setting: Setting) -> list[Choice]:
+    """List the token itself, at each level of detail, and the wildcards that match it."""
+    token = page.tokens[at]
+    own = [Choice(wildcard, 0.1, True) for wildcard in setting.wildcards if acceptor(wildcard)(token)]
+    if page.names[at]:
+        found = [*tag_choices(opening(token))]
+    elif (page, at) in setting.data and token.isalnum():
+        found = []
+    else:
+        found = [Choice(token, _word_risk(page, at), token.isalpha() or not token.isascii())]
+    if Signal.BREADTH not in setting:
+        return found + own + [Choice(wildcard, 0.3, False) for wildcard in _PAPER if acceptor(wildcard)(token)]
+    return found + own + [Choice(wildcard, 0.3, False) for wildcard in _NARROW if acceptor(wildcard)(token)][:2]
+
+
+def _word_risk(page: Page, at: int) -> float:
+    token = page.tokens[at]
+    if not token.isalnum():
+        return 0
+    return 1.2 if token.isdecimal() else 0 if is_caption(page, at) else 0.5
+
+
+def is_caption(page: Page, at: int) -> bool:
+    """Say whether a word belongs to a few that stand before a colon, or alone in a heading or the like."""
+    following = [page.tokens[n] for n in range(at, min(at + 5, len(page.tokens))) if not page.breaks(at, n + 1)]
+    if ":" in following or "：" in following:
+        return True
+    holder = next(iter(page.ancestors(at)), None)
+    return holder is not None and page.names[holder] in CAPTION_TAGS and page.end_of(holder) - holder <= 7
+
+
+@lru_cache(maxsize=8192)
+def tag_choices(tag: str) -> tuple[Choice, ...]:
+    """List a tag bare, by each class and naming attribute, and by all of its classes."""
+    name, given = tag_name(tag), attributes(tag)
+    found = [Choice(Tag(name), 0, name in _ONE_TO_A_PAGE)]
+    if name[0] == "/":
+        return tuple(found)
+    classes = [word for word in given.get("class", "").split() if _writable(word)]
+    for word in sorted(classes, key=lambda word: (_is_generated(word), -len(word)))[:5]:
+        found += _by_value(name, "class", word)
+    if 1 < len(classes) <= 8:
+        risk = 0.08 * len(classes) + 0.4 * any(map(_is_generated, classes))
+        found.append(Choice(Tag(name, (("class", " ".join(classes)),)), risk, True))
+    if name == "member":
+        own = ("name", given.get("name", ""))
+        pairs = [(own,), *((own, (key, given[key])) for key in ("parent", "type") if key in given)]
+        return tuple(Choice(Tag(name, pair), 0, True) for pair in pairs if all(_writable(v) for _, v in pair))
+    for key, value in list(given.items())[:8]:
+        if key == "class" or not re.fullmatch(r"[\w:-]+", key):
+            continue
+        if key not in _CONTENT and 0 < len(value) <= 60 and _writable(value):
+            found += _by_value(name, key, value, 0 if _NAMING.fullmatch(key) else 0.3)
+        elif key == "href" and (folder := re.match(r"(?:[a-z]+:(?://[^/]*)?)?/?[\w./-]*?[a-zA-Z]{3}[/?]|[a-z]+:", value)):
+            found.append(Choice(Tag(name, ((key, folder[0] + "*"),)), 0.35, True))
+        elif key in ("style", "title", "alt") and 0 < len(value) <= 60 and _writable(value):
+            found.append(Choice(Tag(name, ((key, value),)), 0.6, True))
+        elif key.startswith("data-"):
+            found.append(Choice(Tag(name, ((key, "*"),)), 0.3, True))
+    if not classes and name in ("p", "li", "div", "span", "tr", "td", "ul"):
+        found.append(Choice(Tag(name, (("class", ""),)), 0.35, False))
+    return tuple(found)
+
+
+def _by_value(name: str, key: str, value: str, risk: float = 0) -> list[Choice]:
+    found = [Choice(Tag(name, ((key, value),)), risk + 0.7 * _is_generated(value), True)]
+    if stem := _STEM.match(value):
+        found.append(Choice(Tag(name, ((key, (stem[1] or stem[2]) + "*"),)), risk + 0.25, True))
+    return found
+
+
+def _is_generated(word: str) -> bool:
+    return bool(_GENERATED.search(word))
+
+
+def _writable(value: str) -> bool:
+    return not value.endswith("*") and not ('"' in value and "'" in value) and value.isprintable()
+
+
+@lru_cache(maxsize=8192)
+def marks(tag: str) -> tuple[str, ...]:
+    """List what tells a tag from others of its name, with serial numbers blanked."""
+    given = attributes(tag)
+    found = [f".{word}" for word in given.get("class", "").split()]
+    found += [f"{key}={given[key]}" for key in ("id", "itemprop", "name", "property", "type", "data-testid") if key in given]
+    return tuple(dict.fromkeys(re.sub(r"[0-9a-f]*\d[0-9a-f]*", "0", mark) for mark in found))
+
+
+def mentions(terminal: Terminal, name: str) -> bool:
+    """Say whether a caption or an attribute repeats a word of the field's name."""
+    if isinstance(terminal, Wildcard):
+        return False
+    text = terminal if isinstance(terminal, str) else " ".join(value for _, value in terminal.attributes)
+    return any(word in text.lower() for word in _stems(name))
+
+
+@lru_cache(maxsize=256)
+def _stems(name: str) -> list[str]:
+    return [word.removesuffix("s") for word in re.findall(r"[^\W\d_]{3,}", name.lower())]
