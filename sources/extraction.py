@@ -15,6 +15,8 @@ from wrappers.tree import Record
 from wrappers.wrapper import Wrapper
 
 _MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)|<[^<>]*>", re.IGNORECASE | re.DOTALL)
+_ERROR = re.compile(r"errors?(_message)?", re.IGNORECASE)
+_NO_ERROR: tuple[object, ...] = (None, "", "false", "0", [])
 _TITLE = re.compile(r"<title[^<>]*>([^<]{1,80})", re.IGNORECASE)
 
 
@@ -30,12 +32,13 @@ class WrapperExtractor:
 
     def record(self, text: str, url: str) -> Record:
         record = self.wrapper.extract(text)
-        if any(record.values()) or self.wrapper.recognises(text):
+        is_mostly_filled = 2 * sum(map(bool, record.values())) > len(record)
+        if is_mostly_filled or self.wrapper.recognises(text):
             return record
         title = _TITLE.search(text)
         titled = f" (its title is {' '.join(html.unescape(title[1]).split())!r})" if title else ""
         raise SourceError(
-            f"The wrapper of {self._source.name} finds nothing on {url}{titled}. If it is a login or "
+            f"The wrapper of {self._source.name} does not recognise {url}{titled}. If it is a login or "
             "bot-check page, set `headers` or a lower `rate` under `http:`. If it needs JavaScript, set "
             "`render: true`; if it means 'not found', `missing_if`. Otherwise add it to the examples.",
             "unreadable",
@@ -58,6 +61,8 @@ class JsonExtractor:
             # An error object served with status 200 has none of the usual keys.
             if known and shape and not known & shape.keys():
                 raise ValueError(f"it has none of the usual keys, only {', '.join(list(shape)[:5])}")
+            if _reports_error(record):
+                raise ValueError(f"it reports an error, {' '.join(text[:200].split())}")
             with self._lock:
                 self.seen = shapes.widened(self.seen, shape)
         except ValueError as error:
@@ -68,6 +73,13 @@ class JsonExtractor:
                 url,
             ) from error
         return record
+
+
+def _reports_error(record: Record) -> bool:
+    errors = [name for name, value in record.items() if _ERROR.fullmatch(name) and value not in _NO_ERROR]
+    return bool(errors) and not any(
+        value for name, value in record.items() if isinstance(value, list) and name not in errors
+    )
 
 
 def says_missing(text: str, phrases: list[str]) -> bool:

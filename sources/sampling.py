@@ -74,7 +74,8 @@ def _seeds(catalog: Catalog, reader: Reader, source: Source, asking: Source) -> 
         if unknown := [f"{each.name}: VALUE" for each in inputs if each.values is None]:
             raise ConfigError(
                 f"{asking.where}: {asking.name} has no `examples` or `wrapper`, so it is read as JSON, "
-                f"and its columns come from a first page. Say which, by adding:\n  sample: {{{', '.join(unknown)}}}"
+                f"and its columns come from a first page. Say which, by adding:\n"
+                f"  sample: {{{', '.join(unknown)}}}"
             )
         yield from replace(source, inputs=tuple(inputs)).seeds()
         return

@@ -77,8 +77,7 @@ def _one_of(keys: tuple[str, ...], otherwise: str) -> Discriminator:
     return Discriminator(
         _by_key(keys, otherwise),
         custom_error_type="no_form",
-        custom_error_message="needs one of the keys {keys}",
-        custom_error_context={"keys": ", ".join(keys)},
+        custom_error_message=f"needs one of these keys: {', '.join(keys)}",
     )
 
 
@@ -143,7 +142,7 @@ class PostPages(Section):
 
 
 Pages = Annotated[
-    Annotated[Texts, Tag("<names>"), Field(min_length=1)]
+    Annotated[Texts, Field(min_length=1), Tag("<names>")]
     | Annotated[FollowPages, Tag("<follow>")]
     | Annotated[SitemapPages, Tag("<sitemap>")]
     | Annotated[FormPages, Tag("<form>")]

@@ -57,7 +57,7 @@ def _message(root: type[Section], document: Document, detail: ErrorDetails) -> s
         return f"{where}: unknown key {key}. {nearest(key, known)}"
     if kind == "no_form" and detail["input"]:
         key = str(next(iter(detail["input"])))
-        known = detail["ctx"]["keys"].split(", ")
+        known = detail["msg"].partition(": ")[2].split(", ")
         return f"{document.where(*place, key)}: unknown key {key}. {nearest(key, known)}"
     if kind == "value_error":
         return f"{where}: {name}: {detail['ctx']['error']}."

@@ -65,7 +65,7 @@ class Site:
         self._variant = (
             self.credentials.fingerprint,
             varying,
-            render and sorted(render.model_dump().items()),
+            render and sorted(render.model_dump(exclude_defaults=True).items()),
         )
 
     def key(self, *request: object) -> str:
