@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-
-import yaml
+from typing import Any
 
 from agent.linkage.candidates import LinkError
 from agent.linkage.similarity import plain
 from agent.linkage.vectors import Row
+from sources.config.document import Document, nearest
 
 FORMAT = 1
+_KEYS = ("format", "confirm", "forbid")
 _ENTRY = "- {left: [Yala, 4000 Colfax], right: [Yala Thai, 4000 Colfax Ave]}"
 
 
@@ -24,26 +25,26 @@ class Decision:
 
 def read_decisions(path: Path, width: int) -> list[Decision]:
     """Read the file. `width` is the number of compared columns."""
-    try:
-        with path.open("rb") as file:
-            root = yaml.compose(file, Loader=yaml.SafeLoader)  # nodes keep `0123` and `no` as typed
-    except OSError as error:
-        raise LinkError(
-            f"Cannot read the decisions file {path}: {error.strerror}. Create it (it may be empty), "
-            "or correct `decisions:`."
-        ) from error
-    except yaml.YAMLError as error:
-        raise LinkError(f"{path} is not YAML in UTF-8: {error}\nCorrect it there.") from error
+    if not path.exists():
+        raise LinkError(f"There is no file {path}. Create it (it may be empty), or correct `decisions:`.")
+    document = Document.read(path, LinkError, FORMAT)
+    if not isinstance(document.data, dict | None):
+        raise LinkError(f"{path}: expected the keys confirm and forbid, each with pairs like {_ENTRY}")
 
     decisions = []
-    for key, node in _entries(root, ("format", "confirm", "forbid")):
-        if key == "format":
-            if node.value != str(FORMAT):
-                raise LinkError(f"{_place(node)}: this skipto reads `format: {FORMAT}` only. Upgrade skipto.")
-        elif isinstance(node, yaml.SequenceNode):
-            decisions += [_decision(item, key == "confirm", width) for item in node.value]
-        elif not _is_null(node):
-            raise LinkError(f"{_place(node)}: `{key}` takes a list of pairs, each like {_ENTRY}")
+    for key, pairs in (document.data or {}).items():
+        if key not in _KEYS:
+            raise LinkError(f"{document.where(key)}: unknown key {key!r}. {nearest(key, _KEYS)}")
+        if key == "format" or pairs is None:
+            continue
+        if not isinstance(pairs, list):
+            raise LinkError(f"{document.where(key)}: `{key}` takes a list of pairs, each like {_ENTRY}")
+        for index, pair in enumerate(pairs):
+            place = document.where(key, index)
+            if not isinstance(pair, dict) or sorted(pair) != ["left", "right"]:
+                raise LinkError(f"{place}: a pair has one `left` and one `right`, like {_ENTRY}")
+            left, right = (_row(pair[side], width, place) for side in ("left", "right"))
+            decisions.append(Decision(key == "confirm", left, right, place))
 
     first: dict[tuple[Row, Row], Decision] = {}
     for decision in decisions:
@@ -53,39 +54,11 @@ def read_decisions(path: Path, width: int) -> list[Decision]:
     return list(first.values())
 
 
-def _decision(node: yaml.Node, confirmed: bool, width: int) -> Decision:
-    entries = _entries(node, ("left", "right"))
-    if sorted(key for key, _ in entries) != ["left", "right"]:
-        raise LinkError(f"{_place(node)}: a pair has one `left` and one `right`, like {_ENTRY}")
-    sides = dict(entries)
-    return Decision(confirmed, _row(sides["left"], width), _row(sides["right"], width), _place(node))
-
-
-def _row(node: yaml.Node, width: int) -> Row:
-    values = node.value if isinstance(node, yaml.SequenceNode) else [node]
-    if len(values) != width or not all(isinstance(value, yaml.ScalarNode) for value in values):
+def _row(written: Any, width: int, place: str) -> Row:
+    values = written if isinstance(written, list) else [written]
+    if len(values) != width or not all(isinstance(value, str | None) for value in values):
         raise LinkError(
-            f"{_place(node)}: give {width} value(s) here, one for each column of `compare`, in its order. "
+            f"{place}: give {width} value(s) on each side, one for each column of `compare`, in its order. "
             "Put quotes around a value that holds a comma or a colon."
         )
-    return tuple("" if _is_null(value) else plain(value.value) for value in values)
-
-
-def _entries(node: yaml.Node | None, known: tuple[str, ...]) -> list[tuple[str, yaml.Node]]:
-    if node is None or _is_null(node):
-        return []
-    expected = f"expected the keys {', '.join(known)}"
-    if not isinstance(node, yaml.MappingNode):
-        raise LinkError(f"{_place(node)}: {expected}. A pair is written like {_ENTRY}")
-    for key, _ in node.value:
-        if str(key.value).lower() not in known:
-            raise LinkError(f"{_place(key)}: unknown key {key.value!r}; {expected}.")
-    return [(key.value.lower(), value) for key, value in node.value]
-
-
-def _is_null(node: yaml.Node) -> bool:
-    return node.tag.endswith(":null")
-
-
-def _place(node: yaml.Node) -> str:
-    return f"{node.start_mark.name}, line {node.start_mark.line + 1}"
+    return tuple(plain(value or "") for value in values)
