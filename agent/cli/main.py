@@ -17,6 +17,7 @@ COMMANDS = {
     "suggest": "Rank the pages most worth labelling next.",
     "query": "Answer SQL over the sources.",
     "tables": "List tables, columns, inputs and join keys.",
+    "store": "Inspect and prune the page store.",
 }
 
 INTERRUPTED = 130

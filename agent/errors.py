@@ -1,0 +1,27 @@
+"""What can go wrong with a query."""
+
+from wrappers.errors import SkiptoError
+
+
+class QueryError(SkiptoError):
+    """The SQL is malformed, names something that does not exist, or failed while it ran."""
+
+
+class UnknownTable(QueryError):
+    """DuckDB looked for a table that has not been declared to it."""
+
+    def __init__(self, message: str, table: str) -> None:
+        super().__init__(message)
+        self.table = table
+
+
+class UnboundInput(QueryError):
+    """A source needs a value for an input, and the query gives none."""
+
+
+class StrictError(SkiptoError):
+    """A strict query met a problem."""
+
+
+class ProblemWarning(UserWarning):
+    """A query was answered, but met problems. `result.problems` lists them."""

@@ -1,0 +1,124 @@
+"""Which calls aggregate, make rows, or vary, by DuckDB's own catalog; and which SQL can be run twice."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+import duckdb
+from sqlglot import exp
+
+# These give one value whatever the order of their rows. `first`, `list` and `row_number` do not.
+_ORDERLESS = frozenset(
+    {"count", "count_star", "count_if", "min", "max", "sum", "avg", "mean", "median", "bool_and", "bool_or"}
+)
+_RANKS = frozenset({"rank", "dense_rank", "percent_rank", "cume_dist"})
+
+# What is written out again to the same effect. Anything else is never run by the planner.
+_FAITHFUL_NAMES = """
+    Add Alias All And Anonymous Any Array AtTimeZone Between Boolean Bracket Case Cast Ceil Chr Collate
+    Column CurrentDate CurrentTimestamp DPipe DataType DataTypeParam Distinct Div EQ Escape Except Exists
+    Extract Filter Floor From GT GTE Glob Group Having ILike Identifier If In IntDiv Intersect Interval Is
+    JSONExtract JSONExtractScalar JSONPath JSONPathKey JSONPathRoot JSONPathSubscript Join Kwarg LT LTE
+    Lambda Lateral Like Limit Literal Max Min Mod Mul NEQ Neg Not Null NullSafeEQ NullSafeNEQ Offset Or
+    Order Ordered Paren Placeholder PropertyEQ Qualify RegexpLike Select SimilarTo Slice Star StartsWith
+    StrPosition Struct Sub Subquery Substring Table TableAlias Trim TryCast Tuple Union Unnest Values Var
+    Where Window
+"""
+_FAITHFUL = frozenset(getattr(exp, name) for name in _FAITHFUL_NAMES.split())
+
+UNREPEATABLE = "unrepeatable"
+"""The key in a node's `meta` that marks it as not understood."""
+
+
+@dataclass(frozen=True)
+class _Kinds:
+    aggregate: set[str]
+    volatile: set[str]
+    expanding: set[str]
+
+
+@cache
+def _kinds() -> _Kinds:
+    with duckdb.connect() as connection:
+        rows = connection.execute(
+            "SELECT DISTINCT function_name, function_type, stability, macro_definition "
+            "FROM duckdb_functions() WHERE function_type IN ('aggregate', 'macro') OR stability = 'VOLATILE'"
+        ).fetchall()
+    kinds = _Kinds(
+        aggregate={name for name, kind, _, _ in rows if kind == "aggregate"},
+        volatile={name for name, _, stability, _ in rows if stability == "VOLATILE"} | {"columns"},
+        expanding={"unnest", "unlist"},
+    )
+    macros = [(name, set(re.findall(r'(\w+)"?\(', body))) for name, _, _, body in rows if body]
+    for names in (kinds.aggregate, kinds.volatile, kinds.expanding):
+        while more := {name for name, calls in macros if calls & names} - names:
+            names |= more
+    return kinds
+
+
+def called(node: exp.Expr | None) -> str:
+    """The name of the function that a node calls, or ""."""
+    return node.name.lower() if isinstance(node, exp.Anonymous) else ""
+
+
+def own_nodes(node: exp.Expr) -> list[exp.Expr]:
+    """The nodes of an expression or a SELECT, without the insides of its subqueries."""
+    return list(node.walk(prune=lambda each: each is not node and isinstance(each, exp.Query)))
+
+
+def aggregates(node: exp.Expr) -> bool:
+    """Whether it folds rows into one. A window's function does not."""
+    return any(_is_aggregate(each) and _window_of(each) is None for each in own_nodes(node))
+
+
+def expands(node: exp.Expr) -> bool:
+    """Whether it makes several rows of one."""
+    return any(
+        isinstance(each, exp.Explode | exp.Unnest) or (called(each) and called(each) in _kinds().expanding)
+        for each in own_nodes(node)
+    )
+
+
+def windows(node: exp.Expr) -> list[exp.Window]:
+    return [each for each in own_nodes(node) if isinstance(each, exp.Window)]
+
+
+def is_repeatable(node: exp.Expr) -> bool:
+    """Whether the planner, running this SQL, gets what DuckDB will get when it runs the query."""
+    return not any(_varies(each) for each in node.walk())
+
+
+def _is_aggregate(node: exp.Expr) -> bool:
+    return isinstance(node, exp.AggFunc) or (bool(called(node)) and called(node) in _kinds().aggregate)
+
+
+def _window_of(node: exp.Expr) -> exp.Window | None:
+    while isinstance(node.parent, exp.Filter | exp.IgnoreNulls | exp.RespectNulls) and node.arg_key == "this":
+        node = node.parent
+    return node.parent if isinstance(node.parent, exp.Window) and node.arg_key == "this" else None
+
+
+def _varies(node: exp.Expr) -> bool:
+    if type(node) not in _FAITHFUL or node.meta_get(UNREPEATABLE):
+        return True
+    if name := called(node):
+        orders_rows = name in _kinds().aggregate or _window_of(node) is not None
+        return name in _kinds().volatile or (orders_rows and name not in _ORDERLESS | _RANKS)
+    if isinstance(node, exp.Limit | exp.Offset):
+        return not _keeps_order(node.parent)
+    if isinstance(node, exp.Join):
+        return node.method not in ("", "NATURAL")
+    return isinstance(node, exp.Distinct) and bool(node.args.get("on"))
+
+
+def _keeps_order(query: exp.Expr | None) -> bool:
+    """Whether its rows come in the order of one table, so that a LIMIT takes the same ones each time."""
+    if isinstance(query, exp.Subquery):
+        return not query.args.get("order") and not query.args.get("joins") and _keeps_order(query.this)
+    if not isinstance(query, exp.Select):
+        return isinstance(query, exp.Table | exp.Values) and not query.args.get("joins")
+    if any(query.args.get(clause) for clause in ("joins", "group", "distinct", "order")) or windows(query):
+        return False
+    parts = [*query.expressions, *filter(None, [query.args.get("where")])]
+    source = query.args.get("from_")
+    return not any(part.find(exp.Query) for part in parts) and (not source or _keeps_order(source.this))

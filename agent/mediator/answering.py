@@ -1,0 +1,140 @@
+"""One query from start to end: plan, read, and let DuckDB run the original."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agent.errors import QueryError, StrictError
+from agent.mediator.database import Engine, Parameters, translated
+from agent.mediator.declaring import Tables
+from agent.mediator.explaining import explain
+from agent.mediator.planning.planner import make_plan
+from agent.mediator.running import Run
+from agent.problems import PROBLEMS, Account, LastProblems, summary
+from agent.rows import Rows
+from sources.catalog import Catalog
+from sources.problems import Cancelled, ShapeChanged
+from sources.reading import Options, Reader
+
+# Each attempt learns the keys of every JSON page that it read, so few are ever needed.
+_ATTEMPTS = 20
+_CANCEL_POLL = 0.05
+
+
+@dataclass(frozen=True)
+class Request:
+    """A query, and how to answer it."""
+
+    sql: str
+    parameters: Parameters = None
+    options: Options = field(default_factory=Options)
+    strict: bool = False
+    progress: Callable[[str], None] | None = None
+    cancel: threading.Event | None = None
+
+    def __post_init__(self) -> None:
+        if self.options.offline and self.options.refresh:
+            raise QueryError("--offline reads only stored pages, and --refresh only new ones. Choose one.")
+
+
+class Mediator:
+    """Answers queries over a catalog. Several may run at once, each in a thread of its own."""
+
+    def __init__(self, config: Path | None) -> None:
+        self.catalog = Catalog.load(config)
+        self._last = LastProblems(self.catalog.state / "problems.json" if config else None)
+        self._engine = Engine()
+
+    @contextmanager
+    def answer(self, request: Request, account: Account) -> Iterator[Rows]:
+        """Read what the query needs, then yield its rows, which DuckDB works out as they are asked for."""
+        with _Watch(request.cancel) as watch, ExitStack() as stack:
+            tables = self._loaded(request, account, watch, stack)
+            if request.strict and account.problems:
+                raise StrictError(
+                    f"The query met problems, which --strict does not allow:\n{summary(account.problems)}"
+                )
+            yield Rows(tables.session.cursor, request.sql, request.parameters)
+
+    def explain(self, request: Request) -> str:
+        with self.tables(offline=True, progress=request.progress) as tables:
+            return explain(make_plan(request.sql, request.parameters, tables), tables, request.options)
+
+    @contextmanager
+    def tables(
+        self, *, offline: bool = False, progress: Callable[[str], None] | None = None
+    ) -> Iterator[Tables]:
+        """A session of its own, with nothing declared yet."""
+        with translated():
+            session = self._engine.session()
+        with closing(session):
+            yield Tables(self.catalog, session, self._last.read, offline=offline, progress=progress)
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def _loaded(self, request: Request, account: Account, watch: _Watch, stack: ExitStack) -> Tables:
+        reader = Reader(self.catalog, request.options, request.progress)
+        watch.stops.append(reader.cancel)
+        run, keep = None, False
+        try:
+            with reader:
+                for attempts_left in reversed(range(_ATTEMPTS)):
+                    tables = stack.enter_context(
+                        self.tables(offline=request.options.offline, progress=request.progress)
+                    )
+                    watch.stops.append(tables.session.interrupt)
+                    plan = make_plan(request.sql, request.parameters, tables)
+                    keep = not plan.steps and PROBLEMS in tables.declared
+                    run = Run(tables, reader, request.progress)
+                    watch.check()
+                    try:
+                        run.all(plan)
+                        break
+                    except ShapeChanged:
+                        if not attempts_left:
+                            raise
+        finally:
+            account.requests, account.cache_hits, account.complete = (
+                reader.requests,
+                reader.cache_hits,
+                reader.complete,
+            )
+            account.problems = [*reader.problems, *(run.problems if run else ())]
+            if run and not keep:  # looking at `_problems`, or a slip in the SQL, does not clear it
+                self._last.write(account.problems)
+        watch.check()
+        return tables
+
+
+class _Watch:
+    """Once an event is set, stops whatever the query is doing, and reports that as `Cancelled`."""
+
+    def __init__(self, cancel: threading.Event | None) -> None:
+        self.stops: list[Callable[[], None]] = []
+        self._cancel = cancel
+        self._over = threading.Event()
+
+    def check(self) -> None:
+        if self._cancel and self._cancel.is_set():
+            raise Cancelled("The query was cancelled.")
+
+    def _watch(self, cancel: threading.Event) -> None:
+        while not self._over.wait(_CANCEL_POLL):
+            if cancel.is_set():
+                for stop in list(self.stops):
+                    stop()
+
+    def __enter__(self) -> _Watch:
+        if self._cancel:
+            threading.Thread(target=self._watch, args=(self._cancel,), daemon=True).start()
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._over.set()
+        if isinstance(error, QueryError):
+            self.check()

@@ -1,0 +1,140 @@
+"""DuckDB: one engine for an agent, and one session, with tables of its own, for each query."""
+
+from __future__ import annotations
+
+import re
+import secrets
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from agent.errors import QueryError, UnknownTable
+
+Parameters = Sequence[Any] | Mapping[str, Any] | None
+
+_NO_TABLE = re.compile(r"Table with name (.+?) does not exist")
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def rows_of(table: str) -> str:
+    """The quoted name of what lies behind a table's view."""
+    return quoted(f"_rows of {table}")
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    """Turn DuckDB's errors into ours."""
+    try:
+        yield
+    except duckdb.Error as error:
+        if isinstance(error, duckdb.CatalogException) and (missing := _NO_TABLE.search(str(error))):
+            raise UnknownTable(str(error), missing[1].strip('"')) from error
+        raise QueryError(str(error).replace("\n\n", "\n")) from error
+    except RuntimeError as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):  # how DuckDB passes on Ctrl-C
+            raise error.__cause__ from None
+        raise
+
+
+class Engine:
+    """An in-memory database that holds no rows between queries, and spills to disk within one."""
+
+    def __init__(self) -> None:
+        spill = Path(tempfile.gettempdir()) / f"skipto-{secrets.token_hex(8)}"
+        self._connection = duckdb.connect(
+            config={
+                "temp_directory": str(spill),
+                "python_enable_replacements": False,
+                "autoinstall_known_extensions": False,
+            }
+        )
+        self._connection.create_function("similarity", _similarity, ["VARCHAR", "VARCHAR"], "DOUBLE")
+
+    def session(self) -> Session:
+        return Session(self._connection.cursor())
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+def _similarity(left: str, right: str) -> float:
+    from agent.linkage.similarity import similarity
+
+    return similarity(left, right)
+
+
+class Session:
+    """Temporary tables, and one transaction, so that `now()` is the same in the plan and in the answer."""
+
+    def __init__(self, cursor: duckdb.DuckDBPyConnection) -> None:
+        self.cursor = cursor
+        self.run("SET enable_progress_bar = false")
+        self.run("BEGIN")
+        self.run("SET current_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'")
+
+    def run(self, sql: str, parameters: Parameters = None) -> list[tuple[Any, ...]]:
+        with translated():
+            return self.cursor.execute(sql, parameters).fetchall()
+
+    def arrow(self, sql: str) -> pa.Table:
+        with translated():
+            return self.cursor.sql(sql).to_arrow_table()
+
+    def describe(self, sql: str, parameters: Parameters = None) -> list[tuple[str, str]]:
+        """The name and type of each column of a query, which is bound but not run."""
+        with translated():
+            relation = self.cursor.sql(sql, params=parameters or None)
+            return list(zip(relation.columns, map(str, relation.types), strict=True))
+
+    def create(self, table: str, schema: pa.Schema) -> None:
+        """Make a view over no rows yet."""
+        self.store(rows_of(table), schema.empty_table())
+        self.view(table, f"FROM {rows_of(table)}")
+
+    def view(self, name: str, sql: str) -> None:
+        self.run(f"CREATE OR REPLACE TEMP VIEW {quoted(name)} AS\n{sql}")
+
+    def seal(self, table: str) -> None:
+        """Keep a table's columns on show, but make a scan of it fail rather than look empty."""
+        refusal = literal(f"{table} was not loaded for this query. Name it in a FROM clause.")
+        self.view(
+            table, f"SELECT r.* FROM (SELECT 1 WHERE error({refusal})) LEFT JOIN {rows_of(table)} r ON true"
+        )
+
+    def store(self, name: str, rows: pa.Table) -> None:
+        """Make a table, given its quoted name."""
+        with self.lending(rows) as lent:
+            self.run(f"CREATE TEMP TABLE {name} AS FROM {lent}")
+
+    def append(self, table: str, rows: pa.Table) -> None:
+        """Hand rows over to DuckDB. Every row of every source comes through here."""
+        if rows.num_rows:
+            with self.lending(rows) as lent:
+                self.run(f"INSERT INTO {rows_of(table)} FROM {lent}")
+
+    @contextmanager
+    def lending(self, rows: pa.Table) -> Iterator[str]:
+        """Yield a name under which DuckDB can scan these rows."""
+        with translated():
+            self.cursor.register("_lent", rows)
+        yield "_lent"
+        self.cursor.unregister("_lent")
+
+    def interrupt(self) -> None:
+        with suppress(duckdb.ConnectionException):  # it has just ended
+            self.cursor.interrupt()
+
+    def close(self) -> None:
+        self.cursor.close()

@@ -1,0 +1,177 @@
+"""Declaring to DuckDB the tables that one query names, and no others."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
+
+import pyarrow as pa
+
+from agent.errors import QueryError, UnknownTable
+from agent.mediator.analysis.parsing import named_tables
+from agent.mediator.database import Session, quoted, rows_of
+from agent.problems import PROBLEMS, as_table
+from sources.catalog import Catalog
+from sources.config.document import nearest
+from sources.config.model import LinkConfig, LinkSide
+from sources.problems import ConfigError, Problem
+from sources.schema import Source, TableSchema
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A table that holds rows: a source's, a link, or `_problems`."""
+
+    name: str
+    arrow: pa.Schema
+    source: Source | None = None
+    schema: TableSchema | None = None
+    link: LinkConfig | None = None
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.schema.inputs if self.schema else ()
+
+    def is_text(self, column: str) -> bool:
+        return any(field.name.lower() == column and field.type == pa.string() for field in self.arrow)
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    sql: str
+
+
+Table: TypeAlias = Stored | View
+
+
+def side_sql(side: LinkSide) -> str:
+    """What one side of a link is matched on: its key, then the compared columns."""
+    return f"SELECT {', '.join(map(quoted, [side.key, *side.compare]))} FROM {quoted(side.table)}"
+
+
+class Tables:
+    """The tables of one session. Each is declared, empty, when it is first asked for."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        session: Session,
+        problems: Callable[[], Sequence[Problem]],
+        *,
+        offline: bool = False,
+        progress: Callable[[str], None] | None = None,
+    ) -> None:
+        self.catalog = catalog
+        self.session = session
+        self.declared: dict[str, Table] = {}
+        self._problems = problems
+        self._offline = offline
+        self._progress = progress
+        self._declaring: list[str] = []
+
+    def find(self, name: str) -> Table | None:
+        """The table of this name in any letter case, or None if it is not one of ours."""
+        key = name.lower()
+        if key in self._declaring:
+            circle = " → ".join([*self._declaring[self._declaring.index(key) :], key])
+            raise ConfigError(f"{name} is defined in terms of itself: {circle}. Change one of them.")
+        if key not in self.declared:
+            self._declaring.append(key)
+            try:
+                table = self._declare(key)
+            finally:
+                self._declaring.pop()
+            if table is None:
+                return None
+            self.declared[key] = table
+        return self.declared[key]
+
+    def followed(self, source: Source) -> Table:
+        """The table that holds the links that a source follows."""
+        assert source.follow
+        self.catalog.followed(source, offline=self._offline)
+        table = self.find(source.follow.table)
+        assert table
+        return table
+
+    def schemas(self, source: Source) -> tuple[TableSchema, ...]:
+        return self.catalog.schemas(source, offline=self._offline, progress=self._progress)
+
+    def names(self) -> list[str]:
+        """Every table's name. This opens every source."""
+        stored = [schema.name for each in self.catalog.sources.values() for schema in self.schemas(each)]
+        return [*stored, *self.catalog.views, *self.catalog.links]
+
+    def binding(self, sql: str, bind: Callable[[], T]) -> T:
+        """Call `bind`, which has DuckDB bind `sql`, once the tables that it needs are declared."""
+        for name in named_tables(sql):
+            self.find(name)
+        while True:
+            try:
+                return bind()
+            except UnknownTable as error:
+                if error.table.lower() in self.declared:
+                    raise
+                if self.find(error.table) is None:
+                    raise QueryError(
+                        f"There is no table {error.table}. {self.nearest(error.table)}"
+                    ) from error
+
+    def describe(self, sql: str, where: str) -> list[tuple[str, str]]:
+        """The columns of a query that stands in the config."""
+        return self._configured(sql, where, lambda: self.session.describe(sql))
+
+    def _configured(self, sql: str, where: str, bind: Callable[[], T]) -> T:
+        try:
+            return self.binding(sql, bind)
+        except QueryError as error:
+            raise ConfigError(f"In {where}: {error}") from error
+
+    def _declare(self, key: str) -> Table | None:
+        if key == PROBLEMS:
+            rows = as_table(self._problems())
+            self.session.create(key, rows.schema)
+            self.session.append(key, rows)
+            return Stored(key, rows.schema)
+        for name, sql in self.catalog.views.items():
+            if name.lower() == key:
+                return self._declare_view(name, sql)
+        for name, link in self.catalog.links.items():
+            if name.lower() == key:
+                return self._declare_link(name, link)
+        source = self.catalog.source_of(key, offline=self._offline, progress=self._progress)
+        if source is None:
+            return None
+        schema = next(each for each in self.schemas(source) if each.name.lower() == key)
+        self.session.create(schema.name, schema.arrow)
+        return Stored(schema.name, schema.arrow, source, schema)
+
+    def _declare_view(self, name: str, sql: str) -> View:
+        self.describe(sql, f"the view {name}")
+        self._configured(sql, f"the view {name}", lambda: self.session.view(name, sql))
+        return View(name, sql)
+
+    def _declare_link(self, name: str, link: LinkConfig) -> Stored:
+        left, right = (
+            self.describe(side_sql(side), f"the link {name}")[0][1] for side in (link.left, link.right)
+        )
+        self.session.run(
+            f"CREATE TEMP TABLE {rows_of(name)} (left_key {left}, right_key {right}, score DOUBLE)"
+        )
+        self.session.view(name, f"FROM {rows_of(name)}")
+        return Stored(name, self.session.arrow(f"FROM {rows_of(name)}").schema, link=link)
+
+    def nearest(self, name: str) -> str:
+        catalog = self.catalog
+        if not (catalog.sources or catalog.views):
+            return "No source is registered. Name your config with -c, or draft one with `skipto init PAGE`."
+        prefixed = [
+            each for each in catalog.sources.values() if name.lower().startswith(f"{each.name.lower()}_")
+        ]
+        lists = [schema.name for each in prefixed for schema in self.schemas(each)]
+        known = [*catalog.sources, *lists, *catalog.views, *catalog.links]
+        return f"{nearest(name, known)} `skipto tables` lists them all."

@@ -1,0 +1,84 @@
+"""Finding the values that a query gives to an input.
+
+isbn = replace(b.isbn, '-', '') OR isbn IN ('1', '2')   →   replace(b.isbn, '-', ''), '1', '2'
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlglot import exp
+
+from agent.mediator.analysis.conditions import conjuncts, disjuncts, is_plain, mentioned
+from agent.mediator.analysis.contexts import membership
+from agent.mediator.analysis.functions import called
+from agent.mediator.analysis.tree import Name, bare, name_of
+
+_CONTAINS = ("list_contains", "list_has", "array_contains", "array_has")
+
+
+@dataclass(frozen=True)
+class Binding:
+    """An expression that gives one value, a list of values, or a subquery with the values in a column."""
+
+    node: exp.Expr
+    kind: Literal["value", "list", "query"] = "value"
+    column: int = 0
+
+
+def bindings_of(names: set[Name], conditions: Iterable[exp.Expr]) -> list[Binding] | None:
+    """What covers every value that the conditions allow; None if they allow any. `names` are the input's."""
+    found = [
+        each for condition in conjuncts(conditions) if (each := _of_conjunct(names, condition)) is not None
+    ]
+    return min(found, key=lambda each: sum(len(mentioned(binding.node)) for binding in each), default=None)
+
+
+def _of_conjunct(names: set[Name], condition: exp.Expr) -> list[Binding] | None:
+    if len(parts := disjuncts(condition)) > 1:
+        branches = [bindings_of(names, [part]) for part in parts]
+        return None if None in branches else [binding for branch in branches for binding in branch or ()]
+    if condition.find(exp.Collate):  # one value would stand for many spellings
+        return None
+    if isinstance(condition, exp.Null) or (isinstance(condition, exp.Boolean) and not condition.this):
+        return []
+    own = {alias for alias, _ in names}
+    for tested, bindings in _readings(condition):
+        if _input_in(tested) in names and not any(mentioned(each.node) & own for each in bindings):
+            return bindings
+    return None
+
+
+def _readings(condition: exp.Expr) -> Iterable[tuple[exp.Expr, list[Binding]]]:
+    """Each way to read a condition as "this is one of those"."""
+    if found := membership(condition):
+        for index, tested in enumerate(found[0]):
+            yield tested, [Binding(found[1], "query", index)]
+    elif isinstance(condition, exp.EQ | exp.NullSafeEQ) and is_plain(condition):
+        yield from _among(condition.this, [condition.expression])
+        yield from _among(condition.expression, [condition.this])
+    elif isinstance(condition, exp.EQ) and isinstance(condition.expression, exp.Any):
+        yield condition.this, [Binding(condition.expression.this, "list")]
+    elif isinstance(condition, exp.In) and condition.args.get("field"):
+        yield condition.this, [Binding(condition.args["field"], "list")]
+    elif isinstance(condition, exp.In) and condition.expressions:
+        yield from _among(condition.this, condition.expressions)
+    elif called(condition) in _CONTAINS and len(condition.expressions) == 2:
+        yield condition.expressions[1], [Binding(condition.expressions[0], "list")]
+
+
+def _among(tested: exp.Expr, values: list[exp.Expr]) -> Iterable[tuple[exp.Expr, list[Binding]]]:
+    row, rows = bare(tested), [bare(each) for each in values]
+    if not isinstance(row, exp.Tuple):
+        yield tested, [Binding(each) for each in values]
+    elif all(isinstance(each, exp.Tuple) and len(each.expressions) == len(row.expressions) for each in rows):
+        for index, part in enumerate(row.expressions):
+            yield part, [Binding(each.expressions[index]) for each in rows]
+
+
+def _input_in(node: exp.Expr) -> Name | None:
+    """An input is text, so a cast to text leaves it as it is."""
+    node = bare(node)
+    if isinstance(node, exp.Cast) and node.to.is_type("text", "varchar"):
+        return _input_in(node.this)
+    return name_of(node)

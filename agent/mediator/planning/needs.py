@@ -1,0 +1,197 @@
+"""What one use's context says about the keys of its pages, given what has been loaded so far."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlglot import exp
+
+from agent.mediator.analysis.conditions import (
+    bracketed,
+    conjuncts,
+    defined_in,
+    disjuncts,
+    equal,
+    free_names,
+    is_plain,
+    mentioned,
+    substituted,
+)
+from agent.mediator.analysis.drivers import Driver
+from agent.mediator.analysis.functions import is_repeatable
+from agent.mediator.analysis.tree import Name, Relation, column, name_of, origin
+from agent.mediator.analysis.uses import Use
+from agent.mediator.declaring import Stored
+from sources.schema import Source
+
+_IDS = ("_id", "_parent_id")
+
+
+def keys_of(table: Stored) -> list[str]:
+    """The columns that say which request a row came from."""
+    followed = ["_url"] if table.source and table.source.follow else []
+    return followed + [name.lower() for name in table.inputs]
+
+
+@dataclass(frozen=True)
+class Known:
+    """The conditions that can be tested now, and the drivers that they may read, in a FROM order."""
+
+    conditions: tuple[exp.Expr, ...]
+    drivers: tuple[Driver, ...]
+
+    def around(self, aliases: set[str], apart: str | None = None) -> Known:
+        """The part that is tied to these relations, not counting ties through the relation `apart`."""
+        ties = [(each, mentioned(each)) for each in self.conditions]
+        ties = [(each, named) for each, named in ties if apart not in named]
+        # Starting from the keys, a left-joined driver matters only if a condition names it.
+        needs = {each.alias: _needs(each) for each in self.drivers}
+        optional = {each.alias for each in self.drivers if each.on}
+        reached = set(aliases)
+        while True:
+            more = {alias for _, named in ties if named & reached for alias in named}
+            more |= {alias for each in reached for alias in needs.get(each, ())}
+            more |= {
+                alias
+                for alias, needed in needs.items()
+                if needed & reached and (alias not in optional or any(alias in named for _, named in ties))
+            }
+            if more <= reached:
+                break
+            reached |= more
+        conditions = tuple(each for each, named in ties if named <= reached)
+        return Known(conditions, tuple(each for each in self.drivers if each.alias in reached))
+
+
+class Need:
+    """One use of a source's table."""
+
+    def __init__(self, use: Use, relations: dict[str, Relation]) -> None:
+        assert use.relation.table and use.relation.table.source
+        self.use = use
+        self.table: Stored = use.relation.table
+        self.source: Source = use.relation.table.source
+        self.alias = use.relation.alias
+        self.keys = keys_of(self.table)
+        self.context = use.place.context.spelled_out()
+        self._relations = relations
+
+    @cached_property
+    def facts(self) -> list[exp.Expr]:
+        """The context's, and that two rows tied by an id come from one request."""
+        facts = conjuncts(self.context.facts)
+        for left, right in _equalities(facts):
+            ours, theirs = self._id_table(left), self._id_table(right)
+            direct = self._relations[left[0]].table and self._relations[right[0]].table
+            if ours and theirs and direct and ours.source is theirs.source:
+                facts += [equal(column(left[0], key), column(right[0], key)) for key in keys_of(ours)]
+        return facts
+
+    def equals(self, name: str) -> set[Name]:
+        """The text columns that are equal to one of this use's, itself among them."""
+        found = {(self.alias, name)}
+        while (
+            more := {b for pair in self._text_equalities for a, b in (pair, pair[::-1]) if a in found} - found
+        ):
+            found |= more
+        return found
+
+    def origin(self, name: Name) -> tuple[Relation, str] | None:
+        found = origin(name, self._relations)
+        return (self._relations[found[0]], found[1]) if found else None
+
+    def shares_pages(self, pending: set[str]) -> bool:
+        """Whether its rows are tied by an id to those of a use that has been loaded."""
+        for name in (name for own in _IDS for name in self.equals(own)):
+            table, found = self._id_table(name), self.origin(name)
+            if table and found and table.source is self.source and found[0].alias not in pending:
+                return True
+        return False
+
+    def mentions_keys(self) -> bool:
+        keys = {(self.alias, key) for key in self.keys}
+        return any(free_names(fact) & keys for fact in self.facts)
+
+    def known(self, pending: set[str]) -> Known:
+        """`pending` has the aliases of the uses that are not loaded yet."""
+        drivers: dict[str, Driver] = {}
+        waiting = [
+            each
+            for each in self.context.drivers
+            if not any(defined_in(node) & pending for node in _nodes(each))
+        ]
+
+        def is_loaded(name: Name) -> bool:
+            return name[0] in drivers and name[1] not in drivers[name[0]].blank
+
+        def can_join(driver: Driver) -> bool:
+            names = {name for node in _nodes(driver) for name in free_names(node) if name[0] != driver.alias}
+            return (
+                driver.alias not in drivers
+                and all(map(is_loaded, names))
+                and all(map(is_repeatable, _nodes(driver)))
+            )
+
+        while ready := next(filter(can_join, waiting), None):
+            drivers[ready.alias] = ready
+
+        keys = {(self.alias, key) for key in self.keys}
+        meanings = {
+            name: column(self.alias, key)
+            for key in self.keys
+            for name in self.equals(key) - keys
+            if not is_loaded(name)
+        }
+
+        def weakened(condition: exp.Expr) -> exp.Expr | None:
+            """The most that can be tested of a condition; it is true wherever the condition is."""
+            names = free_names(condition) - keys
+            if (
+                all(map(is_loaded, names))
+                and not defined_in(condition) & pending
+                and is_repeatable(condition)
+            ):
+                return condition
+            if len(parts := disjuncts(condition)) == 1:
+                return None
+            branches = [[each for each in map(weakened, conjuncts([part])) if each] for part in parts]
+            if not all(branches):
+                return None
+            return exp.or_(*(exp.and_(*map(bracketed, each), copy=False) for each in branches), copy=False)
+
+        conditions = (weakened(substituted(fact, meanings)) for fact in self.facts)
+        useful = (each for each in conditions if each and not any(a == b for a, b in _equalities([each])))
+        return Known(tuple(dict.fromkeys(useful)), tuple(drivers.values()))
+
+    @cached_property
+    def _text_equalities(self) -> list[tuple[Name, Name]]:
+        """Only between texts does a condition on one column hold for its equal: '01' = 1 = '1'."""
+        return [pair for pair in _equalities(self.facts) if all(map(self._is_text, pair))]
+
+    def _is_text(self, name: Name) -> bool:
+        found = self.origin(name)
+        return bool(found and found[0].table and found[0].table.is_text(found[1]))
+
+    def _id_table(self, name: Name) -> Stored | None:
+        found = self.origin(name)
+        table = found[0].table if found and found[1] in _IDS else None
+        return table if table and table.source and not table.source.config.file else None
+
+
+def _equalities(facts: Iterable[exp.Expr]) -> list[tuple[Name, Name]]:
+    pairs = (
+        (name_of(each.this), name_of(each.expression))
+        for each in facts
+        if isinstance(each, exp.EQ) and is_plain(each)
+    )
+    return [(left, right) for left, right in pairs if left and right]
+
+
+def _nodes(driver: Driver) -> list[exp.Expr]:
+    return [driver.node, driver.on] if driver.on else [driver.node]
+
+
+def _needs(driver: Driver) -> set[str]:
+    return {alias for node in _nodes(driver) for alias in mentioned(node)} - {driver.alias}

@@ -1,0 +1,147 @@
+"""From SQL to a plan, in a few passes. Where a pass can prove nothing, a table is read whole."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import duckdb
+
+from agent.errors import QueryError
+from agent.mediator.analysis.parsing import by_name
+from agent.mediator.analysis.resolving import Resolver, Unreadable
+from agent.mediator.analysis.uses import Place, Use, UseFinder
+from agent.mediator.database import Parameters, quoted, translated
+from agent.mediator.declaring import Stored, Tables, side_sql
+from agent.mediator.plan import Fetch, Link, Listing, Plan, Step
+from agent.mediator.planning.columns import note_columns
+from agent.mediator.planning.contradictions import skip_contradicted
+from agent.mediator.planning.limits import stop_at_limits
+from agent.mediator.planning.ordering import order_fetches
+from sources.problems import ConfigError
+
+Pass = Callable[[Plan, Resolver], Plan]
+
+_ABOUT_COLUMNS = re.compile(r"\(*\s*(describe|desc|show|pragma)\b", re.IGNORECASE)
+_ABOUT_TABLES = re.compile(
+    r"\bshow\s+(all|tables)\b|^(show|describe)\W*$|\b(information_schema|duckdb_(tables|views|columns)|show_tables)\b",
+    re.IGNORECASE,
+)
+
+
+def make_plan(sql: str, parameters: Parameters, tables: Tables) -> Plan:
+    """Check a query, declare its tables, and work out what must be read for it."""
+    text = _checked(sql, parameters, tables)
+    resolver = Resolver(tables, by_name(parameters))
+    plan = Plan() if _ABOUT_COLUMNS.match(text) else Plan(_uses(sql, resolver))
+    passes: tuple[Pass, ...] = (
+        skip_contradicted,
+        order_fetches,
+        add_prerequisites,
+        stop_at_limits,
+        note_columns,
+    )
+    for each in passes:
+        plan = each(plan, resolver)
+    if _ABOUT_TABLES.search(text):
+        for name in tables.names():
+            tables.find(name)
+    _seal_the_rest(resolver)
+    return plan
+
+
+def _checked(sql: str, parameters: Parameters, tables: Tables) -> str:
+    """Have DuckDB find any fault before a page is fetched. Returns the query from its first word."""
+    with translated():
+        statements = tables.session.cursor.extract_statements(sql)
+    if len(statements) != 1:
+        raise QueryError(f"The SQL holds {len(statements) or 'no'} statements. Give one query at a time.")
+    text = sql.encode()[duckdb.tokenize(sql)[0][0] :].decode(errors="replace")
+    kind = statements[0].type
+    if kind == duckdb.StatementType.SELECT:
+        tables.binding(sql, lambda: tables.session.describe(sql, parameters))
+    elif kind == duckdb.StatementType.EXPLAIN:
+        raise QueryError(
+            "To see the plan, leave out EXPLAIN and use --explain, or agent.explain() in Python."
+        )
+    elif kind.name == "MULTI" and re.match(
+        r"\(*\s*(select|from|with|pivot\w*|summarize)\b", text, re.IGNORECASE
+    ):
+        tables.binding(sql, lambda: None)  # the columns of a PIVOT are not known until its rows are
+    else:
+        raise QueryError(
+            "skipto answers queries, and changes nothing. To keep an answer, write it to a file with -o."
+        )
+    return text
+
+
+def _uses(sql: str, resolver: Resolver, within: tuple[str, ...] = ()) -> tuple[Use, ...]:
+    """If it cannot be told where the SQL uses which table, every table that DuckDB asked for, whole."""
+    before = len(resolver.relations)
+    try:
+        uses = list(UseFinder(resolver).query(resolver.statement(sql), Place()))
+    except (Unreadable, RecursionError):
+        resolver.reads_any_column = True
+        stored = [each for each in resolver.tables.declared.values() if isinstance(each, Stored)]
+        return tuple(Use(resolver.table(each), Place()) for each in stored if each.name not in within)
+    found = {use.relation for use in uses}
+    missed = [each for each in list(resolver.relations.values())[before:] if each.table and each not in found]
+    return (*uses, *(Use(each, Place()) for each in missed))
+
+
+def add_prerequisites(plan: Plan, resolver: Resolver) -> Plan:
+    """Put first what the config defines by a query: link tables, `{sql:}` inputs, and a view's links."""
+    steps: list[Step] = []
+    done: set[str] = set()
+
+    def add(plan: Plan, within: tuple[str, ...]) -> None:
+        for step, queries in _prerequisites(plan, resolver.tables):
+            if step.name in within:
+                raise ConfigError(
+                    f"{step.name.lstrip('_')} cannot be worked out, since the tables that give it "
+                    "need it first. Change one of them in the config."
+                )
+            if step.name not in done:
+                inner = Plan(
+                    tuple(use for sql in queries for use in _uses(sql, resolver, (*within, step.name)))
+                )
+                inner = order_fetches(skip_contradicted(inner, resolver), resolver)
+                add(inner, (*within, step.name))
+                read = {each.source.name for each in inner.steps if isinstance(each, Fetch)}
+                links = {each.name for each, _ in _prerequisites(inner, resolver.tables)}
+                steps.append(replace(step, after=frozenset(read | links)))
+                done.add(step.name)
+        steps.extend(plan.steps)
+
+    add(plan, ())
+    return replace(plan, steps=tuple(steps))
+
+
+def _prerequisites(plan: Plan, tables: Tables) -> Iterator[tuple[Listing | Link, list[str]]]:
+    for table in (use.relation.table for use in plan.uses):
+        if table and table.link:
+            yield Link(table.name, table.link), [side_sql(table.link.left), side_sql(table.link.right)]
+    for step in plan.steps:
+        assert isinstance(step, Fetch)
+        source = step.source
+        for each in source.inputs:
+            if each.sql:
+                where = f"the values of {source.name}'s input {each.name}"
+                if len(tables.describe(each.sql, where)) != 1:
+                    raise ConfigError(f"{source.where}: the SQL for {where} must give one column.")
+                yield Listing(source, each.sql, each.name), [each.sql]
+        if source.follow and Listing(source, "").name in step.demand.after:
+            above, where = quoted(source.follow.table), f"the links that {source.name} follows"
+            page = "_url" if "_url" in dict(tables.describe(f"FROM {above}", where)) else "NULL"
+            sql = f"SELECT {quoted(source.follow.column)}::VARCHAR, {page}::VARCHAR FROM {above}"
+            tables.describe(sql, where)
+            yield Listing(source, sql), [sql]
+
+
+def _seal_the_rest(resolver: Resolver) -> None:
+    """A table that is declared, but that the plan does not account for, must not look empty."""
+    planned = {each.table.name for each in resolver.relations.values() if each.table}
+    for table in resolver.tables.declared.values():
+        if isinstance(table, Stored) and table.name not in planned:
+            resolver.tables.session.seal(table.name)

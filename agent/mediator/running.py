@@ -1,0 +1,204 @@
+"""Carrying out a plan: reading pages, and handing their rows to DuckDB."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+
+import pyarrow as pa
+
+from agent.mediator.database import quoted
+from agent.mediator.declaring import Tables, side_sql
+from agent.mediator.plan import Fetch, Link, Listing, Plan, Step, Stop
+from sources.problems import Problem
+from sources.reading import Reader
+from sources.schema import Batch, Seed, Source
+from sources.web.urls import normalise
+
+# Under a LIMIT the rows are counted again after each batch at first, then once reading has gone on
+# by an eighth, so that counting does not grow with the square of the pages.
+_RECOUNT_SHARE = 8
+
+
+@dataclass
+class _Stream:
+    """A lazy fetch under way."""
+
+    step: Fetch
+    waiting: list[Seed] = field(default_factory=list)
+    batches: Iterator[Batch] | None = None
+    pulled: int = 0
+    seen: int = -1
+    """How many batches its drivers had when `waiting` was worked out."""
+
+
+class Run:
+    """One query's reading. A seed is read once, however many uses need it."""
+
+    def __init__(self, tables: Tables, reader: Reader, progress: Callable[[str], None] | None = None) -> None:
+        self._tables = tables
+        self._session = tables.session
+        self._reader = reader
+        self._progress = progress
+        self._taken: dict[str, set[Seed]] = {}
+        self._batches: Counter[str] = Counter()
+        self.problems: dict[Problem, None] = {}
+
+    def all(self, plan: Plan) -> None:
+        for stop, steps in groupby(plan.steps, lambda step: step.stop if isinstance(step, Fetch) else None):
+            if stop:
+                self._until(stop, [step for step in steps if isinstance(step, Fetch)])
+            else:
+                for step in steps:
+                    self.step(step)
+
+    def step(self, step: Step) -> None:
+        if isinstance(step, Fetch):
+            self.read(step.source, self.new_seeds(step))
+        elif isinstance(step, Listing):
+            self._list(step)
+        else:
+            self._link(step)
+
+    def read(self, source: Source, seeds: list[Seed]) -> None:
+        if seeds:
+            for batch in self._reader.read(source, self.take(source, seeds)):
+                self._store(source, batch)
+
+    def take(self, source: Source, seeds: list[Seed]) -> list[Seed]:
+        self._taken.setdefault(source.name, set()).update(seeds)
+        return seeds
+
+    def new_seeds(self, step: Fetch) -> list[Seed]:
+        """What the fetch needs, by the rows loaded so far, that nothing has read yet."""
+        source, demand = step.source, step.demand
+        for name, sql in demand.unlisted.items():
+            for (value,) in self._session.run(sql.text, sql.parameters):
+                message = (
+                    f"{value!r} is not among the listed values of {source.name}'s input {name}, so it "
+                    "gives no row. Add it under `inputs`, or remove the list to allow any value."
+                )
+                self.problems[Problem(None, source.name, name, "unlisted", message)] = None
+        rows = self._session.run(demand.seeds.text, demand.seeds.parameters) if demand.seeds else [()]
+        if source.follow:
+            seeds = [
+                Seed.link(url, dict(zip(demand.inputs, rest, strict=True)), page) for url, page, *rest in rows
+            ]
+        else:
+            soft = any(each.required for each in source.inputs)
+            seeds = [Seed.binding(dict(zip(demand.inputs, row, strict=True)), soft=soft) for row in rows]
+        return self._untaken(source, seeds)
+
+    def _untaken(self, source: Source, seeds: list[Seed]) -> list[Seed]:
+        taken = self._taken.get(source.name, set())
+        return [seed for seed in seeds if seed not in taken]
+
+    def _store(self, source: Source, batch: Batch) -> None:
+        self._batches[source.name] += 1
+        for name, rows in batch.items():
+            if name.lower() in self._tables.declared:
+                self._session.append(name, rows)
+
+    def _until(self, stop: Stop, steps: Sequence[Fetch]) -> None:
+        """Until there are enough rows: read a little of the lazy fetches, and all that the others need."""
+        streams = [_Stream(step) for step in steps if step.lazy]
+        seen: dict[Fetch, int] = {}
+        while stop.rows:
+            for step in steps:
+                if not step.lazy and seen.get(step) != (drivers := self._driver_batches(step)):
+                    seen[step] = drivers
+                    self.step(step)
+            [(found,)] = self._session.run(stop.count.text, stop.count.parameters)
+            if found >= stop.rows or not self._advance(streams, stop.rows - found):
+                return
+
+    def _driver_batches(self, step: Fetch) -> int:
+        return sum(self._batches[name] for name in step.demand.after)
+
+    def _advance(self, streams: list[_Stream], missing: int) -> bool:
+        """Read on where it is likeliest to add rows: links in hand before another page of links."""
+        while unfinished := [stream for stream in streams if self._is_unfinished(stream)]:
+            free = [
+                stream
+                for at, stream in enumerate(unfinished)
+                if not any(
+                    stream.step.source.name in later.step.demand.after for later in unfinished[at + 1 :]
+                )
+            ]
+            if self._pull(min(free, key=lambda stream: stream.pulled), missing):
+                return True
+        return False
+
+    def _is_unfinished(self, stream: _Stream) -> bool:
+        if stream.batches is not None:
+            return True
+        if stream.seen != (drivers := self._driver_batches(stream.step)):
+            stream.seen, stream.waiting = drivers, self.new_seeds(stream.step)
+        stream.waiting = self._untaken(stream.step.source, stream.waiting)
+        return bool(stream.waiting)
+
+    def _pull(self, stream: _Stream, missing: int) -> bool:
+        source, before = stream.step.source, stream.pulled
+        if stream.batches is None:
+            count = max(missing, len(self._taken.get(source.name, ())) // _RECOUNT_SHARE)
+            stream.batches = self._reader.read(source, self.take(source, stream.waiting[:count]), lazy=True)
+        while stream.pulled <= before + before // _RECOUNT_SHARE:
+            batch = next(stream.batches, None)
+            if batch is None:
+                stream.batches = None
+                break
+            self._store(source, batch)
+            stream.pulled += 1
+        return stream.pulled > before
+
+    def _list(self, step: Listing) -> None:
+        if step.input:
+            texts = self._session.run(
+                f"SELECT COLUMNS(*)::VARCHAR FROM (\n{step.sql.rstrip().rstrip(';')}\n)"
+            )
+            values = list(dict.fromkeys(text for (text,) in texts if text is not None))
+            columns = {
+                "value": pa.array(values, pa.string()),
+                "place": pa.array(range(len(values)), pa.int64()),
+            }
+        else:
+            links: dict[str, str | None] = {}
+            for link, page in self._session.run(step.sql):
+                if link and link.strip():
+                    links.setdefault(_normal(link), page)
+            columns = {
+                "_url": pa.array(list(links), pa.string()),
+                "_found_on": pa.array(list(links.values()), pa.string()),
+                "_order": pa.array(range(len(links)), pa.int64()),
+            }
+        self._session.store(quoted(step.name), pa.table(columns))
+
+    def _link(self, step: Link) -> None:
+        from agent.linkage.matching import match
+
+        config = step.config
+        left, right = (self._session.arrow(side_sql(side)) for side in (config.left, config.right))
+        if self._progress:
+            self._progress(f"{step.name}: matching {left.num_rows:,} rows with {right.num_rows:,}")
+        pairs = match(
+            left,
+            right,
+            threshold=config.threshold,
+            one_to_one=config.one_to_one,
+            decisions=Path(config.decisions) if config.decisions else None,
+            on_stale=lambda message: self.problems.setdefault(
+                Problem(None, step.name, None, "decision", message)
+            ),
+        )
+        self._session.append(step.name, pairs)
+
+
+def _normal(link: str) -> str:
+    """As the followed table will have it in `_url`. The reader reports a link that is no URL."""
+    try:
+        return normalise(link)
+    except ValueError:
+        return link

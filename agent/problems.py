@@ -1,0 +1,90 @@
+"""The problems of a query: as the table `_problems`, as a summary, and kept for the next query to read."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, astuple, dataclass, field, fields
+from pathlib import Path
+
+import pyarrow as pa
+
+from agent import formats
+from sources.problems import Problem
+from wrappers.errors import SkiptoError
+from wrappers.files import replacing
+
+PROBLEMS = "_problems"
+FORMAT = 1
+
+_SCHEMA = pa.schema([(each.name, pa.string()) for each in fields(Problem)])
+_KINDS_SHOWN = 5
+
+
+@dataclass
+class Account:
+    """What a query cost and met. It is filled in even if the query fails."""
+
+    requests: int = 0
+    cache_hits: int = 0
+    problems: list[Problem] = field(default_factory=list)
+    complete: bool = True
+
+
+@contextlib.contextmanager
+def reporting(account: Account, path: Path | None) -> Iterator[None]:
+    """Write the problems to a file however the block ends: CSV or JSON by its name, else JSON lines."""
+    try:
+        yield
+    finally:
+        if path:
+            name = {".csv": "csv", ".json": "json"}.get(path.suffix.lower(), "jsonl")
+            with replacing(path) as scratch:
+                text = "".join(formats.lines(_SCHEMA.names, map(astuple, account.problems), name))
+                scratch.write_bytes(text.encode(errors="replace"))
+
+
+def as_table(problems: Sequence[Problem]) -> pa.Table:
+    return pa.Table.from_pylist([asdict(each) for each in problems], _SCHEMA)
+
+
+def summary(problems: Sequence[Problem]) -> str:
+    """A line for each kind of problem, with its first case."""
+    kinds: dict[tuple[str, str | None, str], list[Problem]] = {}
+    for each in problems:
+        kinds.setdefault((each.source, each.field, each.kind), []).append(each)
+    lines = []
+    for first, *others in list(kinds.values())[:_KINDS_SHOWN]:
+        place = f" ({first.url})" if first.url and first.url not in first.message else ""
+        more = f" [and {len(others):,} more like it]" if others else ""
+        lines.append(f"  {first.source}: {first.message}{place}{more}")
+    if len(kinds) > _KINDS_SHOWN:
+        lines.append(f"  ... and {len(kinds) - _KINDS_SHOWN} more kinds")
+    return "\n".join(lines)
+
+
+class LastProblems:
+    """Those of an agent's last query. With a file, the next process can read them too."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._problems: Sequence[Problem] | None = None
+
+    def read(self) -> Sequence[Problem]:
+        if self._problems is not None or self._path is None or not self._path.exists():
+            return self._problems or ()
+        try:
+            stored = json.loads(self._path.read_bytes())
+            if stored["format"] > FORMAT:
+                raise SkiptoError(f"{self._path} is from a newer skipto. Upgrade, or run the query again.")
+            return [Problem(**each) for each in stored["problems"]]
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise SkiptoError(f"Cannot read {self._path}: {error}. Run the query again.") from error
+
+    def write(self, problems: Sequence[Problem]) -> None:
+        self._problems = tuple(problems)
+        if self._path and (problems or self._path.exists()):
+            # In a folder that cannot be written, the answer matters more than this note.
+            with contextlib.suppress(SkiptoError), replacing(self._path) as scratch:
+                scratch.write_text(
+                    json.dumps({"format": FORMAT, "problems": [asdict(each) for each in problems]})
+                )

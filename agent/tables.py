@@ -1,0 +1,69 @@
+"""What tables there are: their columns, inputs and join keys."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from agent.errors import QueryError
+from agent.mediator.database import quoted
+from agent.mediator.declaring import Stored, Tables, View
+from sources.schema import Input, Source
+
+
+@dataclass(frozen=True)
+class TableInfo:
+    name: str
+    kind: Literal["pages", "list", "file", "view", "link"]
+    columns: dict[str, str]
+    """Each column's type in DuckDB."""
+    source: str | None = None
+    required: tuple[str, ...] = ()
+    """The inputs that a query must bind."""
+    listed: dict[str, tuple[str, ...] | str] = field(default_factory=dict)
+    """The other inputs, each with its values, or with the SQL that gives them."""
+    joins: tuple[str, ...] = ()
+    """The conditions on which it joins the tables that it comes from."""
+
+
+def describe(tables: Tables, names: list[str] | None = None) -> list[TableInfo]:
+    return [_info(tables, name) for name in names or tables.names()]
+
+
+def _info(tables: Tables, name: str) -> TableInfo:
+    table = tables.find(name)
+    if table is None:
+        raise QueryError(f"There is no table {name}. {tables.nearest(name)}")
+    columns = dict(tables.session.describe(f"FROM {quoted(table.name)}"))
+    if isinstance(table, View):
+        return TableInfo(table.name, "view", columns)
+    if table.link:
+        sides = {"left_key": table.link.left, "right_key": table.link.right}
+        joins = tuple(f"{table.name}.{key} = {side.table}.{side.key}" for key, side in sides.items())
+        return TableInfo(table.name, "link", columns, joins=joins)
+    if not (table.source and table.schema):
+        return TableInfo(table.name, "view", columns)
+    inputs = [each for each in _inputs(tables, table.source) if each.name in table.inputs]
+    return TableInfo(
+        table.name,
+        "file" if table.source.config.file else "list" if table.schema.parent else "pages",
+        columns,
+        table.source.name,
+        required=tuple(each.name for each in inputs if each.required),
+        listed={each.name: each.sql or each.values or () for each in inputs if not each.required},
+        joins=tuple(_joins(table)),
+    )
+
+
+def _inputs(tables: Tables, source: Source) -> tuple[Input, ...]:
+    parent = tables.catalog.followed(source)
+    return _inputs(tables, parent) if parent else source.inputs
+
+
+def _joins(table: Stored) -> Iterator[str]:
+    if table.schema and table.schema.parent:
+        yield f"{table.name}._parent_id = {table.schema.parent}._id"
+    elif table.source and (follow := table.source.follow):
+        pairs = [("_url", follow.column), *((name, name) for name in table.inputs)]
+        yield " AND ".join(f"{table.name}.{ours} = {follow.table}.{theirs}" for ours, theirs in pairs)

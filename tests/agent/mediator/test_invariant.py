@@ -1,0 +1,56 @@
+"""A successful answer is one that DuckDB could give over the full tables.
+
+SKIPTO_QUERIES=5000 runs the long form; SKIPTO_QUERIES=700:701 runs one seed.
+"""
+
+import os
+from collections import Counter
+
+import duckdb
+
+from agent.errors import UnboundInput
+from skipto import SkiptoError
+from tests.agent.mediator.random_queries import Queries
+from tests.agent.town import Town, rows
+
+SEEDS = range(*map(int, os.environ.get("SKIPTO_QUERIES", "120").split(":")))
+
+
+def outcome(agent, full, case):
+    try:
+        expected = Counter(full.execute(case.whole).fetchall())
+    except duckdb.Error:
+        return "not valid SQL"
+    try:
+        found = Counter(rows(agent, case.sql))
+    except UnboundInput:
+        return (
+            "unbound" if "shop" in case.sql or "prices" in case.sql else "WRONG: nothing here needs binding"
+        )
+    except SkiptoError as error:
+        return f"WRONG: {error}"
+    if case.limit is None:
+        is_right = found == expected
+    else:
+        is_right = found <= expected and found.total() == min(
+            case.limit, max(0, expected.total() - case.offset)
+        )
+    return (
+        ("equal" if expected else "equal and empty")
+        if is_right
+        else f"WRONG: {found - expected, expected - found}"
+    )
+
+
+def test_random_queries_give_what_duckdb_gives_over_the_full_tables(tmp_path):
+    with Town(12, 3, untidy=True) as town, town.agent(tmp_path) as agent:
+        full, counts, wrong = town.full_tables(), Counter(), []
+        for seed in SEEDS:
+            case = Queries(seed, town.url).case()
+            verdict = outcome(agent, full, case)
+            counts[verdict.partition(":")[0]] += 1
+            if verdict.startswith("WRONG"):
+                wrong.append(f"seed {seed}: {case.sql}\n{verdict[:400]}")
+    print(dict(counts))
+    assert not wrong, "\n\n".join(sorted(wrong, key=len)[:5])
+    assert counts["equal"] >= 0.4 * len(SEEDS)
