@@ -64,7 +64,7 @@ def read_examples(
         name, url = entry["page"], entry.get("url")
         try:
             if is_web(name):
-                file = saved_copy(path, name)
+                file = saved_copy(path, name, bool(render))
                 page = _live_page(name, file, render, http, offline)
             else:
                 file = path.parent / Path(name.replace("\\", "/")).expanduser()
@@ -76,12 +76,12 @@ def read_examples(
     return ExamplesFile(tuple(examples), wildcards, tuple(files))
 
 
-def saved_copy(examples: Path, url: str) -> Path:
+def saved_copy(examples: Path, url: str, rendered: bool) -> Path:
     """Where the page at `url` is kept for this examples file."""
     address = re.split(r"[?#]", url)[0].partition("://")[2].rpartition("@")[2]
     slug = re.sub(r"[^a-z0-9]+", "-", address.lower()).strip("-")[:60]
     digest = hashlib.sha256(url.encode()).hexdigest()[:8]
-    return examples.parent / f"{stem(examples)}.pages" / f"{slug}-{digest}.html"
+    return examples.parent / f"{stem(examples)}.pages" / f"{slug}-{digest}{'-rendered' * rendered}.html"
 
 
 def stem(examples: Path) -> str:

@@ -221,7 +221,11 @@ class Chain:
         if isinstance(how, NextButton):
             forms = self._forms(page.response)
             request = forms.click(how.button, number + 1)
-            if request is None and number == 1 and not forms.shows(how.button.replace("{page}", "1")):
+            if (
+                request is None
+                and number == 1
+                and not forms.is_switched_off(how.button.replace("{page}", "1"))
+            ):
                 self._site.unpaged = url
         elif not value:
             return None
@@ -243,12 +247,11 @@ class Chain:
     def _link(self, page: _Page, value: str, number: int) -> Request | None:
         """The `next` field may hold an address, a script, or the label of a button."""
         if value.lower().startswith("javascript:") or (value[0] == "#" and value[1:2] not in ("/", "!")):
-            request = self._forms(page.response).follow(value)
-            if request is None and number == 1:
-                self._site.unpaged = page.response.url
-            return request
-        if not any(sign in value for sign in "/?=.:") and (forms := self._forms(page.response)).shows(value):
-            return forms.click(value, number + 1)
+            return self._noted(self._forms(page.response).follow(value), page, number)
+        if not any(sign in value for sign in "/?=.:") and (forms := self._forms(page.response)).has_control(
+            value
+        ):
+            return self._noted(forms.click(value, number + 1), page, number)
         try:
             return Request(urls.resolve(page.base, value))
         except ValueError as error:
@@ -256,6 +259,12 @@ class Chain:
             raise SourceError(
                 f"The next link of {url}, {value[:200]}, is broken: {error}.", "refused", url
             ) from None
+
+    def _noted(self, request: Request | None, page: _Page, number: int) -> Request | None:
+        """A dead Next on a first page may be the end, or may work only by a script."""
+        if request is None and number == 1:
+            self._site.unpaged = page.response.url
+        return request
 
     def _forms(self, response: Response) -> Forms:
         encoding, text = html_to_unicode(response.content_type, response.body)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ from sources.pages import list_files
 from sources.problems import ConfigError, Problem, SourceError
 from sources.schema import Source
 from sources.tables.columns import Column
-from sources.tables.delimited import read_delimited
+from sources.tables.delimited import file_text, read_delimited
 from sources.tables.inference import typed_column
 from sources.tables.layout import check_distinct, check_types
 
@@ -45,12 +46,12 @@ def read_data_file(source: Source, path: Path, followed: set[str]) -> DataFile:
 
     dotted: bool | None = None
     if suffix in (".parquet", ".pq"):
-        schema = next(_scan("read_parquet", files, "LIMIT 0")).schema
+        schema = next(_parquet(files, "LIMIT 0")).schema
         if not overrides:
-            return DataFile(schema, lambda: _scan("read_parquet", files), watched)
-        table = pa.concat_tables(_scan("read_parquet", files))
+            return DataFile(schema, lambda: _parquet(files), watched)
+        table = pa.concat_tables(_parquet(files))
     elif suffix in (".json", ".jsonl", ".ndjson"):
-        table = pa.concat_tables(_scan("read_json", files, options=", sample_size = -1"))
+        table = _read_json(files)
     else:
         parts = [read_delimited(each, source.config.csv) for each in files]
         table = pa.concat_tables([part.table for part in parts], promote_options="default")
@@ -98,16 +99,32 @@ def _converted(
     return [(name, each) for (name, _), each in zip(column.fields(), typed.arrays, strict=True)]
 
 
-def _scan(function: str, files: list[Path], limit: str = "", options: str = "") -> Iterator[pa.Table]:
-    """The file's rows in batches; at least one, which may be empty."""
+def _read_json(files: list[Path]) -> pa.Table:
+    """Only ISO dates are dates: DuckDB would guess at 03-04-2026."""
+    call = (
+        "read_json(?, union_by_name = true, hive_partitioning = false, sample_size = -1, "
+        "dateformat = 'iso', timestampformat = 'iso')"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        copies = [Path(folder, f"{index}.json") for index in range(len(files))]
+        for file, copy in zip(files, copies, strict=True):
+            copy.write_bytes(file_text(file, None).encode())
+        return pa.concat_tables(_scan(call, copies, f"{files[0]} as JSON"))
+
+
+def _parquet(files: list[Path], limit: str = "") -> Iterator[pa.Table]:
+    return _scan(f"read_parquet(?, union_by_name = true) {limit}", files, f"{files[0]} as Parquet")
+
+
+def _scan(call: str, files: list[Path], what: str) -> Iterator[pa.Table]:
+    """The rows in batches; at least one, which may be empty."""
     names = [re.sub(r"[*?\[]", r"[\g<0>]", str(each)) for each in files]  # DuckDB would take them for globs
-    query = f"FROM {function}(?, union_by_name = true, hive_partitioning = false{options}) {limit}"
     try:
         with duckdb.connect() as connection:
-            reader: pa.RecordBatchReader = connection.execute(query, [names]).to_arrow_reader(_BATCH_ROWS)
+            relation = connection.sql(f"FROM {call}", params=[names])
+            reader: pa.RecordBatchReader = relation.to_arrow_reader(_BATCH_ROWS)
             yield reader.schema.empty_table()
             yield from (pa.Table.from_batches([batch]) for batch in reader)
     except (duckdb.Error, OSError) as error:
-        cause = str(error).splitlines()[0].partition("Error: ")[2] or error
-        kind = "JSON in UTF-8 without a byte-order mark" if function == "read_json" else "Parquet"
-        raise SourceError(f"Cannot read {files[0]} as {kind}: {cause}", "unreadable") from error
+        cause = re.sub(r'^.*? Error: | in file ".*?"', "", str(error).splitlines()[0])
+        raise SourceError(f"Cannot read {what}: {cause}", "unreadable") from error

@@ -21,6 +21,8 @@ from sources.problems import SourceError
 
 _SEPARATORS = (",", ";", "\t", "|")
 _HEAD_CHARACTERS, _HEAD_ROWS = 2**17, 200
+_LAST_ROW = "THE-END"
+"""DuckDB drops, without a word, all that follows a quote that is never closed. This row shows that."""
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 
 
@@ -32,7 +34,7 @@ class Delimited:
 
 
 def read_delimited(path: Path, config: CsvConfig) -> Delimited:
-    text = _text(path, config.encoding)
+    text = file_text(path, config.encoding)
     declared = _DECLARED.match(text)
     skip = config.skip if config.skip is not None else int(bool(declared))
     text = "".join(text.split("\n", skip)[skip:])
@@ -69,7 +71,7 @@ def read_delimited(path: Path, config: CsvConfig) -> Delimited:
     return Delimited(pa.table([cells for _, cells in kept], [name for name, _ in kept]), separator)
 
 
-def _text(path: Path, encoding: str | None) -> str:
+def file_text(path: Path, encoding: str | None) -> str:
     try:
         with pa.input_stream(path) as stream:  # which undoes .gz
             content = stream.read()
@@ -79,7 +81,7 @@ def _text(path: Path, encoding: str | None) -> str:
     except (OSError, LookupError, UnicodeError) as error:
         raise SourceError(f"Cannot read {path}: {error}. Check `file` and `csv`.", "unreadable") from error
     if "\0" in text:
-        raise SourceError(f"{path} is not a text file. Save it as CSV in UTF-8.", "unreadable")
+        raise SourceError(f"{path} is not a text file. Save it as CSV or JSON in UTF-8.", "unreadable")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -118,13 +120,13 @@ def _cells(path: Path, body: str, separator: str, width: int, lines_above: int) 
     trimmed = ", ".join(f"nullif(trim({name}, ' \t\u00a0'), '') AS {name}" for name in columns)
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
         clean = Path(folder, "rows.csv")
-        clean.write_bytes(body.encode())
+        clean.write_bytes(f"{body}\n{_LAST_ROW}\n".encode())
         try:
-            table: pa.Table = connection.execute(
+            table: pa.Table = connection.sql(
                 f"FROM (SELECT {trimmed} FROM read_csv(?, columns = ?, delim = ?, quote = '\"', "
                 "escape = '\"', header = false, auto_detect = false, null_padding = true, parallel = false)) "
                 f"WHERE coalesce({', '.join(columns)}) IS NOT NULL",
-                [str(clean), columns, separator],
+                params=[str(clean), columns, separator],
             ).to_arrow_table()
         except duckdb.Error as error:
             line = re.search(r"Line: (\d+)", str(error))
@@ -139,4 +141,8 @@ def _cells(path: Path, body: str, separator: str, width: int, lines_above: int) 
                 "the quotes in it.",
                 "unreadable",
             ) from error
-    return list(table.columns)
+    if not table.num_rows or table["c0"][-1].as_py() != _LAST_ROW:
+        raise SourceError(
+            f"{path}: a quote in row {max(table.num_rows, 1)} is never closed. Close it.", "unreadable"
+        )
+    return list(table.slice(0, table.num_rows - 1).columns)

@@ -142,6 +142,9 @@ class _Load:
             with chromium.new_context(**self._options()) as context:
                 if self.session.cookies:
                     context.add_cookies(self._cookies())
+                if urls.is_loopback(urls.host_of(self.url)):
+                    # A page that is handed over has no address, so Chromium would take it for a public one.
+                    context.grant_permissions(["local-network-access"])
                 context.route("**/*", self._route)
                 page = context.new_page()
                 page.on("request", self._began)
@@ -291,8 +294,8 @@ class _Load:
 
     def _judge(self, request: Any, outcome: str) -> None:
         """A page whose own data did not arrive would look like a page with no results."""
-        if request.resource_type in (*_DATA, "script") and urls.may_leave_for(
-            request.url, self.url, self.http.allow_hosts
-        ):
+        domain = urls.host_of(self.url).removeprefix("www.")
+        hosts = [*self.http.allow_hosts, f"api.{domain}"]
+        if request.resource_type in (*_DATA, "script") and urls.may_leave_for(request.url, self.url, hosts):
             message = f"{self.url} is incomplete: {request.url.partition('?')[0]} {outcome}. Try again later."
             self.failures.append(SourceError(message, "fetch", self.url))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from urllib.parse import quote, unquote, urlencode
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -20,6 +21,7 @@ _SUBMIT = re.compile(r"""(?:['"]([\w$:.-]{1,200})['"][\])]|\b(\w{1,200})\]?)\.su
 _ASSIGNMENT = re.compile(r"""(?:\b(\w{1,99})|['"]([\w$-]{1,99})['"][\])])\.value\s*=\s*['"]?([^'";]*)""")
 _LOCATION = re.compile(r"""location(?:\.href)?\s*=\s*['"]([^'"]+)['"]""")
 _CONTROLS = "a, button, input[type=submit i], input[type=button i], input[type=image i]"
+_FIELDS = "input, select, textarea, button"
 _IN_NAMES = " $:[]"
 _BOUNDARY = "skipto-7f3a9c1e5b2d4806"
 
@@ -78,9 +80,16 @@ class Forms:
             found = found or [each for each in controls if any(map(decorated.fullmatch, _labels(each)))]
         return next(filter(None, map(self._activate, found)), None)
 
-    def shows(self, label: str) -> bool:
-        """Whether the page has such a control, even one that is switched off."""
-        return any(_is_called(each, label) for each in self._tree.css(f"{_CONTROLS}, span"))
+    def has_control(self, label: str) -> bool:
+        return any(_is_called(each, label) for each in self._tree.css(_CONTROLS))
+
+    def is_switched_off(self, label: str) -> bool:
+        """Whether the page shows such a control as disabled, or as plain text."""
+        return any(
+            _is_called(each, label) and (each.tag == "span" or _is_disabled(each))
+            for each in self._tree.css(f"{_CONTROLS}, span")
+            if each.tag != "span" or (each.child is not None and each.child.next is None)
+        )
 
     def follow(self, href: str) -> Request | None:
         """The request behind a link that is not an address: a script, or `#` with an onclick."""
@@ -93,7 +102,7 @@ class Forms:
 
     def _activate(self, control: LexborNode) -> Request | None:
         attributes = control.attributes
-        if "disabled" in attributes or attributes.get("aria-disabled") == "true":
+        if _is_disabled(control):
             return None
         href, script = (attributes.get("href") or "").strip(), _script(control)
         if (
@@ -102,7 +111,7 @@ class Forms:
             and (href[0] != "#" or href[1:2] in ("/", "!"))
         ):
             return Request(self._resolve(href))
-        form = self._form_of(control)
+        form = self._owners.get(control.mem_id)
         if (
             form is not None
             and _submits(control)
@@ -176,27 +185,33 @@ class Forms:
                 f"{self._url} has a broken link, {link[:200]}: {error}.", "refused", self._url
             ) from None
 
-    def _form_of(self, control: LexborNode) -> LexborNode | None:
-        if owner := control.attributes.get("form"):
-            return next((form for form in self._forms if form.id == owner), None)
-        node = control.parent
-        while node is not None and node.tag != "form":
-            node = node.parent
-        return node
-
-    def _fields(self, form: LexborNode) -> Iterator[LexborNode]:
-        # A form that opens between table rows is parsed as empty, and owns the controls that follow it.
-        is_loose = (
-            form.child is None and form.parent is not None and form.parent.tag in ("table", "tbody", "tr")
-        )
-        last = None
-        for node in self._tree.css("form, input, select, textarea, button"):
+    @cached_property
+    def _owners(self) -> dict[int, LexborNode]:
+        """The form that each control belongs to, by the control's `mem_id`."""
+        owners = {each.mem_id: form for form in self._forms for each in form.css(f"{_FIELDS}, a")}
+        by_id = {form.id: form for form in self._forms if form.id}
+        loose = None
+        for node in self._tree.css(f"form, {_FIELDS}"):
             if node.tag == "form":
-                last = node.mem_id
-                continue
-            owner = self._form_of(node)
-            if owner.mem_id == form.mem_id if owner is not None else is_loose and last == form.mem_id:
-                yield node
+                # A form that opens between table rows is parsed as empty, and owns the controls after it.
+                in_table = node.parent is not None and node.parent.tag in ("table", "tbody", "tr")
+                loose = node if in_table else None
+            elif (named := by_id.get(node.attributes.get("form") or "")) is not None:
+                owners[node.mem_id] = named
+            elif loose is not None:
+                owners.setdefault(node.mem_id, loose)
+        return owners
+
+    @cached_property
+    def _members(self) -> dict[int, list[LexborNode]]:
+        members: dict[int, list[LexborNode]] = {form.mem_id: [] for form in self._forms}
+        for node in self._tree.css(_FIELDS):
+            if node.mem_id in self._owners:
+                members[self._owners[node.mem_id].mem_id].append(node)
+        return members
+
+    def _fields(self, form: LexborNode) -> list[LexborNode]:
+        return self._members[form.mem_id]
 
     def _field_names(self, form: LexborNode) -> list[str]:
         return [name for each in self._fields(form) if (name := each.attributes.get("name"))]
@@ -215,6 +230,11 @@ def _labels(control: LexborNode) -> list[str]:
 
 def _is_called(control: LexborNode, label: str) -> bool:
     return label.casefold() in (each.casefold() for each in _labels(control) + _names(control))
+
+
+def _is_disabled(control: LexborNode) -> bool:
+    attributes = control.attributes
+    return "disabled" in attributes or attributes.get("aria-disabled") == "true"
 
 
 def _type(control: LexborNode) -> str:

@@ -1,12 +1,12 @@
 """How fast, and how many at once, requests go to one host."""
 
-import ipaddress
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sources.problems import Cancelled
+from sources.web.urls import is_loopback
 
 DEFAULT_RATE = 2.0
 _LOOK_UP_SECONDS = 0.1
@@ -14,16 +14,9 @@ _LOOK_UP_SECONDS = 0.1
 
 def interval(rate: float | None, host: str) -> float:
     """The least time between requests. Unless a rate is set, the user's own machine is not spared."""
-    if rate is None and _is_loopback(host):
+    if rate is None and is_loopback(host):
         return 0
     return 1 / (rate or DEFAULT_RATE)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class Gate:

@@ -14,14 +14,9 @@ from sources.web.traffic import Traffic
 
 
 class SinglePages:
-    """`homes` are the origins that the headers in `http` are for; without it, each page's own."""
-
-    def __init__(
-        self, http: HttpConfig | None, render: bool | RenderConfig, homes: frozenset[str] | None = None
-    ) -> None:
+    def __init__(self, http: HttpConfig | None, render: bool | RenderConfig) -> None:
         self._http = http or HttpConfig()
         self._render = RenderConfig() if render is True else render
-        self._homes = homes
         self._traffic = Traffic(None, {})
 
     def read(self, name: str) -> Page:
@@ -36,7 +31,7 @@ class SinglePages:
         except ValueError as error:
             raise SourceError(f"{name} is not a URL: {error}.") from None
         fetcher = Fetcher(self._traffic, self._http, credentials, None)
-        session = Session(frozenset([urls.origin(url)]) if self._homes is None else self._homes)
+        session = Session(frozenset([urls.origin(url)]))
         response = fetcher.fetch(Request(url), session)
         if response.is_missing:
             raise SourceError(

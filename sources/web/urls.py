@@ -48,7 +48,7 @@ def normalise(url: str) -> str:
 
 def resolve(base: str, link: str) -> str:
     """The normal form of a link on a page. Other schemes, such as `mailto:`, stay as written."""
-    if _ROOTED.fullmatch(link) and (root := _ROOT.match(base)):
+    if _ROOTED.fullmatch(link) and ";" not in link and (root := _ROOT.match(base)):
         return root[0] + link
     return normalise(link if is_web(link) else urljoin(base, link.strip()))
 
@@ -73,6 +73,10 @@ def origin(url: str) -> str:
 
 def host_of(url: str) -> str:
     return urlsplit(url).hostname or ""
+
+
+def is_loopback(host: str) -> bool:
+    return host in ("localhost", "::1") or re.fullmatch(r"127(\.\d+){3}", host) is not None
 
 
 def may_leave_for(url: str, start: str | None, allowed: Iterable[str]) -> bool:

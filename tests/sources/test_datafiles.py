@@ -1,0 +1,122 @@
+"""Local CSV, Parquet and JSON files, as people save them."""
+
+import gzip
+import json
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from sources.problems import ConfigError, SourceError
+from sources.reading import Reader
+from sources.schema import Seed
+
+CLEAN = 'id,place,code,paid,day\n1,"Café, Zoë",01234,4.5,2026-03-04\n10,O\'Hara,90210,,2026-12-25\n'
+GERMAN = "id;place;code;paid;day\n1;Café, Zoë;01234;4,5;04.03.2026\n10;O'Hara;90210;;25.12.2026\n"
+ROWS = [
+    {"id": 1, "place": "Café, Zoë", "code": "01234", "paid": 4.5, "day": date(2026, 3, 4)},
+    {"id": 10, "place": "O'Hara", "code": "90210", "paid": None, "day": date(2026, 12, 25)},
+]
+
+
+def read(project, content, name="visited.csv", keys=""):
+    project.write(name, content if isinstance(content, bytes) else content.encode())
+    project.write("sources.yaml", f'sources: {{visited: {{file: "{name}", {keys}}}}}')
+    return project.read("visited")
+
+
+SAVED = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "Windows": CLEAN.encode("cp1252"),
+    "tabs in UTF-16": GERMAN.replace(";", "\t").encode("utf-16"),
+    "German": GERMAN,
+    "declared separator": "sep=;\n" + GERMAN,
+    "title": "Places, 2026\nExported today\n\n" + CLEAN,
+    "padded title": "Places;;;;\n;;;;\n" + GERMAN,
+    "empty rows": CLEAN.replace("\n", "\n\n,,,,\n"),
+    "empty columns": CLEAN.replace("\n", ",,\n"),
+    "spaces": CLEAN.replace("id,place,", "id , place,").replace("1,", "1, ").replace("\n10,", "\n 10 , "),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_csv_file_reads_the_same_however_it_was_saved(project, way):
+    assert read(project, SAVED[way]).tables["visited"] == ROWS
+
+
+def test_a_gzipped_file_with_an_odd_name_is_read(project):
+    assert read(project, gzip.compress(CLEAN.encode()), "it's [1].csv.gz").tables["visited"] == ROWS
+
+
+def test_one_late_cell_keeps_a_column_text(project):
+    cells = [*map(str, range(1, 3000)), "007"]
+    assert read(project, "\n".join(["n", *cells])).column("visited", "n") == cells
+
+
+def test_a_file_of_one_column_may_hold_commas(project):
+    assert read(project, 'name\nYala\n"Sea, The"\nZoë\n').column("visited", "name") == [
+        "Yala",
+        "Sea, The",
+        "Zoë",
+    ]
+
+
+def test_what_reads_two_ways_stays_text_until_a_locale_is_given(project):
+    content = "day;n\n03/04/2026;1.234\n"
+    answer = read(project, content)
+    assert (answer.tables["visited"], answer.kinds) == ([{"day": "03/04/2026", "n": "1.234"}], ["locale"] * 2)
+    assert read(project, content, keys="locale: de_DE").tables["visited"] == [
+        {"day": date(2026, 4, 3), "n": 1234}
+    ]
+
+
+def test_types_and_csv_settings_override_what_is_inferred(project):
+    answer = read(
+        project,
+        "a b\n1|x\n2|3\n",
+        keys="csv: {skip: 1, header: no, separator: '|'}, types: {column1: text, column2: integer}",
+    )
+    assert [tuple(row.values()) for row in answer.tables["visited"]] == [("1", None, "x"), ("2", 3, "3")]
+    assert answer.kinds == ["conversion"]
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("", "is empty"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "row 2 has more cells than the header"),
+        ("a,b\n" + "1,2\n" * 300 + "3,4,5\n", "line 302 has more cells"),
+        ('a,b\n1,"2\n3,4\n', "quote"),
+        ("a,A\n1,2\n", "two columns of visited would be called A"),
+    ],
+    ids=range(5),
+)
+def test_a_damaged_csv_file_is_refused_with_its_cause(project, content, said):
+    with pytest.raises((SourceError, ConfigError), match=said):
+        read(project, content)
+
+
+def test_parquet_and_json_keep_their_own_types(project):
+    pq.write_table(pa.Table.from_pylist(ROWS), project.folder / "a.parquet")
+    assert read(project, (project.folder / "a.parquet").read_bytes(), "a.parquet").tables["visited"] == ROWS
+    assert (
+        read(project, json.dumps(ROWS, default=str).encode("utf-8-sig"), "a.json").tables["visited"] == ROWS
+    )
+    lines = "\n".join(json.dumps(row, default=str) for row in ROWS)
+    assert read(project, lines, "a.jsonl").tables["visited"] == ROWS
+    assert read(project, '[{"day": "03-04-2026"}]', "b.json").column("visited", "day") == ["03-04-2026"]
+    with pytest.raises(SourceError, match=r"Cannot read .*b.parquet as Parquet"):
+        read(project, CLEAN, "b.parquet")
+
+
+def test_a_catalog_sees_a_file_change(project):
+    read(project, "a\n1\n")
+    catalog = project.catalog()
+    source = catalog.sources["visited"]
+    assert catalog.schemas(source)[0].arrow.names == ["a"]
+    project.write("visited.csv", "a,b\n1,2\n")
+    with Reader(catalog) as reader:
+        assert next(reader.read(source, [Seed()]))["visited"].to_pylist() == [{"a": 1, "b": 2}]
