@@ -143,9 +143,9 @@ class _Covering:
         inside_text = (before == first - 1 >= 0) + (after == last + 1 < len(page.tokens))
         mid_line = (before >= 0 and not page.breaks(before, first)) + (after < len(page.tokens) and not page.breaks(last, after))
         around = [page.names[at] for at in page.ancestors(first)]
-        risk += 0.3 * inside_text + 0.15 * mid_line + 0.5 * ("option" in around or "nav" in around) - 0.4 * ("h1" in around)
+        risk += 0.3 * inside_text + 0.15 * mid_line + 0.5 * ("option" in around or "nav" in around) - 0.4 * ("h1" in around) + 0.4 * ("title" in around)
         if page is not case.parent.page and page.host:
-            risk += 0.3 if page.host.step.op is Op.JSON else 0.5
+            risk += 0.4 if page.host.step.op is Op.JSON else 0.8
         seen = place.seen_from(case.parent.page)
         distances = [abs(near.first - seen.first) for near in case.near if seen and near.page is seen.page]
         return risk + 0.05 * log2(2 + min(distances, default=0))
@@ -175,7 +175,7 @@ class _Covering:
                 disjunct = Disjunct(start.steps, end.steps)
                 reached = guiding.reach(disjunct)[0]
                 if reached and span_of(reached[0]) == place and (option := self._option(disjunct, place, judges)):
-                    option.risk = risk + start.risk + end.risk
+                    option.risk = risk + start.risk + end.risk + 0.1 * len(end.steps) * any(step.op is Op.INTO for step in start.steps[-1:])
                     fitting.append(option)
                     most = max(len(option.covered) for option in fitting)
                     if most >= start.tally.correct and len(fitting) >= (_ENDS if end.risk < 0.4 else 2 * _ENDS):

@@ -53,6 +53,24 @@ def spread(things: Sequence[T], count: int) -> list[T]:
 
 def learn_nodes(nodes: Sequence[Node], rows: Sequence[Labelled], others: Sequence[Region], setting: Setting, hint: str = "") -> list[Outcome]:
     """Learn sibling nodes. `hint` names the list, whose name also describes its plain values."""
+    outcomes = _learn_in_turn(nodes, rows, others, setting, hint)
+    twins = [node for node in nodes if all(_has_twin(row, node) for _, row in rows if label_of(row, node))]
+    if 1 < len(twins) <= 4:
+        # Fields with one value take its places in turn, so who goes first matters.
+        swapped = {one.node.name: one for one in _learn_in_turn(twins[::-1], rows, others, setting, hint)}
+        other = [swapped.get(one.node.name, one) for one in outcomes]
+        if sum(one.score for one in other) > sum(one.score for one in outcomes) + 0.01:
+            return other
+    return outcomes
+
+
+def _has_twin(row: Row, node: Node) -> bool:
+    label = label_of(row, node)
+    texts = [other.text for other in row.values() if isinstance(other, Value) and other.text]
+    return isinstance(label, Value) and texts.count(label.text or "") > 1
+
+
+def _learn_in_turn(nodes: Sequence[Node], rows: Sequence[Labelled], others: Sequence[Region], setting: Setting, hint: str) -> list[Outcome]:
     taken: list[tuple[Span, ...]] = [() for _ in rows]
     outcomes = []
     for node in nodes:

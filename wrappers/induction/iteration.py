@@ -74,7 +74,7 @@ def _by_landmark(chain: Chain, floor: int, ceiling: int, setting: Setting) -> It
         head = landmark[0]
         opens = isinstance(head, Tag) and head.name[0] != "/" and head.name not in ("br", "hr")
         rule = Disjunct((Step(Op.UNTIL if opens else Op.TO, landmark),))
-        risk = 0.9 + risks[0] + 0.5 * (len(risks) > 1) + 0.3 * (not opens)
+        risk = 1.3 + risks[0] + 0.5 * (len(risks) > 1) + 0.3 * (not opens)
         if landmark in leading:
             yield Iteration((rule,), risk)
         if not opens or landmark not in leading or (isinstance(head, Tag) and head.name in VOID):
@@ -84,7 +84,7 @@ def _by_landmark(chain: Chain, floor: int, ceiling: int, setting: Setting) -> It
     if len(places) == 1:
         yield Iteration((Disjunct(),), 2.5)
     else:
-        yield Iteration((Disjunct(), Disjunct((Step(Op.TO, (Wildcard("BlockTag"),)),))), 1.6)
+        yield Iteration((Disjunct(), Disjunct((Step(Op.TO, (Wildcard("BlockTag"),)),))), 2)
 
 
 def _landmarks(page: Page, window: Sequence[int], setting: Setting) -> dict[Landmark, list[float]]:

@@ -10,9 +10,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from wrappers.induction.fields import RISK_WEIGHT
+from wrappers.induction.kinship import Kinship, describe_item, second_copy
 from wrappers.induction.labels import Rows, values_in
 from wrappers.induction.page import Span, page_of, span_of
-from wrappers.induction.resemblance import Resemblance, item_look
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.trial import Trial
 from wrappers.rules.apply import Region, iterate
@@ -58,8 +58,8 @@ class Judge:
         self.trial = Trial([*(case.parent for case in cases), *others])
         most = _UNLABELLED_ITEMS + max(len(case.label.rows) for case in cases)
         self._iterate = cache(lambda rule, section: list(islice(iterate(rule, section), most)))
-        self._look = cache(item_look)
-        self._words = cache(_words)
+        self._item = cache(describe_item)
+        self._pages = [page_of(parent) for parent in (*(case.parent for case in cases), *others)]
         self._places = [
             [[value.inside(case.parent) for _, value in values_in(row)] for row in case.label.rows] for case in cases
         ]
@@ -105,11 +105,10 @@ class Judge:
         for rows, group in groups.items():
             places = zip(*(layout.unlabelled for layout in group), strict=True)
             found = [{item for items in place for item in items if span_of(item) or not span_of(rows[0])} for place in places]
-            looks = [{item: self._look(item) for item in items} for items in found]
-            resemblance = Resemblance([self._look(row) for row in rows], [place.values() for place in looks if place], slack=1.6)
-            gain = {item: resemblance.gain(look) for place in looks for item, look in place.items()}
+            kinship = Kinship([self._item(row) for row in rows], self._pages)
+            gains = [kinship.gains({item: self._item(item) for item in items}) for items in found]
             for layout in group:
-                layout.gains = [[gain.get(item, 0) for item in items] for items in layout.unlabelled]
+                layout.gains = [[gain.get(item, 0) for item in items] for gain, items in zip(gains, layout.unlabelled, strict=True)]
         self.score(ranked)
         return sorted(ranked, key=lambda layout: -layout.score)
 
@@ -123,32 +122,20 @@ class Judge:
                 for total, most in zip(own, best, strict=True)
             ]
             evidence = sum(losses) / max(1, sum(most > 0 for most in best)) if Signal.RESEMBLANCE in self.setting else 0
-            layout.score = -evidence - layout.misfit - RISK_WEIGHT * layout.risk
+            layout.score = -evidence - layout.misfit - 1.5 * RISK_WEIGHT * layout.risk
 
     def _total(self, layout: Layout, place: int) -> float:
         """Count the good items of a parent, less the bad ones. A second copy of the list is bad."""
-        total = sum(max(-1, min(1, 2.5 * gain)) for gain in layout.gains[place])
-        return total / 4 if self._is_repeated(layout.items[place]) else total
-
-    def _is_repeated(self, items: Sequence[Region]) -> bool:
-        words = [found for item in items if (found := self._words(item))]
-        for copies in (2, 3):
-            step = len(words) // copies
-            if step >= 2 and len(words) == step * copies and len(set(words[:step])) > 1:
-                shifted = fmean(_overlap(a, b) for a, b in zip(words, words[step:], strict=False))
-                if shifted > 0.3 + fmean(_overlap(a, b) for a, b in zip(words, words[1:], strict=False)):
-                    return True
-        return False
+        items = [self._item(item) for item in layout.items[place]]
+        skipped = len(items) - len(layout.gains[place])
+        again = max(0, second_copy(items) - skipped)
+        pairs = list(zip(items[skipped:], layout.gains[place], strict=True))
+        # Where each labelled row has a line of its own, cutting a line in two must earn nothing.
+        rows = [self._item(row).line for fit in layout.fits for row in fit.rows[:3]]
+        by_line = len(set(rows)) == len(rows) > 1
+        good = {item.line if by_line else n: gain for n, (item, gain) in enumerate(pairs[:again]) if gain > 0}
+        return sum(good.values()) + sum(min(0, gain) for _, gain in pairs[:again]) - sum(bool(gain) for _, gain in pairs[again:])
 
 
 def _holds(item: Region, row: Sequence[Sequence[Span]]) -> bool:
     return all(any(place.within(item) for place in places) for places in row)
-
-
-def _words(item: Region) -> frozenset[str]:
-    page = page_of(item)
-    return frozenset(filter(str.isalpha, page.tokens[page.index(item.lo) : page.index(item.hi)][:60]))
-
-
-def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
-    return len(one & other) / len(one | other)

@@ -140,7 +140,7 @@ class Seed:
 
     def risk(self, candidate: Candidate) -> float:
         """Estimate how easily the rule goes wrong elsewhere: common landmarks must not be sought from afar."""
-        total = 0.0
+        total = 0.0 if candidate or self.parent.lo else 1.2  # What happens to come first on a page.
         for move, lo, hi in self._origins(candidate):
             total += move.risk
             if not isinstance(move.step.landmark[0], str) or move.step.op not in (Op.ATTRIBUTE, Op.JSON):

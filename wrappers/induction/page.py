@@ -9,7 +9,7 @@ from typing import NamedTuple
 from wrappers.rules.apply import Region
 from wrappers.rules.interpreted import TokenPage
 from wrappers.rules.syntax import Step
-from wrappers.text.markup import BLOCKS, VOID, closing
+from wrappers.text.markup import BLOCKS, HEADINGS, VOID, closing
 from wrappers.text.visible import squeeze, visible
 
 _MAX_DEPTH = 200
@@ -83,6 +83,18 @@ class Page(TokenPage):
         """Say whether a block boundary lies among these tokens."""
         found = bisect_left(self._blocks, first)
         return found < len(self._blocks) and self._blocks[found] < stop
+
+    def break_before(self, at: int) -> int:
+        found = bisect_left(self._blocks, at)
+        return self._blocks[found - 1] if found else -1
+
+    @cached_property
+    def headings(self) -> list[int]:
+        return [at for at in self.tags if self.names[at] in HEADINGS]
+
+    def heading_before(self, at: int) -> int | None:
+        found = bisect_left(self.headings, at)
+        return self.headings[found - 1] if found else None
 
     @cached_property
     def _blocks(self) -> list[int]:

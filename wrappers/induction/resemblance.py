@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from math import log
 from typing import NamedTuple, TypeAlias
 
-from wrappers.induction.page import Page, Span, page_of, span_of
+from wrappers.induction.page import Page, Span
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.terminals import is_caption, marks
 from wrappers.rules.apply import Region
@@ -48,7 +48,9 @@ class Resemblance:
         loss = min(sum(weight for trait, weight in label.items() if trait not in traits) for label in self._labels)
         shortest, longest = self._lengths
         stretch = max(log((shortest + 4) / (look.length + 4)), log((look.length + 4) / (longest + 4)))
-        return max(-1.0, 1 - loss - 0.5 * max(0, stretch - self._slack))
+        loss += 0.5 * max(0, stretch - self._slack)
+        # Right values differ a little too, and chasing that would reward rules that trim them to fit.
+        return max(-1.0, 1 - loss + 0.7 * min(loss, 0.25))
 
 
 def value_look(span: Span, parent: Region, setting: Setting) -> Look:
@@ -57,7 +59,7 @@ def value_look(span: Span, parent: Region, setting: Setting) -> Look:
     floor, ceiling = (page.index(parent.lo), page.index(parent.hi)) if page is parent.page else (0, len(page.tokens))
     before, after = page.word_before(first), page.word_after(last)
     holders = [at for at in page.ancestors(first) if at >= floor - 1]
-    traits = _surroundings(page, holders, 0.45, 0.7) | _shape(text)
+    traits = surroundings(page, holders, 0.45, 0.7) | shape_of(text)
     if host := page.host:
         traits |= {("host", mark): 0.3 for mark in (*marks(opening(host.page.tokens[host.tag]))[:3], host.step)}
     if cell := next((at for at in holders if page.names[at] in ("td", "th")), None):
@@ -68,27 +70,13 @@ def value_look(span: Span, parent: Region, setting: Setting) -> Look:
     traits["opens text", before < floor or before < first - 1] = 0.2
     traits["closes text", after >= ceiling or after > last + 1] = 0.2
     if after < ceiling:
-        traits["next", page.tokens[after]] = 0.1 if page.breaks(last, after) else 0.2
+        traits["next", page.tokens[after]] = 0.1 if page.breaks(last, after) else 0.4
     if before >= floor and Signal.CAPTIONS in setting:
         traits |= _caption(page, before, first, floor)
     return Look(traits, len(text))
 
 
-def item_look(item: Region) -> Look:
-    page, span = page_of(item), span_of(item)
-    first, stop = page.index(item.lo), page.index(item.hi)
-    text = span.text if span and stop - first < 3000 else " " * (stop - first) * bool(span)
-    inside = page.tags_between(first, min(stop, first + 200))
-    holders = page.ancestors(first - 1)
-    traits = _surroundings(page, holders, 0.8, 0.8)
-    traits["depth", tuple(page.names[at] for at in holders[:3])] = 0.6
-    parts = {(page.names[at], mark) for at in inside for mark in ("", *marks(opening(page.tokens[at]))[:2])}
-    traits |= {("part", part): 0.9 / max(3, len(parts)) for part in parts}
-    traits |= {trait: weight / 2 for trait, weight in _shape(text[:200]).items()}
-    return Look(traits, len(text))
-
-
-def _surroundings(page: Page, holders: Sequence[int], weight: float, fading: float) -> Traits:
+def surroundings(page: Page, holders: Sequence[int], weight: float, fading: float) -> Traits:
     traits: Traits = {("path", tuple(page.names[at] for at in holders)): 0.15}
     for at in holders[:8]:
         name, own = page.names[at], marks(page.tokens[at])
@@ -100,7 +88,7 @@ def _surroundings(page: Page, holders: Sequence[int], weight: float, fading: flo
     return traits
 
 
-def _shape(text: str) -> Traits:
+def shape_of(text: str) -> Traits:
     pattern = pattern_of(text)
     return {
         ("pattern", pattern): 0.2,

@@ -1,0 +1,115 @@
+"""Whether an unlabelled item belongs to the same list as the labelled rows.
+
+Its place counts most: the items of one list lie in like elements. Since a site's pages differ, an
+item's place is measured against the best that any rule finds in the same parent.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import dropwhile
+from math import log
+from typing import NamedTuple
+
+from wrappers.induction.page import Page, page_of, span_of
+from wrappers.induction.resemblance import Traits, shape_of, surroundings
+from wrappers.induction.terminals import tag_choices
+from wrappers.rules.apply import Region
+from wrappers.text.markup import BLOCKS, HEADINGS, opening
+
+
+class Item(NamedTuple):
+    place: Traits
+    parts: frozenset[Hashable]
+    shape: Traits
+    length: int
+    is_element: bool
+    line: tuple[Page, int]
+    """The block boundary that its text follows."""
+    heading: tuple[str, ...]
+    """The name and the words of the last heading before it."""
+    words: frozenset[str]
+
+
+def describe_item(item: Region) -> Item:
+    page, span = page_of(item), span_of(item)
+    own, first, stop = page.index(item.tag), page.index(item.lo), page.index(item.hi)
+    text = span.text if span and stop - first < 3000 else " " * (stop - first) * bool(span)
+    is_element = own < first and page.names[own][:1] not in ("", "/") and page.end_of(own) == stop > first
+    holders = page.ancestors(own if is_element else span.first if span else first)
+    if not is_element:
+        holders = tuple(dropwhile(lambda at: at >= own and page.names[at] not in BLOCKS, holders))
+    # An item's own classes vary from row to row, so they count among its parts, not its place.
+    place = surroundings(page, holders[is_element:], 0.7, 0.8)
+    place["path", tuple(page.names[at] for at in holders)] = 0.5
+    place["depth", tuple(page.names[at] for at in holders[:3])] = 0.4
+    inside = [at for at in page.tags_between(own, min(stop, first + 200)) if page.names[at][0] != "/"]
+    parts: set[Hashable] = {choice.terminal for at in inside for choice in tag_choices(opening(page.tokens[at]))}
+    if not is_element:
+        parts |= {("opens", n, page.names[at]) for n, at in enumerate(inside[:2])}
+    words = frozenset(filter(str.isalpha, page.tokens[first : min(stop, first + 60)]))
+    line = page, page.break_before(span.first if span else first)
+    return Item(place, frozenset(parts), shape_of(text), len(text), is_element, line, _heading(page, own), words)
+
+
+def _heading(page: Page, at: int) -> tuple[str, ...]:
+    if (heading := page.heading_before(at)) is None:
+        return ()
+    return page.names[heading], *filter(str.isalpha, page.tokens[heading : page.end_of(heading)][:12])
+
+
+class Kinship:
+    def __init__(self, rows: Sequence[Item], pages: Sequence[Page]) -> None:
+        """`pages` are those of all parents; a heading that several of them have is the template's."""
+        self._rows = rows
+        self._places = list({frozenset(row.place): row.place for row in rows}.values())
+        self._parts = frozenset.intersection(*(row.parts for row in rows))
+        self._shape = {trait: w for trait, w in rows[0].shape.items() if all(trait in row.shape for row in rows)}
+        self._lengths = min(row.length for row in rows), max(row.length for row in rows)
+        self._headings = {row.heading for row in rows}
+        seen = [{_heading(page, at + 1) for at in page.headings} for page in dict.fromkeys(pages)]
+        self._fixed = {h for headings in seen for h in headings if len(seen) > 1 and all(h in other for other in seen)}
+
+    def gains(self, items: Mapping[Region, Item]) -> dict[Region, float]:
+        """Rate the items of one parent from 1, surely a row, to -1, surely none."""
+        strangeness = {region: self._strangeness(item) for region, item in items.items()}
+        least = min(strangeness.values(), default=0)
+        presence = max(-1, min(1, 2.2 - least))
+        return {
+            region: min(presence, max(-1, min(1, 2 - 4 * (strangeness[region] - least) - 2 * self._oddness(item)))) or 0.01
+            for region, item in items.items()
+        }
+
+    def _strangeness(self, item: Item) -> float:
+        loss = min(_lacking(place, item.place) for place in self._places)
+        if item.heading not in self._headings:
+            # A list's sections have headings of their own, but the template's headings begin other things.
+            ours = self._rows[0].heading
+            outranks = ours in self._fixed and item.heading[:1] <= ours[:1] and item.heading[0] in HEADINGS if item.heading else False
+            loss += 0.7 * (item.heading in self._fixed and item.heading[:1] <= ours[:1] or outranks)
+        return loss
+
+    def _oddness(self, item: Item) -> float:
+        """Measure how unlike the rows an item is inside. A bare stretch of text has no more to go by."""
+        parts = len(self._parts - item.parts) / max(3, len(self._parts)) * (0.9 if item.is_element else 1.6)
+        shortest, longest = self._lengths
+        stretch = max(log((shortest + 4) / (item.length + 4)), log((item.length + 4) / (longest + 4)))
+        return parts + _lacking(self._shape, item.shape) / 2 + 0.5 * max(0, stretch - 1.4)
+
+
+def _lacking(traits: Traits, other: Iterable[Hashable]) -> float:
+    return sum(weight for trait, weight in traits.items() if trait not in other)
+
+
+def second_copy(items: Sequence[Item]) -> int:
+    """Return where a list begins again, as in a print view or in other units, or else its length."""
+    worded = [(n, item.words) for n, item in enumerate(items) if item.words]
+    opening_words = [words for _, words in worded[:3]]
+    if len(opening_words) == 3:
+        usual = sum(_overlap(opening_words[n], opening_words[n - 1]) for n in range(3))
+        for at in range(3, len(worded) - 2):
+            if sum(_overlap(words, worded[at + n][1]) for n, words in enumerate(opening_words)) > usual + 1.3:
+                return worded[at][0]
+    return len(items)
+
+
+def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    return len(one & other) / len(one | other)
