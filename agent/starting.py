@@ -12,6 +12,7 @@ import yaml
 from sources.catalog import Catalog
 from sources.config.document import Document
 from sources.config.model import FORMAT
+from sources.config.templates import placeholders
 from sources.examples import saved_copy
 from sources.pages import Page
 from sources.problems import ConfigError
@@ -46,6 +47,8 @@ class NewSource:
         """Refuse if adding it would overwrite anything."""
         if not self.name.isidentifier() or self.name.startswith("_"):
             raise ConfigError(f"{self.name!r} cannot name a table. Give --name letters, digits and _.")
+        if inputs := placeholders(self._pages_from_config()):
+            raise ConfigError(f"In a config, {{{inputs[0]}}} would be an input. Rename {self.pages}.")
         if self.config.exists() and _read(self.config).data is not None:
             catalog = Catalog.load(self.config)
             if self.name.lower() in map(str.lower, [*catalog.sources, *catalog.views, *catalog.links]):
@@ -66,7 +69,7 @@ class NewSource:
 
         example: dict[str, Any] = {"page": self._relative(Path(page.name))}
         if is_web(page.name):
-            copy = saved_copy(self.examples, page.name)
+            copy = saved_copy(self.examples, page.name, self.render)
             if copy.exists():
                 raise ConfigError(f"{copy} exists, and is left as it is. Choose another name with --name.")
             _write(copy, page.text.encode("utf-8-sig"))  # the mark overrules the page's own <meta charset>
@@ -78,7 +81,7 @@ class NewSource:
         """The pages as the config must spell them, where braces would mean an input."""
         if is_web(self.pages):
             return self.pages.replace("{", "%7B").replace("}", "%7D")
-        return self._relative(Path(self.pages).expanduser()).replace("{", "[{]")
+        return self._relative(Path(self.pages).expanduser())
 
     def _relative(self, path: Path) -> str:
         folder, whole = self.config.parent.resolve(), path.parent.resolve() / path.name

@@ -43,8 +43,9 @@ def command(pages: str, name: str | None, config: Path, render: bool) -> None:
     except DraftError as error:
         scripted = " If scripts build the page, add --render." * (not render and "<script" in page.text)
         raise DraftError(
-            f"Cannot draft from {page.name}: {error}.{scripted} Or paste a few of its values into an "
-            "examples file: `skipto learn --help` shows one."
+            f"Cannot draft from {page.name}: {error}.{scripted} You can paste a few of its values into "
+            f"{source.examples} yourself, for `skipto learn`:\n\n"
+            f"- page: {page.name}\n  data:\n    name: a value, as the page shows it"
         ) from error
     source.write(page, drafted.data)
     say(_summary(source, drafted))

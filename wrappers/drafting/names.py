@@ -29,8 +29,8 @@ _OF_LAYOUT = re.compile(
 def identifier(words: str) -> str:
     """`Date Filed:` is `date_filed`, and `recipeYield` is `recipe_yield`. It is empty if no word is left."""
     words = words.replace("#", " number ").replace("%", " percent ")
-    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", words).lower()
-    words = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’]|\(s\)", "", unicodedata.normalize("NFKD", words))
+    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", words)
+    words = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’]|\(s\)", "", unicodedata.normalize("NFKD", words).lower())
     spaced = "".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in words)
     name = unicodedata.normalize("NFC", "_".join(spaced.split()[:_MAX_WORDS]))[:40].rstrip("_")
     if name[:1].isdigit():

@@ -79,10 +79,10 @@ def test_a_live_page_is_saved_and_its_next_link_followed():
 
 
 def test_a_folder_is_registered_whole_from_a_config_elsewhere():
-    Path("saved {old}").mkdir()
-    Path("saved {old}/1.html").write_text(table(PARTS[:3]), encoding="utf-8")
-    Path("saved {old}/2.html").write_text(table(PARTS[3:]), encoding="utf-8")
-    skipto("init", "saved {old}", "-c", "work/my.yaml")
+    Path("saved (old)").mkdir()
+    Path("saved (old)/1.html").write_text(table(PARTS[:3]), encoding="utf-8")
+    Path("saved (old)/2.html").write_text(table(PARTS[3:]), encoding="utf-8")
+    skipto("init", "saved (old)", "-c", "work/my.yaml")
     assert rows("saved_old_rows", "-c", "work/my.yaml") == PARTS
 
 
@@ -143,3 +143,8 @@ def test_a_private_config_stays_private():
 )
 def test_a_source_is_named_after_its_site_or_file(pages, name):
     assert suggested_name(pages) == name
+
+
+def test_a_path_that_would_read_as_an_input_is_refused():
+    Path("stock.html").rename("{old}.html")
+    assert "Rename" in skipto("init", "{old}.html", fails=True).stderr
