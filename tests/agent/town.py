@@ -30,7 +30,8 @@ def _link(name):
     return f'{{type: url, rule: {{start: SkipTo(<a class="{name}">) Attribute(href)}}}}'
 
 
-_LIST = "rule: {start: SkipTo(<ul>), end: SkipUntil(</ul>)}\n    items: {start: SkipTo(<li>), end: SkipUntil(</li>)}"
+_LIST = """rule: {start: SkipTo(<ul>), end: SkipUntil(</ul>)}
+    items: {start: SkipTo(<li>), end: SkipUntil(</li>)}"""
 _LEARNED = "learned:\n  template: [SkipTo(Town)]\n"
 WRAPPERS = {
     "list.yaml": f"""format: 1
@@ -57,7 +58,11 @@ fields:
       card: {_field("b")}
 {_LEARNED}""",
     "chef.yaml": f"format: 1\nfields:\n  name: {_field('h1')}\n  age: {_field('i', 'integer')}\n{_LEARNED}",
-    "shop.yaml": f"format: 1\nfields:\n  title: {_field('h1')}\n  price: {_field('i', 'integer')}\n{_LEARNED}",
+    "shop.yaml": f"""format: 1
+fields:
+  title: {_field("h1")}
+  price: {_field("i", "integer")}
+{_LEARNED}""",
 }
 VIEWS = {
     "cheap": "SELECT name, cost, cuisine, link, code FROM guide_results WHERE cost < 3",

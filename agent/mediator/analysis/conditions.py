@@ -1,10 +1,11 @@
 """Pure functions over resolved conditions."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property, lru_cache
 
 from sqlglot import exp
 
-from agent.mediator.analysis.functions import UNREPEATABLE, called
+from agent.mediator.analysis.functions import UNREPEATABLE, called, is_repeatable
 from agent.mediator.analysis.tree import Name, bare, name_of
 
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Like, exp.ILike)
@@ -58,20 +59,51 @@ def equal(left: exp.Expr, right: exp.Expr) -> exp.Expr:
     return exp.EQ(this=bracketed(left), expression=bracketed(right))
 
 
-def defined_in(node: exp.Expr) -> set[str]:
+class _Survey:
+    """What is asked again and again of one finished node. Equal to the survey of that very node only."""
+
+    def __init__(self, node: exp.Expr) -> None:
+        self.node = node
+
+    def __hash__(self) -> int:
+        return id(self.node)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Survey) and other.node is self.node
+
+    @cached_property
+    def names(self) -> tuple[frozenset[str], frozenset[Name]]:
+        found = list(self.node.find_all(exp.TableAlias, exp.Column))
+        inside = frozenset(each.name for each in found if isinstance(each, exp.TableAlias))
+        return inside, frozenset(name for name in map(name_of, found) if name and name[0] not in inside)
+
+    @cached_property
+    def is_repeatable(self) -> bool:
+        return is_repeatable(self.node)
+
+
+@lru_cache(maxsize=2048)
+def _kept(survey: _Survey) -> _Survey:
+    return survey
+
+
+def defined_in(node: exp.Expr) -> frozenset[str]:
     """The aliases of the relations inside."""
-    return {each.name for each in node.find_all(exp.TableAlias)}
+    return _kept(_Survey(node)).names[0]
 
 
-def free_names(node: exp.Expr) -> set[Name]:
+def free_names(node: exp.Expr) -> frozenset[Name]:
     """The columns that it takes from relations outside itself."""
-    inside = defined_in(node)
-    names = (name_of(each) for each in node.find_all(exp.Column))
-    return {name for name in names if name and name[0] not in inside}
+    return _kept(_Survey(node)).names[1]
 
 
 def mentioned(node: exp.Expr) -> set[str]:
     return {alias for alias, _ in free_names(node)}
+
+
+def can_run(node: exp.Expr, pending: set[str]) -> bool:
+    """Whether it gives now what it will give in the query, when these uses are still to be loaded."""
+    return not defined_in(node) & pending and _kept(_Survey(node)).is_repeatable
 
 
 def substituted(node: exp.Expr, meanings: Mapping[Name, exp.Expr]) -> exp.Expr:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from sqlglot import exp
 
@@ -18,7 +19,7 @@ from agent.mediator.analysis.conditions import (
     substituted,
 )
 from agent.mediator.analysis.drivers import Driver, driver_for
-from agent.mediator.analysis.functions import expands, is_repeatable
+from agent.mediator.analysis.functions import UNREPEATABLE, expands, is_repeatable
 from agent.mediator.analysis.resolving import Resolver
 from agent.mediator.analysis.tree import Block, From, Join, Name, Query, Relation, bare, column, leaves
 
@@ -37,6 +38,7 @@ class Context:
             self.facts + other.facts, self.drivers + other.drivers, {**self.meanings, **other.meanings}
         )
 
+    @cached_property
     def spelled_out(self) -> Context:
         """With every meaning put in its place."""
         if not self.meanings:
@@ -54,7 +56,7 @@ class Context:
 
     def without(self, source: From) -> Context:
         """What does not rest on these relations."""
-        aliases, context = {each.alias for each in leaves(source)}, self.spelled_out()
+        aliases, context = {each.alias for each in leaves(source)}, self.spelled_out
         facts = tuple(fact for fact in context.facts if not mentioned(fact) & aliases)
         drivers = tuple(
             each
@@ -75,7 +77,7 @@ def membership(condition: exp.Expr) -> tuple[list[exp.Expr], exp.Expr] | None:
     subquery = condition.args.get("query") if isinstance(condition, exp.In) else None
     if isinstance(condition, exp.EQ) and isinstance(condition.expression, exp.Any):
         subquery = condition.expression.this
-    if not isinstance(subquery, exp.Query) or condition.meta_get("unrepeatable"):
+    if not isinstance(subquery, exp.Query) or condition.meta_get(UNREPEATABLE):
         return None
     tested = bare(condition.this)
     return (tested.expressions if isinstance(tested, exp.Tuple) else [tested]), subquery

@@ -87,7 +87,7 @@ class UseFinder:
         where = conjuncts(block.where)
         source = block.source
         if isinstance(source, Join):
-            facts = [*place.context.spelled_out().facts, *where]
+            facts = [*place.context.spelled_out.facts, *where]
             source = tightened(source, set().union(*map(never_null, facts)))
         if source:
             yield from self._source(source, place.given(self._contexts.of_conditions(where)))

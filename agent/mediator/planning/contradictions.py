@@ -46,7 +46,7 @@ def skip_contradicted(plan: Plan, resolver: Resolver) -> Plan:
 def _suspects(use: Use, resolver: Resolver) -> list[tuple[str | None, exp.Expr]]:
     """The conditions on no table, and those on any one table that test some column twice."""
     groups: dict[str | None, list[exp.Expr]] = {}
-    for fact in conjuncts(use.place.context.spelled_out().facts):
+    for fact in conjuncts(use.place.context.spelled_out.facts):
         aliases = {alias for alias, _ in free_names(fact)}
         if len(aliases) <= 1 and not fact.find(exp.Query) and fact != exp.true() and is_repeatable(fact):
             groups.setdefault(min(aliases, default=None), []).append(fact)

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from agent.mediator.analysis.conditions import (
     bracketed,
+    can_run,
     conjuncts,
     defined_in,
     disjuncts,
@@ -20,7 +21,6 @@ from agent.mediator.analysis.conditions import (
     substituted,
 )
 from agent.mediator.analysis.drivers import Driver
-from agent.mediator.analysis.functions import is_repeatable
 from agent.mediator.analysis.tree import Name, Relation, column, name_of, origin
 from agent.mediator.analysis.uses import Use
 from agent.mediator.declaring import Stored
@@ -75,8 +75,10 @@ class Need:
         self.source: Source = use.relation.table.source
         self.alias = use.relation.alias
         self.keys = keys_of(self.table)
-        self.context = use.place.context.spelled_out()
+        self.context = use.place.context.spelled_out
         self._relations = relations
+        self._key_names = {(self.alias, key) for key in self.keys}
+        self._known: dict[frozenset[str], Known] = {}
 
     @cached_property
     def facts(self) -> list[exp.Expr]:
@@ -111,49 +113,30 @@ class Need:
         return False
 
     def mentions_keys(self) -> bool:
-        keys = {(self.alias, key) for key in self.keys}
-        return any(free_names(fact) & keys for fact in self.facts)
+        return any(free_names(fact) & self._key_names for fact in self.facts)
 
     def known(self, pending: set[str]) -> Known:
         """`pending` has the aliases of the uses that are not loaded yet."""
-        drivers: dict[str, Driver] = {}
-        waiting = [
-            each
-            for each in self.context.drivers
-            if not any(defined_in(node) & pending for node in _nodes(each))
-        ]
+        awaited = frozenset(self._aliases & pending)
+        if awaited not in self._known:
+            self._known[awaited] = self._work_out(pending)
+        return self._known[awaited]
 
-        def is_loaded(name: Name) -> bool:
-            return name[0] in drivers and name[1] not in drivers[name[0]].blank
-
-        def can_join(driver: Driver) -> bool:
-            names = {name for node in _nodes(driver) for name in free_names(node) if name[0] != driver.alias}
-            return (
-                driver.alias not in drivers
-                and all(map(is_loaded, names))
-                and all(map(is_repeatable, _nodes(driver)))
-            )
-
-        while ready := next(filter(can_join, waiting), None):
-            drivers[ready.alias] = ready
-
-        keys = {(self.alias, key) for key in self.keys}
+    def _work_out(self, pending: set[str]) -> Known:
+        drivers = _joinable(self.context.drivers, pending)
+        # A condition on a column that is not loaded holds for a key that equals it.
         meanings = {
             name: column(self.alias, key)
             for key in self.keys
-            for name in self.equals(key) - keys
-            if not is_loaded(name)
+            for name in self.equals(key) - self._key_names
+            if not _is_in(name, drivers)
         }
 
         def weakened(condition: exp.Expr) -> exp.Expr | None:
             """The most that can be tested of a condition; it is true wherever the condition is."""
-            names = free_names(condition) - keys
-            if (
-                all(map(is_loaded, names))
-                and not defined_in(condition) & pending
-                and is_repeatable(condition)
-            ):
-                return condition
+            names = free_names(condition) - self._key_names - meanings.keys()
+            if all(_is_in(name, drivers) for name in names) and can_run(condition, pending):
+                return substituted(condition, meanings)
             if len(parts := disjuncts(condition)) == 1:
                 return None
             branches = [[each for each in map(weakened, conjuncts([part])) if each] for part in parts]
@@ -161,9 +144,14 @@ class Need:
                 return None
             return exp.or_(*(exp.and_(*map(bracketed, each), copy=False) for each in branches), copy=False)
 
-        conditions = (weakened(substituted(fact, meanings)) for fact in self.facts)
-        useful = (each for each in conditions if each and not any(a == b for a, b in _equalities([each])))
+        conditions = filter(None, map(weakened, self.facts))
+        useful = (each for each in conditions if not any(a == b for a, b in _equalities([each])))
         return Known(tuple(dict.fromkeys(useful)), tuple(drivers.values()))
+
+    @cached_property
+    def _aliases(self) -> set[str]:
+        nodes = [*self.facts, *(node for driver in self.context.drivers for node in _nodes(driver))]
+        return {alias for node in nodes for alias in defined_in(node)}
 
     @cached_property
     def _text_equalities(self) -> list[tuple[Name, Name]]:
@@ -187,6 +175,24 @@ def _equalities(facts: Iterable[exp.Expr]) -> list[tuple[Name, Name]]:
         if isinstance(each, exp.EQ) and is_plain(each)
     )
     return [(left, right) for left, right in pairs if left and right]
+
+
+def _joinable(drivers: Iterable[Driver], pending: set[str]) -> dict[str, Driver]:
+    """The drivers that are loaded, each after those that it refers to."""
+    joined: dict[str, Driver] = {}
+    waiting = [each for each in drivers if all(can_run(node, pending) for node in _nodes(each))]
+
+    def can_join(driver: Driver) -> bool:
+        names = (name for node in _nodes(driver) for name in free_names(node) if name[0] != driver.alias)
+        return driver.alias not in joined and all(_is_in(name, joined) for name in names)
+
+    while ready := next(filter(can_join, waiting), None):
+        joined[ready.alias] = ready
+    return joined
+
+
+def _is_in(name: Name, drivers: dict[str, Driver]) -> bool:
+    return name[0] in drivers and name[1] not in drivers[name[0]].blank
 
 
 def _nodes(driver: Driver) -> list[exp.Expr]:

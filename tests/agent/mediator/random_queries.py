@@ -55,7 +55,7 @@ class Queries:
         }
 
     def case(self):
-        for number in range(self.pick([0, 0, 0, 1, 2])):
+        for number in range(self.pick([0, 0, 0, 0, 1, 2])):
             self.ctes[f"w{number}"] = self.query(1, [], ids=True)
         sql, _ = self.query(2, [])
         if self.ctes:
@@ -89,7 +89,10 @@ class Queries:
 
     def select(self, depth, outer, kinds, ids):
         source, scope, conditions = self.source(depth, outer)
-        conditions += [self.condition(depth, scope, outer) for _ in range(self.pick([0, 1, 1, 2]))]
+        conditions += [
+            self.condition(depth, scope, outer)
+            for _ in range(self.pick([0, 1, 1, 1, 2] if depth == 2 else [0, 1]))
+        ]
         if outer and (tie := self.tie(scope, outer)) and self.odds(0.8):
             conditions.append(tie)
         where = f" WHERE {' AND '.join(conditions)}" if conditions else ""
@@ -147,12 +150,12 @@ class Queries:
         )
         conditions = conditions if "code" in columns and not outer else []
         joinable, first = scope, columns
-        for number in range(self.pick([0, 1, 1, 1, 2, 2, 3] if depth == 2 else [0, 0, 1, 1, 2])):
+        for number in range(self.pick([0, 1, 1, 1, 1, 2, 2, 3] if depth == 2 else [0, 0, 0, 1, 1, 2])):
             right, alias, columns = self.relation(depth, outer)
             added, join = [(f"{alias}.{name}", kind) for name, kind in columns.items()], self.pick(_JOINS)
-            on = [self.tie(added, joinable) for _ in range(self.pick([1, 1, 2]))]
+            on = [self.tie(added, joinable) for _ in range(self.pick([1, 1, 1, 2]))]
             on = list(filter(None, on)) or ["true"]
-            on += [self.condition(0, joinable + added, [])] * self.odds(0.25)
+            on += [self.condition(0, joinable + added, [])] * self.odds(0.15)
             shared = [name for name in columns if first.get(name) == columns[name]] if number == 0 else []
             if join == ",":
                 sql, conditions, joinable = f"{sql}, {right}", conditions + on, []
