@@ -2,6 +2,7 @@
 
 from sqlglot import exp
 
+from agent.mediator.analysis.conditions import conjuncts
 from agent.mediator.analysis.functions import aggregates, expands, is_repeatable, windows
 from agent.mediator.analysis.tree import Block, Name, Query, Relation, bare
 
@@ -31,6 +32,20 @@ def groups_plainly(block: Block) -> bool:
         not aggregates(each) and each.find(exp.Column) for each in block.node.expressions
     )
     return bool(keyed) and not group.find(exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple)
+
+
+def having_on_keys(block: Block) -> list[exp.Expr]:
+    """The conditions of HAVING that could as well stand in WHERE."""
+    having = block.node.args.get("having")
+    if not having or not groups_plainly(block):
+        return []
+    return [
+        each
+        for each in conjuncts([having.this])
+        if not aggregates(each)
+        and not each.find(exp.Query)
+        and all(c.table for c in each.find_all(exp.Column))
+    ]
 
 
 def passing(block: Block) -> list[exp.Expr | None]:

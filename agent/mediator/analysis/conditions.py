@@ -1,6 +1,6 @@
 """Pure functions over resolved conditions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 from sqlglot import exp
@@ -38,6 +38,33 @@ def _split(condition: exp.Expr, joint: type[exp.Connector], dual: type[exp.Conne
         else:
             parts.append(node)
     return parts
+
+
+def column_by_column(condition: exp.Expr) -> list[exp.Expr]:
+    """What follows for the single columns from `(a, b) = (1, 2)` or `(a, b) IN ((1, 2), (3, 4))`."""
+    if not isinstance(condition, exp.EQ | exp.In) or not isinstance(row := bare(condition.this), exp.Tuple):
+        return []
+    rows = [bare(each) for each in condition.expressions or filter(None, [condition.expression])]
+    if not rows or any(
+        not isinstance(each, exp.Tuple) or len(each.expressions) != len(row.expressions) for each in rows
+    ):
+        return []
+
+    def matches(other: exp.Expr) -> exp.Expr:
+        pairs = zip(row.expressions, other.expressions, strict=True)
+        return balanced(
+            exp.And, [exp.NullSafeEQ(this=bracketed(a), expression=bracketed(b)) for a, b in pairs]
+        )
+
+    return conjuncts([balanced(exp.Or, list(map(matches, rows)))])
+
+
+def balanced(joint: type[exp.And | exp.Or], parts: Sequence[exp.Expr]) -> exp.Expr:
+    """Copies of the parts, joined so that a thousand of them nest no deeper than ten."""
+    if len(parts) == 1:
+        return bracketed(parts[0])
+    half = len(parts) // 2
+    return exp.Paren(this=joint(this=balanced(joint, parts[:half]), expression=balanced(joint, parts[half:])))
 
 
 def is_plain(comparison: exp.Expr) -> bool:

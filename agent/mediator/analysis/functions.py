@@ -22,7 +22,7 @@ _FAITHFUL_NAMES = """
     Lambda Lateral Like Limit Literal Max Min Mod Mul NEQ Neg Not Null NullSafeEQ NullSafeNEQ Offset Or
     Order Ordered Paren Placeholder PropertyEQ Qualify RegexpLike Select SimilarTo Slice Star StartsWith
     StrPosition Struct Sub Subquery Substring Table TableAlias Trim TryCast Tuple Union Unnest Values Var
-    Where Window
+    Where Window With CTE
 """
 _FAITHFUL = frozenset(getattr(exp, name) for name in _FAITHFUL_NAMES.split())
 
@@ -35,6 +35,7 @@ class _Kinds:
     aggregate: set[str]
     volatile: set[str]
     expanding: set[str]
+    querying: set[str]
 
 
 @cache
@@ -48,9 +49,10 @@ def _kinds() -> _Kinds:
         aggregate={name for name, kind, _, _ in rows if kind == "aggregate"},
         volatile={name for name, _, stability, _ in rows if stability == "VOLATILE"} | {"columns"},
         expanding={"unnest", "unlist"},
+        querying={name for name, _, _, body in rows if "SELECT" in (body or "")},
     )
     macros = [(name, set(re.findall(r'(\w+)"?\(', body))) for name, _, _, body in rows if body]
-    for names in (kinds.aggregate, kinds.volatile, kinds.expanding):
+    for names in (kinds.aggregate, kinds.volatile, kinds.expanding, kinds.querying):
         while more := {name for name, calls in macros if calls & names} - names:
             names |= more
     return kinds
@@ -59,6 +61,10 @@ def _kinds() -> _Kinds:
 def called(node: exp.Expr | None) -> str:
     """The name of the function that a node calls, or ""."""
     return node.name.lower() if isinstance(node, exp.Anonymous) else ""
+
+
+def distrust(node: exp.Expr) -> None:
+    node.meta[UNREPEATABLE] = True
 
 
 def own_nodes(node: exp.Expr) -> list[exp.Expr]:
@@ -76,6 +82,15 @@ def expands(node: exp.Expr) -> bool:
     return any(
         isinstance(each, exp.Explode | exp.Unnest) or (called(each) and called(each) in _kinds().expanding)
         for each in own_nodes(node)
+    )
+
+
+def has_subquery(node: exp.Expr) -> bool:
+    """Also one that DuckDB makes of `= ANY (list)` or of a macro."""
+    return any(
+        isinstance(each, exp.Query | exp.Any | exp.All)
+        or (called(each) and called(each) in _kinds().querying)
+        for each in node.walk()
     )
 
 
@@ -121,4 +136,4 @@ def _keeps_order(query: exp.Expr | None) -> bool:
         return False
     parts = [*query.expressions, *filter(None, [query.args.get("where")])]
     source = query.args.get("from_")
-    return not any(part.find(exp.Query) for part in parts) and (not source or _keeps_order(source.this))
+    return not any(has_subquery(part) for part in parts) and (not source or _keeps_order(source.this))

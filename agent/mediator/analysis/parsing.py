@@ -33,13 +33,24 @@ def written(node: exp.Expr) -> str:
 
 
 def named_tables(sql: str) -> list[str]:
-    """The names that stand for tables, not counting any that a WITH clause defines."""
+    """The names that stand for tables, rather than for CTEs."""
     tree = _parsed(sql)
-    if tree is None:
-        return []
-    defined = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
-    names = (table.name for table in tree.find_all(exp.Table) if isinstance(table.this, exp.Identifier))
-    return [name for name in dict.fromkeys(names) if name.lower() not in defined]
+    tables = tree.find_all(exp.Table) if tree else ()
+    return [each.name for each in tables if isinstance(each.this, exp.Identifier) and not is_cte(each)]
+
+
+def is_cte(table: exp.Table) -> bool:
+    """Whether a WITH clause around a name defines it. Unless recursive, a CTE sees only those before it."""
+    node: exp.Expr = table
+    while node.parent and not table.db:
+        clause = node.parent if isinstance(node, exp.CTE) else node.parent.args.get("with_")
+        if isinstance(clause, exp.With) and clause is not node:
+            is_inside = clause is node.parent and not clause.recursive
+            visible = clause.expressions[: node.index] if is_inside else clause.expressions
+            if any(each.alias.lower() == table.name.lower() for each in visible):
+                return True
+        node = node.parent
+    return False
 
 
 def by_name(parameters: Any) -> dict[str, Any]:

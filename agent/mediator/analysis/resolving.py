@@ -8,7 +8,7 @@ What is not understood is marked, so that no plan rests on it.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -16,9 +16,11 @@ from typing import Any
 from sqlglot import exp
 
 from agent.errors import QueryError
-from agent.mediator.analysis.functions import called, is_repeatable, own_nodes
-from agent.mediator.analysis.parsing import parse, written
-from agent.mediator.analysis.scopes import Scope, distrust, outputs_of, resolve
+from agent.mediator.analysis.expressions import Named, resolve_columns
+from agent.mediator.analysis.functions import called, distrust, is_repeatable
+from agent.mediator.analysis.joins import is_comma, join_of
+from agent.mediator.analysis.parsing import is_cte, parse, written
+from agent.mediator.analysis.scopes import Scope, outputs_of
 from agent.mediator.analysis.tree import (
     Block,
     Compound,
@@ -27,6 +29,7 @@ from agent.mediator.analysis.tree import (
     Opaque,
     Query,
     Relation,
+    Unreadable,
     name_of,
     subqueries_in,
 )
@@ -52,16 +55,14 @@ _CLAUSES = {"expressions", "from_", "joins", "where", "with_"}
 _QUERY = "query"
 
 
-class Unreadable(Exception):
-    """It cannot be told where the query uses which table."""
-
-
 @dataclass(frozen=True)
 class _Cte:
     node: exp.CTE | None
-    """None for a recursive one, which is never put in place."""
+    """None for a recursive one that reads tables. It is never put in place."""
     scope: Scope | None = None
     ctes: Mapping[str, _Cte] | None = None
+    counts: bool = False
+    """Whether it is recursive, but reads nothing else, like `range`."""
 
 
 Ctes = Mapping[str, _Cte]
@@ -86,7 +87,9 @@ class Resolver:
         self._recursive = []
         query = self._query(tree, None, {})
         for table in tree.find_all(exp.Table):
-            if table.alias not in self.relations:  # in some clause that is not looked into
+            if table.alias not in self.relations and not is_cte(
+                table
+            ):  # in some clause that is not looked into
                 raise Unreadable
         return Opaque(exp.Paren(), [query, *self._recursive]) if self._recursive else query
 
@@ -111,6 +114,11 @@ class Resolver:
     def parameters_of(self, *nodes: exp.Expr) -> dict[str, Any]:
         names = {each.name for node in nodes for each in node.find_all(exp.Placeholder)}
         return {name: value for name, value in self.parameters.items() if name in names}
+
+    def note_use(self, values: Iterable[exp.Expr]) -> None:
+        for each in (each for value in values for each in value.find_all(exp.Column)):
+            if (name := name_of(each)) and name[0] in self.relations:
+                self.relations[name[0]].used.add(name[1])
 
     def describe(self, item: exp.Expr) -> list[tuple[str, str]] | None:
         """The columns of a FROM item, unless DuckDB cannot bind it alone."""
@@ -147,7 +155,10 @@ class Resolver:
         node.set("with_", None)
         for cte in clause.expressions:
             name = cte.alias.lower()
-            if clause.recursive and any(table.name.lower() == name for table in cte.find_all(exp.Table)):
+            named = {table.name.lower() for table in cte.find_all(exp.Table)}
+            if clause.recursive and named == {name} and not (outer and outer.relations):
+                ctes = {**ctes, name: _Cte(cte, counts=True)}
+            elif clause.recursive and name in named:
                 ctes = {**ctes, name: _Cte(None)}
                 self._recursive.append(self._opaque(cte, outer, ctes))
             else:
@@ -159,6 +170,8 @@ class Resolver:
         if not isinstance(node, exp.Values) or node.find(exp.Column):
             distrust(node)
             self.reads_any_column = True
+        if isinstance(node, exp.Describe):  # it reads no rows
+            node.set("this", exp.Null())
         parts: list[Query | From] = []
         inner = (exp.Table, exp.Select, exp.SetOperation)
         for each in list(node.walk(prune=lambda each: isinstance(each, inner) and each is not node))[1:]:
@@ -193,52 +206,19 @@ class Resolver:
         return self.blocks[-1]
 
     def _expression(
-        self,
-        node: exp.Expr,
-        scope: Scope,
-        ctes: Ctes,
-        aliases: Mapping[str, exp.Expr],
-        outputs: Mapping[str, exp.Expr] | None = None,
+        self, node: exp.Expr, scope: Scope, ctes: Ctes, aliases: Named, outputs: Named | None = None
     ) -> list[exp.Expr]:
-        """Resolve an expression, and return its subqueries. A name that may be one of `outputs` is left."""
+        """Resolve an expression, and return its subqueries."""
         subqueries = subqueries_in(node)
-        for each in [] if isinstance(node, exp.Query) else own_nodes(node):
-            if (
-                isinstance(each, exp.Column)
-                and not each.is_star
-                and each.arg_key not in ("except_", "rename")
-            ):
-                self._column(each, scope, aliases, outputs or {})
-            elif isinstance(each, exp.Predicate) and _has_doubtful_operand(each):
-                distrust(each)
-            elif isinstance(each, exp.Dot | exp.PositionalColumn) or called(each) == "columns":
-                self.reads_any_column = True
         for subquery in subqueries:
             query = self._query(subquery, scope, ctes)
             subquery.meta[_QUERY] = len(self._queries)
             self._queries.append(query)
+        if not isinstance(node, exp.Query):
+            read = resolve_columns(node, scope, aliases, outputs or {})
+            self.reads_any_column |= read is None
+            self.note_use(read or ())
         return subqueries
-
-    def _column(
-        self, node: exp.Column, scope: Scope, aliases: Mapping[str, exp.Expr], outputs: Mapping[str, exp.Expr]
-    ) -> None:
-        found = resolve(node, scope, aliases)
-        if found is not None:
-            self._note_use(found)
-        if not node.table and outputs.get(node.name.lower(), found) != found:
-            return
-        if found is None:
-            distrust(node)
-            self.reads_any_column = True
-        elif isinstance(node.parent, exp.Select):
-            node.replace(exp.Alias(this=found, alias=node.this.copy()))
-        else:
-            node.replace(found)
-
-    def _note_use(self, node: exp.Expr) -> None:
-        for each in node.find_all(exp.Column):
-            if (name := name_of(each)) and name[0] in self.relations:
-                self.relations[name[0]].used.add(name[1])
 
     def _joined(
         self, first: exp.Expr, joins: list[exp.Join], before: Scope, ctes: Ctes
@@ -248,55 +228,21 @@ class Resolver:
         source, scope = self._item(first, before, ctes)
         for join in joins:
             right, added = self._item(join.this, before.beside(done).beside(scope), ctes)
-            if any(value for key, value in join.args.items() if key != "this"):
-                source, scope = self._join(join, (source, scope), (right, added), before.beside(done), ctes)
-            else:
+            if is_comma(join):
                 groups.append(source)
                 done, source, scope = done.beside(scope), right, added
-                if isinstance(join.this, exp.Unnest):  # sqlglot would write a JOIN, which binds otherwise
-                    join.set("kind", "CROSS" if join is joins[-1] else None)
-                    if join is not joins[-1]:
-                        distrust(join)
-        return reduce(lambda left, right: Join("inner", left, right), [*groups, source]), done.beside(scope)
-
-    def _join(
-        self, node: exp.Join, left: tuple[From, Scope], right: tuple[From, Scope], before: Scope, ctes: Ctes
-    ) -> tuple[From, Scope]:
-        scope, on = left[1].beside(right[1]), []
-        kind: Any = {"SEMI": "semi", "ANTI": "anti"}.get(node.kind)
-        kind = kind or {"LEFT": "left", "RIGHT": "left", "FULL": "full"}.get(node.side, "inner")
-        if node.args.get("on"):
-            self._expression(node.args["on"], replace(scope, outer=before), ctes, {})
-            on.append(node.args["on"])
-        shared = [each.name.lower() for each in node.args.get("using") or ()]
-        if node.method == "NATURAL":
-            shared = [name for name in dict(left[1].visible) if right[1].own(name)]
-        for name in shared:
-            ours, theirs = left[1].own(name), right[1].own(name)
-            if ours is None or theirs is None:
-                kind = "other"
                 continue
-            on.append(exp.EQ(this=ours.copy(), expression=theirs.copy()))
-            self._note_use(on[-1])
-            merged = theirs if node.side == "RIGHT" else ours
-            if node.side == "FULL":
-                merged = exp.Anonymous(this="coalesce", expressions=[ours.copy(), theirs.copy()])
-            visible = [
-                (each, merged if value is ours else value)
-                for each, value in scope.visible
-                if value is not theirs
-            ]
-            scope = replace(scope, visible=visible)
-        if kind in ("semi", "anti"):
-            scope = left[1]
-        if node.method not in ("", "NATURAL") or (
-            node.method and not (left[1].is_known and right[1].is_known)
-        ):
-            kind = "other"
-        if kind == "other":
-            self.reads_any_column = True
-        sides = (right[0], left[0]) if node.side == "RIGHT" else (left[0], right[0])
-        return Join(kind, *sides, tuple(on)), scope
+            if on := join.args.get("on"):
+                self._expression(on, replace(scope.beside(added), outer=before.beside(done)), ctes, {})
+            source, scope = join_of(join, (source, scope), (right, added))
+            self.note_use(source.on)
+            self.reads_any_column |= source.kind == "other"
+        for join in joins:  # sqlglot writes `, unnest(...)` as a JOIN, which binds more tightly
+            if is_comma(join) and isinstance(join.this, exp.Unnest):
+                join.set("kind", "CROSS")
+                if any(each.side in ("RIGHT", "FULL") or each.method for each in joins):
+                    distrust(join)
+        return reduce(lambda left, right: Join("inner", left, right), [*groups, source]), done.beside(scope)
 
     def _item(self, node: exp.Expr, before: Scope, ctes: Ctes) -> tuple[From, Scope]:
         """One item of a FROM clause."""
@@ -359,6 +305,11 @@ class Resolver:
             relation.table, relation.columns = table, [name.lower() for name in table.arrow.names]
         elif isinstance(table, View):
             self._inline(relation, parse(table.sql), None, {})
+        elif cte and cte.node and cte.counts:
+            own = exp.select("*").from_(exp.Table(this=node.this.copy()), copy=False)
+            own.set("with_", exp.With(expressions=[cte.node.copy()], recursive=True))
+            relation.node = node.replace(exp.Subquery(this=own))
+            relation.columns = _names(self.describe(relation.node))
         elif cte and cte.node:
             body = cte.node.this.copy()
             if columns := cte.node.args["alias"].columns:
@@ -411,10 +362,3 @@ def _holds_query(node: exp.Subquery) -> bool:
     if isinstance(inner, exp.Subquery):
         return not inner.alias and not inner.args.get("joins") and _holds_query(inner)
     return not isinstance(inner, exp.Table)
-
-
-def _has_doubtful_operand(node: exp.Expr) -> bool:
-    """As in `a = b IS NULL`, which sqlglot and DuckDB bracket differently."""
-    operands = [node.args.get(key) for key in ("this", "expression", "low", "high")]
-    doubtful = exp.Not | exp.Predicate
-    return any(isinstance(each, doubtful) and not isinstance(each, exp.Any | exp.All) for each in operands)

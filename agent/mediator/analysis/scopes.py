@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from agent.mediator.analysis.functions import UNREPEATABLE, called, expands, own_nodes
+from agent.mediator.analysis.functions import called, distrust, expands, own_nodes
 from agent.mediator.analysis.tree import Outputs, Relation, column
 
 
@@ -50,27 +49,12 @@ class Scope:
         return self.outer.find(label, name) if self.outer else None
 
 
-def resolve(node: exp.Column, scope: Scope, aliases: Mapping[str, exp.Expr]) -> exp.Expr | None:
-    """What a column refers to: a column of its own FROM, else an alias, else a column further out."""
-    name = node.name.lower()
-    if node.args.get("db"):
-        return None
-    found = scope.find(node.table, name)
-    if node.table or scope.own(name) or name not in aliases:
-        return found
-    return exp.Paren(this=aliases[name].copy()) if found is None and scope.is_known else None
-
-
 def outputs_of(items: list[exp.Expr], scope: Scope) -> Outputs | None:
     """The columns of a select list whose names are resolved; None if they cannot be told."""
     outputs: list[Outputs | None] = [
         _starred(item, scope) if _is_star(item) else _single(item) for item in items
     ]
     return None if None in outputs else [each for part in outputs for each in part or ()]
-
-
-def distrust(node: exp.Expr) -> None:
-    node.meta[UNREPEATABLE] = True
 
 
 def _is_star(item: exp.Expr) -> bool:

@@ -17,6 +17,12 @@ Name: TypeAlias = tuple[str, str]
 Outputs: TypeAlias = list[tuple[str, exp.Expr]]
 """The columns of a query, in order: the name in lower case, and the value."""
 
+JoinKind: TypeAlias = Literal["inner", "left", "full", "semi", "anti", "other"]
+
+
+class Unreadable(Exception):
+    """It cannot be told where the query uses which table."""
+
 
 @dataclass(eq=False)
 class Relation:
@@ -37,7 +43,7 @@ class Relation:
 class Join:
     """A RIGHT join is a `left` one with its sides swapped. Nothing is assumed of an `other`."""
 
-    kind: Literal["inner", "left", "full", "semi", "anti", "other"]
+    kind: JoinKind
     left: From
     right: From
     on: tuple[exp.Expr, ...] = ()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
-from agent.mediator.analysis.blocks import folds, groups_plainly, is_cut, meanings_of, passing
+from agent.mediator.analysis.blocks import folds, groups_plainly, having_on_keys, is_cut, meanings_of, passing
 from agent.mediator.analysis.conditions import conjuncts, disjuncts, equal, never_null
 from agent.mediator.analysis.contexts import Context, Contexts, joined, membership, tightened
 from agent.mediator.analysis.functions import is_repeatable
@@ -84,7 +84,7 @@ class UseFinder:
         outside = place
         if seen_as:
             place = place.given(Context(meanings=meanings_of(seen_as, passing(block))))
-        where = conjuncts(block.where)
+        where = conjuncts(block.where) + having_on_keys(block)
         source = block.source
         if isinstance(source, Join):
             facts = [*place.context.spelled_out.facts, *where]

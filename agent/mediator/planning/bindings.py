@@ -55,25 +55,20 @@ def _readings(condition: exp.Expr) -> Iterable[tuple[exp.Expr, list[Binding]]]:
         for index, tested in enumerate(found[0]):
             yield tested, [Binding(found[1], "query", index)]
     elif isinstance(condition, exp.EQ | exp.NullSafeEQ) and is_plain(condition):
-        yield from _among(condition.this, [condition.expression])
-        yield from _among(condition.expression, [condition.this])
+        yield condition.this, [Binding(condition.expression)]
+        yield condition.expression, [Binding(condition.this)]
     elif isinstance(condition, exp.EQ) and isinstance(condition.expression, exp.Any):
         yield condition.this, [Binding(condition.expression.this, "list")]
-    elif isinstance(condition, exp.In) and condition.args.get("field"):
+    elif (
+        isinstance(condition, exp.In)
+        and condition.args.get("field")
+        and not condition.args["field"].is_string
+    ):
         yield condition.this, [Binding(condition.args["field"], "list")]
     elif isinstance(condition, exp.In) and condition.expressions:
-        yield from _among(condition.this, condition.expressions)
+        yield condition.this, [Binding(each) for each in condition.expressions]
     elif called(condition) in _CONTAINS and len(condition.expressions) == 2:
         yield condition.expressions[1], [Binding(condition.expressions[0], "list")]
-
-
-def _among(tested: exp.Expr, values: list[exp.Expr]) -> Iterable[tuple[exp.Expr, list[Binding]]]:
-    row, rows = bare(tested), [bare(each) for each in values]
-    if not isinstance(row, exp.Tuple):
-        yield tested, [Binding(each) for each in values]
-    elif all(isinstance(each, exp.Tuple) and len(each.expressions) == len(row.expressions) for each in rows):
-        for index, part in enumerate(row.expressions):
-            yield part, [Binding(each.expressions[index]) for each in rows]
 
 
 def _input_in(node: exp.Expr) -> Name | None:

@@ -1,33 +1,26 @@
 """Noting which columns of each table the query can see, so that the rest need not be extracted or checked."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from sqlglot import exp
 
 from agent.mediator.analysis.blocks import folds
 from agent.mediator.analysis.resolving import Resolver
-from agent.mediator.analysis.tree import Block, Query, Relation, name_of
+from agent.mediator.analysis.tree import Block, Query, Relation
 from agent.mediator.plan import Plan
 
 
 def note_columns(plan: Plan, resolver: Resolver) -> Plan:
     """Resolving has noted each column that is named. Those that a `*` stands for are added here."""
     relations = resolver.relations
-
-    def use(values: Iterable[exp.Expr]) -> None:
-        for each in (each for value in values for each in value.find_all(exp.Column)):
-            if (name := name_of(each)) and name[0] in relations:
-                relations[name[0]].used.add(name[1])
-
     passed_up = {id(each.query) for each in relations.values() if _hides_unused_columns(each)}
     for block in resolver.blocks:
         if id(block) not in passed_up and not isinstance(block.node.parent, exp.Exists):
-            use(value for _, value in block.outputs or ())
+            resolver.note_use(value for _, value in block.outputs or ())
     for relation in relations.values():  # an outer relation has a lower number than those inside it
         if isinstance(relation.query, Block):
             pairs = zip(relation.columns or (), relation.query.outputs or (), strict=False)
-            use(value for name, (_, value) in pairs if name in relation.used)
+            resolver.note_use(value for name, (_, value) in pairs if name in relation.used)
 
     columns: dict[str, frozenset[str]] = {}
     for relation in relations.values():

@@ -12,6 +12,7 @@ from __future__ import annotations
 from sqlglot import exp
 
 from agent.mediator.analysis.conditions import defined_in, is_plain, mentioned
+from agent.mediator.analysis.functions import has_subquery
 from agent.mediator.analysis.parsing import written
 from agent.mediator.analysis.resolving import Resolver
 from agent.mediator.analysis.tree import bare
@@ -148,23 +149,14 @@ def _tested(condition: exp.Expr) -> str:
     """A condition that cannot fail on a row which the query itself would have dropped before testing it."""
     if isinstance(condition, exp.EQ) and is_plain(condition):  # kept an equality, for a hash join
         return f"{_tried(condition.this)} = {_tried(condition.expression)}"
-    return (
-        written(condition)
-        if condition.find(exp.Query)
-        else f"coalesce(TRY({written(condition)}), {_failed(condition)})"
-    )
-
-
-def _failed(condition: exp.Expr) -> str:
-    """Whether TRY gave NULL for a failure, which keeps the row, rather than for a NULL."""
-    return f"TRY(({written(condition)}) IS NULL) IS NULL"
+    text = f"({written(condition)})"
+    # TRY gives NULL for a failure. Only then is the test for NULL itself NULL, and the row is kept.
+    return text if has_subquery(condition) else f"coalesce(TRY{text}, TRY({text} IS NULL) IS NULL)"
 
 
 def _tried(value: exp.Expr) -> str:
-    is_safe = (
-        isinstance(bare(value), exp.Column | exp.Tuple) or not value.find(exp.Column) or value.find(exp.Query)
-    )
-    return f"({written(value)})" if is_safe else f"TRY({written(value)})"
+    may_fail = value.find(exp.Column) and not isinstance(bare(value), exp.Column | exp.Tuple)
+    return f"TRY({written(value)})" if may_fail and not has_subquery(value) else f"({written(value)})"
 
 
 def _shown(condition: exp.Expr, resolver: Resolver) -> str:

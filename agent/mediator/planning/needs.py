@@ -9,8 +9,9 @@ from functools import cached_property
 from sqlglot import exp
 
 from agent.mediator.analysis.conditions import (
-    bracketed,
+    balanced,
     can_run,
+    column_by_column,
     conjuncts,
     defined_in,
     disjuncts,
@@ -84,6 +85,7 @@ class Need:
     def facts(self) -> list[exp.Expr]:
         """The context's, and that two rows tied by an id come from one request."""
         facts = conjuncts(self.context.facts)
+        facts += [each for fact in facts for each in column_by_column(fact)]
         for left, right in _equalities(facts):
             ours, theirs = self._id_table(left), self._id_table(right)
             direct = self._relations[left[0]].table and self._relations[right[0]].table
@@ -142,7 +144,7 @@ class Need:
             branches = [[each for each in map(weakened, conjuncts([part])) if each] for part in parts]
             if not all(branches):
                 return None
-            return exp.or_(*(exp.and_(*map(bracketed, each), copy=False) for each in branches), copy=False)
+            return balanced(exp.Or, [balanced(exp.And, each) for each in branches])
 
         conditions = filter(None, map(weakened, self.facts))
         useful = (each for each in conditions if not any(a == b for a, b in _equalities([each])))

@@ -10,7 +10,8 @@ import duckdb
 
 from agent.errors import QueryError
 from agent.mediator.analysis.parsing import by_name
-from agent.mediator.analysis.resolving import Resolver, Unreadable
+from agent.mediator.analysis.resolving import Resolver
+from agent.mediator.analysis.tree import Unreadable
 from agent.mediator.analysis.uses import Place, Use, UseFinder
 from agent.mediator.database import Parameters, quoted, translated
 from agent.mediator.declaring import Stored, Tables, side_sql
