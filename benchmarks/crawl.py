@@ -99,11 +99,14 @@ def main():
     ideal = options.concurrency / options.latency
 
     def measure(name, work):
-        before, began = requests.value, time.perf_counter()
+        before, began, used = requests.value, time.perf_counter(), time.process_time()
         result = work()
         seconds, sent = time.perf_counter() - began, requests.value - before
+        cpu = 1000 * (time.process_time() - used) / options.pages
         rate = options.pages / seconds
-        print(f"{name:22}{seconds:6.2f} s{rate:8,.0f} pages/s{rate / ideal:7.0%} of ideal{sent:7,} requests")
+        print(
+            f"{name:22}{rate:7,.0f} pages/s{rate / ideal:6.0%} of ideal{cpu:6.2f} ms CPU a page{sent:7,} requests"
+        )
         return result, sent
 
     with tempfile.TemporaryDirectory() as folder:
@@ -131,9 +134,7 @@ def main():
     urls = [f"{site}/clean/{number}" for number in range(options.pages)]
     measure("httpx, fetching only", lambda: plain_httpx(urls, options.concurrency))
     agree = rows == again == troubled and len(rows) == 2 * options.pages
-    print(
-        f"Peak memory {peak:.0f} MB. The {len(rows):,} rows of the runs {'agree' if agree else 'DIFFER'}."
-    )
+    print(f"Peak memory {peak:.0f} MB. The {len(rows):,} rows of the runs {'agree' if agree else 'DIFFER'}.")
     return int(not agree or resent > 0)
 
 

@@ -70,7 +70,10 @@ class Chain:
         self._key = site.key(start.request.url, start.request.body, form, identity)
 
     def is_cached(self) -> bool:
-        return self._site.stored(self._key)[1]
+        return self._site.has_fresh(self._key)
+
+    def may_wait(self) -> bool:
+        return self._config.next is not None or not self.is_cached()
 
     def run(self) -> Iterator[Outcome]:
         given = 0

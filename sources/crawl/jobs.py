@@ -19,7 +19,11 @@ class Job(Protocol):
     def run(self) -> Iterator[Outcome]:
         """Reads a page each time it is advanced. May raise SourceError."""
 
-    def is_cached(self) -> bool: ...
+    def is_cached(self) -> bool:
+        """Whether its first page needs no request."""
+
+    def may_wait(self) -> bool:
+        """Whether it may wait for the network. If not, a thread would only slow it."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,9 @@ class Settled:
 
     def is_cached(self) -> bool:
         return True
+
+    def may_wait(self) -> bool:
+        return False
 
 
 def outcomes(job: Job) -> Iterator[Outcome]:

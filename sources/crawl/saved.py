@@ -71,3 +71,6 @@ class SavedPage:
 
     def is_cached(self) -> bool:
         return True
+
+    def may_wait(self) -> bool:
+        return False

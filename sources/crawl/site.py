@@ -72,11 +72,10 @@ class Site:
         """Pages stay apart that differ in request, credentials, headers or rendering."""
         return hashlib.sha256(repr((request, self._variant)).encode()).hexdigest()[:32]
 
-    def stored(self, key: str) -> tuple[Response | None, bool]:
-        """The page in the store, and whether it may be used as it is."""
+    def has_fresh(self, key: str) -> bool:
         store = self.traffic.store
-        known = store.get(key, self.source.name, even_unreadable=self.traffic.offline) if store else None
-        return known, known is not None and self.traffic.is_fresh(known.fetched_at, self.source.http.cache)
+        moment = store.fetched_at(key, even_unreadable=self.traffic.offline) if store else None
+        return moment is not None and self.traffic.is_fresh(moment, self.source.http.cache)
 
     @contextmanager
     def page(
@@ -84,8 +83,9 @@ class Site:
     ) -> Iterator[Response]:
         """The page, fetched if need be. If the block cannot read it, it is never served from the store."""
         with self.traffic.lock(key):
-            known, is_fresh = self.stored(key)
-            if known and is_fresh and not live:
+            store = self.traffic.store
+            known = store.get(key, self.source.name, even_unreadable=self.traffic.offline) if store else None
+            if known and not live and self.traffic.is_fresh(known.fetched_at, self.source.http.cache):
                 if urls.origin(known.final_url) != urls.origin(known.url):
                     self.fetcher.check_host(known.final_url, known.url, "redirects")
                 self.traffic.count_hit()

@@ -36,6 +36,9 @@ class _Step:
     def is_cached(self) -> bool:
         return False
 
+    def may_wait(self) -> bool:
+        return True
+
 
 class Workers:
     """Its threads are daemons, so that Ctrl-C never waits for a slow site."""
@@ -53,24 +56,16 @@ class Workers:
         self._failure: BaseException | None = None
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
-        jobs = iter(jobs)
         tasks: deque[_Task] = deque()
-        while True:
-            for job in islice(jobs, _AHEAD - len(tasks)):
+        for job in jobs:
+            if tasks or job.may_wait():
                 tasks.append(self._submit(job))
-                if job.host is None:
-                    break  # nothing is gained by running ahead of it
-            if not tasks:
-                return
-            task = tasks.popleft()
-            if task.job.host is None:
-                yield from outcomes(task.job)
-                continue
-            while not task.done.wait(0.05) and not self._failure:
-                self._tick()
-            if self._failure:
-                raise self._failure
-            yield from task.outcomes
+            else:
+                yield from outcomes(job)
+            if len(tasks) == _AHEAD:
+                yield from self._awaited(tasks.popleft())
+        while tasks:
+            yield from self._awaited(tasks.popleft())
 
     def step(self, job: Job) -> Iterator[Outcome]:
         """One job's outcomes, with nothing fetched until each is asked for."""
@@ -82,6 +77,15 @@ class Workers:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
+
+    def _awaited(self, task: _Task) -> Iterable[Outcome]:
+        if task.job.host is None:
+            return outcomes(task.job)
+        while not task.done.wait(0.05) and not self._failure:
+            self._tick()
+        if self._failure:
+            raise self._failure
+        return task.outcomes
 
     def _submit(self, job: Job) -> _Task:
         task = _Task(job)

@@ -31,6 +31,25 @@ _RESPONSE = "url, final_url, status, body, fetched_at, content_type, etag, last_
 _OF_SOURCE = "(:source IS NULL OR key IN (SELECT key FROM readers WHERE source = :source COLLATE NOCASE))"
 _CURRENT = "id = (SELECT max(id) FROM pages AS later WHERE later.key = pages.key AND later.readable)"
 
+# Storing a page is one statement. Each call into SQLite lets go of the interpreter and has to wait to get
+# it back, and with several calls under one lock the store, not the site, would set the pace of a crawl.
+_VERSIONS = "FROM pages WHERE key = NEW.key AND readable = NEW.readable"
+_ARRIVALS = f"""
+CREATE TEMP VIEW arrivals AS SELECT key, '' AS source, readable, {_RESPONSE} FROM pages;
+CREATE TEMP TRIGGER arrive INSTEAD OF INSERT ON arrivals BEGIN
+    DELETE FROM pages WHERE key = NEW.key AND NOT readable;
+    UPDATE pages SET ({_RESPONSE}) = (NEW.{_RESPONSE.replace(", ", ", NEW.")})
+        WHERE id = (SELECT max(id) {_VERSIONS}) AND status = NEW.status AND body = NEW.body;
+    INSERT INTO pages (key, readable, first_fetched_at, {_RESPONSE})
+        SELECT NEW.key, NEW.readable, NEW.fetched_at, NEW.{_RESPONSE.replace(", ", ", NEW.")}
+        WHERE changes() = 0;
+    DELETE {_VERSIONS} AND id > (SELECT min(id) {_VERSIONS})
+        AND id NOT IN (SELECT id {_VERSIONS} ORDER BY id DESC LIMIT 2);
+    INSERT OR IGNORE INTO readers VALUES (NEW.key, NEW.source);
+END;
+"""
+_ARRIVE = f"INSERT INTO arrivals VALUES (:key, :source, :readable, :{_RESPONSE.replace(', ', ', :')})"
+
 
 class StoreError(SkiptoError):
     """The page store cannot be opened or written."""
@@ -57,8 +76,8 @@ class PageStore:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
-        self._lock = threading.Lock()
-        self._connection: sqlite3.Connection | None = None
+        self._locks = {"read": threading.Lock(), "write": threading.Lock()}
+        self._connections: dict[str, sqlite3.Connection] = {}
         self._closed = False
 
     def get(self, key: str, source: str, *, even_unreadable: bool = False) -> Response | None:
@@ -69,31 +88,24 @@ class PageStore:
                 "FROM pages WHERE key = ? AND readable >= ? ORDER BY readable DESC, id DESC LIMIT 1",
                 (source, key, not even_unreadable),
             ).fetchone()
-            if row and not row[-1]:
+        if row and not row[-1]:
+            with self._database("write") as database:
                 database.execute("INSERT OR IGNORE INTO readers VALUES (?, ?)", (key, source))
         return self._response(row[:-1]) if row else None
 
+    def fetched_at(self, key: str, *, even_unreadable: bool = False) -> float | None:
+        """When the page that `get` would give was fetched."""
+        with self._database() as database:
+            query = "SELECT max(fetched_at) FROM pages WHERE key = ? AND readable >= ?"
+            moment: float | None = database.execute(query, (key, not even_unreadable)).fetchone()[0]
+        return moment
+
     def put(self, key: str, source: str, response: Response, *, readable: bool = True) -> None:
         """A page that is not `readable` is kept to be looked at, and takes no good page's place."""
-        values = vars(response) | {"key": key, "readable": readable, "body": zlib.compress(response.body, 1)}
-        with self._database() as database, database:
-            database.execute("BEGIN IMMEDIATE")
-            versions = database.execute(
-                "SELECT id, first_fetched_at, status = :status AND body = :body FROM pages "
-                "WHERE key = :key AND readable = :readable ORDER BY id",
-                values,
-            ).fetchall()
-            unchanged = bool(versions and versions[-1][2])
-            dropped = versions[-1:] if unchanged or not readable else versions[1:-1]
-            database.executemany("DELETE FROM pages WHERE id = ?", [version[:1] for version in dropped])
-            if readable:
-                database.execute("DELETE FROM pages WHERE key = ? AND NOT readable", (key,))
-            database.execute(
-                f"INSERT INTO pages (key, readable, first_fetched_at, {_RESPONSE}) "
-                f"VALUES (:key, :readable, :first, :{_RESPONSE.replace(', ', ', :')})",
-                values | {"first": versions[-1][1] if unchanged else response.fetched_at},
-            )
-            database.execute("INSERT OR IGNORE INTO readers VALUES (?, ?)", (key, source))
+        body = zlib.compress(response.body, 1)
+        values = vars(response) | {"key": key, "source": source, "readable": readable, "body": body}
+        with self._database("write") as database:
+            database.execute(_ARRIVE, values)
 
     def sources(self) -> list[str]:
         with self._database() as database:
@@ -118,7 +130,7 @@ class PageStore:
 
     def prune(self, source: str | None = None, *, older_than: float = 0, keep_current: bool = False) -> int:
         """Remove versions that were last fetched over `older_than` seconds ago; return how many."""
-        with self._database() as database:
+        with self._database("write") as database:
             with database:
                 database.execute("BEGIN IMMEDIATE")
                 removed = database.execute(
@@ -132,10 +144,10 @@ class PageStore:
         return removed
 
     def close(self) -> None:
-        with self._lock:
+        with self._locks["read"], self._locks["write"]:
             self._closed = True
-            if self._connection:
-                self._connection.close()
+            for connection in self._connections.values():
+                connection.close()
 
     def _response(self, row: tuple[Any, ...]) -> Response:
         url, final_url, status, body, at, content_type, etag, modified, cookies = row
@@ -146,14 +158,14 @@ class PageStore:
         return Response(url, final_url, status, body, at, content_type, etag, modified, bool(cookies))
 
     @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
-        with self._lock:
+    def _database(self, use: str = "read") -> Iterator[sqlite3.Connection]:
+        with self._locks[use]:
+            if self._closed:
+                raise StoreError("The page store was closed.")
             try:
-                if self._connection is None and not self._closed:
-                    self._connection = self._open()
-                if self._connection is None or self._closed:
-                    raise StoreError("The page store was closed.")
-                yield self._connection
+                if use not in self._connections:
+                    self._connections[use] = self._open()
+                yield self._connections[use]
             except (sqlite3.Error, OSError) as error:
                 raise self._failure(error) from error
 
@@ -174,7 +186,7 @@ class PageStore:
             )
         if version == 0:
             _create(database)
-        database.execute("PRAGMA synchronous = NORMAL")
+        database.executescript(f"PRAGMA synchronous = NORMAL; {_ARRIVALS}")
         return database
 
 

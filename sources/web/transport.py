@@ -8,6 +8,7 @@ import time
 import zlib
 from functools import cache
 from typing import Any
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
@@ -17,11 +18,15 @@ class TooLarge(Exception):
 
 
 class Transport:
-    """Each thread has its own client: one pool shared by many threads spends its time in its lock."""
+    """Each thread has its own connections: one pool shared by many threads spends its time in its lock.
+
+    httpx's client is left out. Redirects and cookies are ours, and it would work them out a second time.
+    """
 
     def __init__(self) -> None:
         self._local = threading.local()
-        self._clients: list[httpx.Client] = []
+        self._pools: list[httpx.HTTPTransport] = []
+        self._proxies: dict[tuple[str, bytes], str | None] = {}
 
     def send(
         self, request: httpx.Request, proxy: str | None, seconds: float, max_size: int
@@ -30,24 +35,37 @@ class Transport:
         self._local.deadline = time.monotonic() + seconds
         request.headers["accept-encoding"] = "gzip, deflate"
         request.extensions = {"timeout": httpx.Timeout(seconds).as_dict(), "trace": self._watch}
-        response = self._client(proxy, request.url.scheme).send(request, stream=True)
+        response = self._pool(proxy or self._usual_proxy(request.url), request.url.scheme).handle_request(request)
+        response.request = request
         try:
             return response, _body(response, max_size)
         finally:
             response.close()
 
     def close(self) -> None:
-        for client in self._clients:
-            client.close()
+        for pool in self._pools:
+            pool.close()
 
-    def _client(self, proxy: str | None, scheme: str) -> httpx.Client:
-        clients: dict[tuple[str | None, str], httpx.Client] = vars(self._local).setdefault("clients", {})
-        if (proxy, scheme) not in clients:
+    def _usual_proxy(self, url: httpx.URL) -> str | None:
+        """What HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY say."""
+        site = url.scheme, url.netloc
+        if site not in self._proxies:
+            proxies = {} if proxy_bypass(url.netloc.decode()) else getproxies()
+            proxy = proxies.get(url.scheme) or proxies.get("all")
+            self._proxies[site] = proxy if not proxy or "://" in proxy else f"http://{proxy}"
+        return self._proxies[site]
+
+    def _pool(self, proxy: str | None, scheme: str) -> httpx.HTTPTransport:
+        pools: dict[tuple[str | None, str], httpx.HTTPTransport] = vars(self._local).setdefault("pools", {})
+        if (proxy, scheme) not in pools:
             with _CERTIFICATES:
-                context = _tls() if scheme == "https" or proxy else _no_tls()
-            clients[proxy, scheme] = httpx.Client(proxy=proxy, verify=context)
-            self._clients.append(clients[proxy, scheme])
-        return clients[proxy, scheme]
+                context = _tls() if scheme == "https" else _no_tls()
+            try:
+                pools[proxy, scheme] = httpx.HTTPTransport(proxy=proxy, verify=context)
+            except (ValueError, ImportError):
+                raise httpx.ProxyError("the proxy must be an http:// or https:// address") from None
+            self._pools.append(pools[proxy, scheme])
+        return pools[proxy, scheme]
 
     def _watch(self, event: str, info: dict[str, Any]) -> None:
         """Make each read of a new connection wait only for the time that the whole request has left.
