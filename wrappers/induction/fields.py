@@ -13,7 +13,7 @@ from typing import NamedTuple
 from wrappers.induction.ends import end_rules
 from wrappers.induction.labels import Value
 from wrappers.induction.moves import Candidate, Seed, steps_of
-from wrappers.induction.page import Span, span_of
+from wrappers.induction.page import Span, is_bounded, span_of
 from wrappers.induction.resemblance import Look, Resemblance, value_look
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.stalker import Tally, learn_disjuncts
@@ -65,9 +65,11 @@ class FieldRule(NamedTuple):
     missed: list[Value]
 
 
-def learn_rule(name: str, cases: Sequence[Case], others: Sequence[Region], setting: Setting) -> FieldRule:
+def learn_rule(name: str, cases: Sequence[Case], others: Sequence[Region], setting: Setting, *, plain: bool = False) -> FieldRule:
     """Cover the labels with disjuncts, then the unlabelled parents where a good value is still missed."""
     covering = _Covering(name, cases, others, setting)
+    if plain and (option := covering.whole()):
+        return FieldRule((option.disjunct,), 1, [option], [], [])
     uncovered = [n for n, case in enumerate(cases) if case.label.text is not None]
     open_places = list(range(len(others)))
     chosen: list[Option] = []
@@ -87,7 +89,7 @@ def learn_rule(name: str, cases: Sequence[Case], others: Sequence[Region], setti
         open_places = [n for n in open_places if not best.matched[n]]
     missed += [cases[n].label for n in uncovered]
     for _ in range(2):
-        fitting = [o for o in pool if any(o.values[n] for n in open_places) and _sure(o, open_places)]
+        fitting = [o for o in pool if any(o.values[n] for n in open_places) and _sure(o, open_places) and o.risk < chosen[0].risk + 1.2]
         if fitting and (extra := max(fitting, key=lambda option: option.score(open_places))):
             chosen.append(extra)
             open_places = [n for n in open_places if not extra.matched[n]]
@@ -100,7 +102,7 @@ def learn_rule(name: str, cases: Sequence[Case], others: Sequence[Region], setti
 
 
 def _sure(option: Option, among: Sequence[int]) -> bool:
-    return all(option.gains[n] > 0.6 for n in among if option.values[n])
+    return all(option.gains[n] > 0.8 for n in among if option.values[n])
 
 
 class _Covering:
@@ -110,6 +112,15 @@ class _Covering:
         self.labelled = Trial([case.parent for case in cases])
         self.unlabelled = Trial(others)
         self.look = cache(lambda span, parent: value_look(span, parent, setting))
+
+    def whole(self) -> Option | None:
+        """Where each plain value is all of its element, no part of the element is a likelier rule."""
+        if Signal.RISK not in self.setting or not all(is_bounded(case.parent) for case in self.cases):
+            return None
+        place = span_of(self.cases[0].parent)
+        if option := place and self._option(Disjunct(), place, range(len(self.cases))):
+            self._appraise([option])
+        return option or None
 
     def prefix_length(self, case: int) -> int:
         parent, places = self.cases[case].parent, self.places[case]
@@ -136,7 +147,7 @@ class _Covering:
     def _place_risk(self, place: Span, case: Case) -> float:
         """Estimate how likely a label is to stand at a place only by chance."""
         page, first, last = place
-        risk = 1.5 * (place in case.taken)
+        risk = 6.0 * (place in case.taken)
         if Signal.RISK not in self.setting:
             return risk
         before, after = page.word_before(first), page.word_after(last)
@@ -171,11 +182,13 @@ class _Covering:
             if behaviours[behaviour] > (1 if len(self.others) > 2 else 3):
                 continue
             fitting = []
+            reached = guiding.reach(Disjunct(start.steps))[0]
+            bounded = bool(reached) and is_bounded(reached[0])
             for end in ends:
                 disjunct = Disjunct(start.steps, end.steps)
                 reached = guiding.reach(disjunct)[0]
                 if reached and span_of(reached[0]) == place and (option := self._option(disjunct, place, judges)):
-                    option.risk = risk + start.risk + end.risk + 0.1 * len(end.steps) * any(step.op is Op.INTO for step in start.steps[-1:])
+                    option.risk = risk + start.risk + end.risk + (0.1 * len(end.steps) if bounded else 0.7 * (not end.steps))
                     fitting.append(option)
                     most = max(len(option.covered) for option in fitting)
                     if most >= start.tally.correct and len(fitting) >= (_ENDS if end.risk < 0.4 else 2 * _ENDS):

@@ -81,7 +81,7 @@ def _learn_in_turn(nodes: Sequence[Node], rows: Sequence[Labelled], others: Sequ
             continue
         cases = [Case(rows[n].parent, label, _near(rows[n], label), taken[n]) for n, label in labels if isinstance(label, Value)]
         unlabelled = [*others, *(parent for parent, row in rows if label_of(row, node) is None)]
-        learned = learn_rule(hint or node.name, cases, unlabelled, setting)
+        learned = learn_rule(hint or node.name, cases, unlabelled, setting, plain=bool(hint))
         for option in learned.chosen:
             for (n, _), span in zip(labels, option.labelled, strict=True):
                 taken[n] += (span,) if span else ()

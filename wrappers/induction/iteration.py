@@ -21,14 +21,20 @@ class Iteration(NamedTuple):
     rule: Rule
     risk: float
 
+    @property
+    def by_element(self) -> bool:
+        return by_element(self.rule)
+
+
+def by_element(rule: Rule) -> bool:
+    return all(start and start[-1].op is Op.INTO for start, _ in rule)
+
 
 def iterations(chain: Chain, floor: int, ceiling: int, setting: Setting) -> list[Iteration]:
-    """Propose rules that give each row of a chain an item of its own, the safest first."""
-    found = [*_by_landmark(chain, floor, ceiling, setting)]
-    if Signal.NESTING in setting:
-        found += _by_element(chain, floor, setting)
-    found.sort(key=lambda iteration: iteration.risk)
-    return list({iteration.rule: iteration for iteration in reversed(found)}.values())[::-1]
+    """Propose rules that give each row of a chain an item of its own: elements first, then by risk."""
+    found = [*_by_element(chain, floor, setting)] if Signal.NESTING in setting else []
+    found += _by_landmark(chain, floor, ceiling, setting)
+    return sorted(found, key=lambda iteration: (not iteration.by_element, iteration.risk))
 
 
 def _by_element(chain: Chain, floor: int, setting: Setting) -> Iterator[Iteration]:

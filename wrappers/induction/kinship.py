@@ -4,8 +4,9 @@ Its place counts most: the items of one list lie in like elements. Since a site'
 item's place is measured against the best that any rule finds in the same parent.
 """
 
+from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from math import log
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ from wrappers.induction.page import Page, page_of, span_of
 from wrappers.induction.resemblance import Traits, shape_of, surroundings
 from wrappers.induction.terminals import tag_choices
 from wrappers.rules.apply import Region
-from wrappers.text.markup import BLOCKS, HEADINGS, opening
+from wrappers.text.markup import BLOCKS, opening
+
+_LONG_GAP = 50
 
 
 class Item(NamedTuple):
@@ -25,8 +28,10 @@ class Item(NamedTuple):
     line: tuple[Page, int]
     """The block boundary that its text follows."""
     heading: tuple[str, ...]
-    """The name and the words of the last heading before it."""
+    """The name and the first word of the last heading before it."""
     words: frozenset[str]
+    extent: tuple[int, int]
+    """How many of the page's words come before its start, and before its end."""
 
 
 def describe_item(item: Region) -> Item:
@@ -47,13 +52,14 @@ def describe_item(item: Region) -> Item:
         parts |= {("opens", n, page.names[at]) for n, at in enumerate(inside[:2])}
     words = frozenset(filter(str.isalpha, page.tokens[first : min(stop, first + 60)]))
     line = page, page.break_before(span.first if span else first)
-    return Item(place, frozenset(parts), shape_of(text), len(text), is_element, line, _heading(page, own), words)
+    extent = bisect_left(page.words, first), bisect_left(page.words, stop)
+    return Item(place, frozenset(parts), shape_of(text), len(text), is_element, line, _heading(page, own), words, extent)
 
 
 def _heading(page: Page, at: int) -> tuple[str, ...]:
     if (heading := page.heading_before(at)) is None:
         return ()
-    return page.names[heading], *filter(str.isalpha, page.tokens[heading : page.end_of(heading)][:12])
+    return page.names[heading], next(filter(str.isalpha, page.tokens[heading : page.end_of(heading)]), "")
 
 
 class Kinship:
@@ -80,11 +86,10 @@ class Kinship:
 
     def _strangeness(self, item: Item) -> float:
         loss = min(_lacking(place, item.place) for place in self._places)
-        if item.heading not in self._headings:
-            # A list's sections have headings of their own, but the template's headings begin other things.
-            ours = self._rows[0].heading
-            outranks = ours in self._fixed and item.heading[:1] <= ours[:1] and item.heading[0] in HEADINGS if item.heading else False
-            loss += 0.7 * (item.heading in self._fixed and item.heading[:1] <= ours[:1] or outranks)
+        ours, theirs = self._rows[0].heading, item.heading
+        # A list's sections have headings of their own, but the template's headings begin other things.
+        if theirs not in self._headings and theirs[:1] <= ours[:1] and not self._fixed.isdisjoint((ours, theirs)):
+            loss += 0.7
         return loss
 
     def _oddness(self, item: Item) -> float:
@@ -99,13 +104,21 @@ def _lacking(traits: Traits, other: Iterable[Hashable]) -> float:
     return sum(weight for trait, weight in traits.items() if trait not in other)
 
 
-def second_copy(items: Sequence[Item]) -> int:
+def cohesive(items: Sequence[Item], usual_gap: int) -> int:
+    """Count the items before a list breaks off: at a long stretch of other text, or where it repeats."""
+    gaps = (n for n, (a, b) in enumerate(pairwise(items), 1) if b.extent[0] - a.extent[1] > _LONG_GAP + 3 * usual_gap)
+    return min(next(gaps, len(items)), _second_copy(items))
+
+
+def _second_copy(items: Sequence[Item]) -> int:
     """Return where a list begins again, as in a print view or in other units, or else its length."""
     worded = [(n, item.words) for n, item in enumerate(items) if item.words]
     opening_words = [words for _, words in worded[:3]]
     if len(opening_words) == 3:
         usual = sum(_overlap(opening_words[n], opening_words[n - 1]) for n in range(3))
-        for at in range(3, len(worded) - 2):
+        for at in range(3, min(120, len(worded) - 2)):
+            if opening_words[0].isdisjoint(worded[at][1]):
+                continue
             if sum(_overlap(words, worded[at + n][1]) for n, words in enumerate(opening_words)) > usual + 1.3:
                 return worded[at][0]
     return len(items)

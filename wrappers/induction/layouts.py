@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
 from wrappers.induction.fields import RISK_WEIGHT
-from wrappers.induction.kinship import Kinship, describe_item, second_copy
+from wrappers.induction.kinship import Kinship, cohesive, describe_item
 from wrappers.induction.labels import Rows, values_in
 from wrappers.induction.page import Span, page_of, span_of
 from wrappers.induction.setting import Setting, Signal
@@ -59,6 +59,7 @@ class Judge:
         most = _UNLABELLED_ITEMS + max(len(case.label.rows) for case in cases)
         self._iterate = cache(lambda rule, section: list(islice(iterate(rule, section), most)))
         self._item = cache(describe_item)
+        self._cohesive = cache(lambda items, gap: cohesive([self._item(item) for item in items], gap))
         self._pages = [page_of(parent) for parent in (*(case.parent for case in cases), *others)]
         self._places = [
             [[value.inside(case.parent) for _, value in values_in(row)] for row in case.label.rows] for case in cases
@@ -94,7 +95,7 @@ class Judge:
         strays = sum(span_of(item) is not None for item in fit.strays[:50])
         lost = len(fit.rows) < len(label.rows)
         cut_short = not label.complete and not any(map(span_of, fit.rest))
-        return 2 * lost + 0.6 * cut_short + 0.5 * strays / (strays + 3)
+        return 2 * lost + 0.6 * cut_short + (0.2 * bool(strays) + 0.4 * strays / (strays + 3)) * (1 + any("" in row for row in label.rows))
 
     def rank(self, layouts: Iterable[Layout | None]) -> list[Layout]:
         """Score layouts by the unlabelled items that resemble the labelled ones, and sort the best first."""
@@ -104,7 +105,9 @@ class Judge:
             groups.setdefault(tuple(item for fit in layout.fits for item in fit.rows[:8]), []).append(layout)
         for rows, group in groups.items():
             places = zip(*(layout.unlabelled for layout in group), strict=True)
-            found = [{item for items in place for item in items if span_of(item) or not span_of(rows[0])} for place in places]
+            found = [{item for items in place for item in items} for place in places]
+            if self._item(rows[0]).length:
+                found = [{item for item in items if self._item(item).length} for items in found]
             kinship = Kinship([self._item(row) for row in rows], self._pages)
             gains = [kinship.gains({item: self._item(item) for item in items}) for items in found]
             for layout in group:
@@ -125,16 +128,18 @@ class Judge:
             layout.score = -evidence - layout.misfit - 1.5 * RISK_WEIGHT * layout.risk
 
     def _total(self, layout: Layout, place: int) -> float:
-        """Count the good items of a parent, less the bad ones. A second copy of the list is bad."""
+        """Count the good items of a parent, less the bad ones and those after the list breaks off."""
         items = [self._item(item) for item in layout.items[place]]
+        rows = [[self._item(row) for row in fit.rows[:4]] for fit in layout.fits]
+        gap = max((b.extent[0] - a.extent[1] for some in rows for a, b in pairwise(some)), default=0)
         skipped = len(items) - len(layout.gains[place])
-        again = max(0, second_copy(items) - skipped)
-        pairs = list(zip(items[skipped:], layout.gains[place], strict=True))
+        kept = max(0, self._cohesive(tuple(layout.items[place]), gap) - skipped)
+        gains = layout.gains[place]
         # Where each labelled row has a line of its own, cutting a line in two must earn nothing.
-        rows = [self._item(row).line for fit in layout.fits for row in fit.rows[:3]]
-        by_line = len(set(rows)) == len(rows) > 1
-        good = {item.line if by_line else n: gain for n, (item, gain) in enumerate(pairs[:again]) if gain > 0}
-        return sum(good.values()) + sum(min(0, gain) for _, gain in pairs[:again]) - sum(bool(gain) for _, gain in pairs[again:])
+        lines = [row.line for some in rows for row in some]
+        by_line = len(set(lines)) == len(lines) > 1
+        good = {items[skipped + n].line if by_line else n: gain for n, gain in enumerate(gains[:kept]) if gain > 0}
+        return sum(good.values()) + sum(gain for gain in gains[:kept] if gain < 0) - sum(map(bool, gains[kept:])) / 2
 
 
 def _holds(item: Region, row: Sequence[Sequence[Span]]) -> bool:

@@ -1,17 +1,18 @@
 """Searching for the layouts of a list: rows located, items found around them, then the list around those."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from wrappers.induction.chains import Chain, chains
 from wrappers.induction.iteration import Iteration, iterations
 from wrappers.induction.layouts import Judge, Layout
-from wrappers.induction.page import span_of
-from wrappers.induction.scopes import containers, scopes, stops
+from wrappers.induction.page import Span, span_of
+from wrappers.induction.scopes import Scope, containers, scopes, stops
 from wrappers.induction.setting import Signal
 from wrappers.rules.apply import Region, iterate, whole
 
-_ITERATIONS = 7
+_ITERATIONS = 6
 _SHORTLIST = 3
 _MORE_LAYOUTS = 3
 
@@ -53,14 +54,14 @@ def _covering(name: str, ranked: list[Layout], seed: int, judge: Judge) -> list[
 
 def _layouts(name: str, chain: Chain, case: int, judge: Judge) -> list[Layout]:
     parent, setting = judge.cases[case].parent, judge.setting
-    fitting = list(islice(_fitting_iterations(chain, case, judge), _ITERATIONS))
+    fitting = list(islice(_fitting_iterations(chain, case, judge), _ITERATIONS * (1 + (len(chain.places) == 1))))
     if not fitting:
         return []
     first_item = chain.page.index(fitting[0][1].tag if fitting[0][0].rule[0].start else fitting[0][1].lo)
     first_item = min(first_item, chain.places[0].first)
-    distinct = {}
-    for scope in sorted(scopes(chain, parent, first_item, name, setting), key=lambda scope: scope.risk):
-        distinct.setdefault(judge.trial.behaviour(scope.disjunct.start), scope)
+    distinct: dict[object, Scope] = {}
+    for scope in sorted(scopes(chain, parent, first_item, name, setting, judge.trial), key=lambda scope: scope.risk):
+        distinct.setdefault((judge.trial.behaviour(scope.disjunct.start), scope.disjunct.end), scope)
     ranked = judge.rank(
         judge.layout((scope.disjunct,), iteration.rule, chain.risk + scope.risk + iteration.risk, case)
         for scope in distinct.values()
@@ -82,24 +83,21 @@ def _fitting_iterations(chain: Chain, case: int, judge: Judge) -> Iterator[tuple
         Region(page, page.ends[at], page.close(page.names[at], page.ends[at], outer.hi), page.starts[at])
         for at in containers(chain, floor)[: 3 if len(label.rows) > 1 else 6]
     ]
-    seen: set[tuple[Region, ...]] = set()
-    twins: list[tuple[Iteration, Region]] = []
-    for iteration in iterations(chain, floor, ceiling, judge.setting)[:80]:
+    seen: Counter[tuple[Span | None, ...]] = Counter()
+    elements_do = False
+    for iteration in iterations(chain, floor, ceiling, judge.setting)[:120]:
+        if elements_do and not iteration.by_element:
+            return
         for section in [*sections, outer]:
             items = list(islice(iterate(iteration.rule, section), 3000))
-            near = [item for item in items if item.hi > page.starts[chain.places[0].first]]
-            fit = judge.fit(near, case)
+            fit = judge.fit([item for item in items if item.hi > page.starts[chain.places[0].first]], case)
             if len(fit.rows) == len(label.rows) and _are_apart(fit.rows, chain):
-                if (key := tuple(item for item in items if span_of(item))) in seen:
-                    twins.append((iteration, fit.rows[0]))
-                else:
+                elements_do |= iteration.by_element and len(iteration.rule) == 1 < len(label.rows)
+                # Rules that give the same items here may not elsewhere, so a few of them go on.
+                seen[key := tuple(map(span_of, items))] += 1
+                if seen[key] <= (3 if len(seen) == 1 and len(label.rows) > 1 else 1):
                     yield iteration, fit.rows[0]
-                    # A rule that gives the same items here may not elsewhere.
-                    yield from twins[:1] if len(seen) == 1 else ()
-                    twins = twins[len(seen) == 1 :]
-                    seen.add(key)
                 break
-    yield from twins
 
 
 def _are_apart(items: Sequence[Region], chain: Chain) -> bool:

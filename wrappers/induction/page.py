@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from wrappers.rules.apply import Region
 from wrappers.rules.interpreted import TokenPage
-from wrappers.rules.syntax import Step
+from wrappers.rules.syntax import Op, Step
 from wrappers.text.markup import BLOCKS, HEADINGS, VOID, closing
 from wrappers.text.visible import squeeze, visible
 
@@ -176,3 +176,11 @@ def page_of(region: Region) -> Page:
 
 def span_of(region: Region | None) -> Span | None:
     return page_of(region).span(region.lo, region.hi) if region else None
+
+
+def is_bounded(region: Region) -> bool:
+    """Say whether a region ends where an element that it begins in ends, or with its attribute."""
+    page = page_of(region)
+    if page.host and region.hi == len(page.text):
+        return page.host.step.op is Op.ATTRIBUTE
+    return any(page.end_of(at) == page.index(region.hi) for at in page.ancestors(page.index(region.lo) - 1)[:3])

@@ -9,12 +9,13 @@ from wrappers.induction.page import Span, page_of
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.stalker import Tally, learn_disjuncts
 from wrappers.induction.terminals import choices
+from wrappers.induction.trial import Trial
 from wrappers.rules.apply import Region
 from wrappers.rules.syntax import Disjunct, Op, Step, Steps, Tag, Wildcard
 from wrappers.text.markup import BLOCKS, HEADINGS
 
 _CONTAINERS = 6
-_EACH_GOAL = 14
+_EACH_GOAL = 10
 _STOPS = 14
 
 
@@ -29,30 +30,36 @@ def containers(chain: Chain, floor: int) -> list[int]:
     return [at for at in page.ancestors(chain.places[0].first) if at >= floor and page.end_of(at) > last]
 
 
-def scopes(chain: Chain, parent: Region, first_item: int, name: str, setting: Setting) -> Iterator[Scope]:
+def scopes(chain: Chain, parent: Region, first_item: int, name: str, setting: Setting, trial: Trial) -> Iterator[Scope]:
     """Propose starts: the whole parent, an element around the rows, or a landmark just before them."""
-    page = chain.page
-    rows = Seed(parent, Span(page, first_item, chain.places[-1].last), name, setting)
-    yield from _search(rows, rows.through_gateways([()]), 1.0 + (page is parent.page and parent.hi == len(page.text)))
-    around = [at for at in containers(chain, rows.floor(page)) if at < first_item][:_CONTAINERS]
-    for depth, element in enumerate(around) if Signal.NESTING in setting else ():
-        seed = Seed(parent, Span(page, element, chain.places[-1].last), name, setting)
+    page, last = chain.page, chain.places[-1].last
+
+    def search(seed: Seed, finals: list[Candidate], risk: float, most: int = _EACH_GOAL) -> Iterator[Scope]:
+        def tally(candidate: Candidate) -> Tally:
+            reached = sum(map(bool, trial.reach(Disjunct(steps_of(candidate)))))
+            return Tally(correct=reached) if seed.first_early(candidate) is None else Tally(correct=0, early=reached)
+
+        for start in learn_disjuncts(seed, seed.through_gateways(finals), tally, enough=most)[:most]:
+            yield Scope(Disjunct(start.steps), start.risk + risk)
+
+    rows = Seed(parent, Span(page, first_item, last), name, setting)
+    yield from search(rows, [()], 1)
+    floor = rows.floor(page)
+    around = [at for at in containers(chain, floor) if at < first_item][:_CONTAINERS]
+    for depth, element in enumerate(around if Signal.NESTING in setting else ()):
+        seed = Seed(parent, Span(page, element, last), name, setting)
+        risk = 0.15 * depth + (page.names[element] in ("html", "body")) + 0.6 * (page.names[element] not in BLOCKS)
         for op in (Op.INTO, Op.INTO_EACH) if Signal.SECTIONS in setting else (Op.INTO,):
-            initial = seed.through_gateways([(move,) for move in seed.moves(page, element, op)])
-            yield from _search(seed, initial, 0.15 * (op is Op.INTO_EACH) + 0.15 * depth + (page.names[element] in ("html", "body")))
-    before = [*range(max(rows.floor(page), first_item - 3), first_item)]
-    before += [at for at in page.tags_between(rows.floor(page), first_item)[-40:] if page.names[at][1:] in HEADINGS][-1:]
-    finals: list[Candidate] = [(move,) for at in before for move in rows.moves(page, at, Op.TO)]
-    finals += [(move,) for move in rows.anchors(page) if move.step.op is Op.TO and move.named]
-    yield from _search(rows, rows.through_gateways(finals), 1.0, most=3 * _EACH_GOAL)
-
-
-def _search(seed: Seed, initial: Sequence[Candidate], risk: float, most: int = _EACH_GOAL) -> Iterator[Scope]:
-    def tally(candidate: Candidate) -> Tally:
-        return Tally() if seed.first_early(candidate) is None else Tally(correct=0, early=1)
-
-    for start in learn_disjuncts(seed, initial, tally, enough=most)[:most]:
-        yield Scope(Disjunct(steps_of(start.moves)), start.risk + risk)
+            yield from search(seed, [(move,) for move in seed.moves(page, element, op)], risk + 0.15 * (op is Op.INTO_EACH))
+    moves = [move for at in range(max(floor, first_item - 3), first_item) for move in rows.moves(page, at, Op.TO)]
+    moves += [move for move in rows.anchors(page) if move.step.op is Op.TO and move.named]
+    heading = page.heading_before(first_item)
+    ends: list[Steps] = [(Step(Op.CLOSE, (Tag(page.names[at]),)),) for at in around[:1] if Signal.NESTING in setting]
+    if heading is not None and heading >= floor:
+        ends += [(Step(Op.STOP, (terminal,)),) for terminal in (Tag(page.names[heading]), Wildcard("Heading"))]
+    for scope in search(rows, [(move,) for move in moves], 0.8, most=2 * _EACH_GOAL):
+        yield scope._replace(risk=scope.risk + 0.5)
+        yield from (Scope(scope.disjunct._replace(end=end), scope.risk + 0.2) for end in ends)
 
 
 def stops(items: Sequence[Region], labelled: int, gains: Sequence[float], setting: Setting) -> Iterator[Steps]:

@@ -85,13 +85,14 @@ def learn_disjuncts(
         return not start.tally.perfect, -start.tally.correct, start.risk, *best_solution(start)
 
     candidates = list(weigh(initial))
+    widest = max((start.tally.correct + start.tally.early for start in candidates), default=0)
     for depth in range(_ROUNDS if broad else _PAPER_ROUNDS):
         landed = [start for start in candidates if seed.first_early(start.moves) is None]
         solutions += landed
         perfect = sorted((start for start in landed if start.tally.perfect), key=solution_key)
         if perfect and not broad:
             return list(weigh(post_process(seed, perfect[0], tally)))[:1] or perfect[:1]
-        if depth > 0 and sum(start.tally.perfect and not start.tally.failed for start in solutions) >= enough:
+        if depth > 0 and sum(start.tally.perfect and start.tally.correct >= widest for start in solutions) >= enough:
             break
         done = {start.steps for start in perfect}
         unfinished = sorted((start for start in candidates if start.steps not in done), key=refiner_key)

@@ -13,7 +13,7 @@ from typing import NamedTuple, cast
 
 from wrappers.rules.apply import Match, embedded_markup
 from wrappers.rules.syntax import Landmark, Step, Tag, Wildcard
-from wrappers.rules.terminals import SPACES, Test, acceptor
+from wrappers.rules.terminals import SPACES, Test, acceptor, clue_of
 from wrappers.text.markup import COMMENT, MARKUP, NAME_END, TAG, TOKEN, closing
 
 _LAST_RAW_TAG = re.compile(r"(?s).*<(/?)(?ai:(script)|style)")
@@ -34,8 +34,7 @@ def _compile(landmark: Landmark) -> _Search:
     if isinstance(terminal, str):
         clue = terminal
     elif isinstance(terminal, Tag):
-        words = [word.removesuffix("*") for _, value in terminal.attributes for word in value.split()]
-        clue = max(words, key=len, default="")
+        clue = clue_of(terminal)
         if len(clue) < 4:
             clue, head = "", re.compile(f"<(?i:{re.escape(terminal.name)}){NAME_END}").search
     return _Search(clue, head, acceptor(terminal), tuple(map(acceptor, landmark[1:])))

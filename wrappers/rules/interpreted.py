@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
 
 from wrappers.rules.apply import Match, embedded_markup
 from wrappers.rules.syntax import Landmark, Step, Tag, Terminal, Wildcard
-from wrappers.rules.terminals import SPACES, acceptor, is_tag
+from wrappers.rules.terminals import SPACES, acceptor, clue_of, is_tag
 from wrappers.text.markup import MARKUP, TOKEN, closing, tag_name
 
 
@@ -47,8 +48,13 @@ class TokenPage:
     def _accepted(self, terminal: Terminal) -> list[int]:
         if isinstance(terminal, str):
             return self._places.get(terminal, [])
-        tokens = self._tags.get(terminal.name, []) if isinstance(terminal, Tag) else self._places
-        return sorted(chain.from_iterable(self._places[token] for token in filter(acceptor(terminal), tokens)))
+        tokens: Iterable[str] = self._places
+        if isinstance(terminal, Tag):
+            clue = clue_of(terminal)
+            tokens = [token for token in self._tags.get(terminal.name, ()) if clue in token]
+        if isinstance(terminal, Wildcard) or terminal.attributes:
+            tokens = filter(acceptor(terminal), tokens)
+        return sorted(chain.from_iterable(map(self._places.__getitem__, tokens)))
 
     def indexes(self, landmark: Landmark) -> list[int]:
         """List the tokens at which a landmark matches."""
@@ -56,13 +62,14 @@ class TokenPage:
             if len(landmark) == 1:
                 found = self._accepted(landmark[0])
             else:
-                columns = [self.indexes((terminal,)) for terminal in landmark]
-                rarest = min(range(len(landmark)), key=lambda n: len(columns[n]))
+                literal = [n for n, terminal in enumerate(landmark) if not isinstance(terminal, Wildcard)]
+                rarest = min(literal, key=lambda n: len(self.indexes(landmark[n : n + 1])), default=0)
                 last = len(self.tokens) - len(landmark)
-                found = [at - rarest for at in columns[rarest] if 0 <= at - rarest <= last]
+                found = [at - rarest for at in self.indexes(landmark[rarest : rarest + 1]) if 0 <= at - rarest <= last]
                 for offset, terminal in enumerate(landmark):
-                    accepts = acceptor(terminal)
-                    found = [at for at in found if accepts(self.tokens[at + offset])]
+                    if offset != rarest:
+                        accepted = set(filter(acceptor(terminal), {self.tokens[at + offset] for at in found}))
+                        found = [at for at in found if self.tokens[at + offset] in accepted]
             self._indexes[landmark] = found
         return found
 

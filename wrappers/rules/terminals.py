@@ -47,6 +47,13 @@ def acceptor(terminal: Terminal) -> Test:
     return BUILT_IN[terminal.name]
 
 
+@lru_cache(maxsize=4096)
+def clue_of(tag: Tag) -> str:
+    """Return the longest string that the attributes of every matching token must contain."""
+    words = [word.removesuffix("*") for _, value in tag.attributes for word in value.split()]
+    return max(words, key=len, default="")
+
+
 def _has(tag: str, wanted: tuple[tuple[str, str], ...]) -> bool:
     for name, value in wanted:
         found = attributes(tag).get(name)
