@@ -45,7 +45,7 @@ def _serve(project: Project) -> None:
 
 def _next_steps(folder: Path | None) -> str:
     if folder is None:
-        return "Run `skipto demo FOLDER` to keep this project, and `skipto init URL` to start on a site of yours."
+        return "Run `skipto demo FOLDER` to keep this project, or `skipto init URL` to start your own."
     return (
         f"The project is in {folder}. Its pages are stored, so queries work without the sites:\n\n"
         f"  cd {shlex.quote(str(folder))}\n"

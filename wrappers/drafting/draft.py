@@ -1,7 +1,9 @@
 """A first example for a page: as few labels as make the learner reproduce what the survey found."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from wrappers.drafting.elements import DraftError
@@ -15,6 +17,8 @@ from wrappers.tree import Record
 _FIRST_ROWS = 3
 _MAX_ROWS = 200
 _ROUNDS = 4
+_Trial = Callable[[Record], Record | None]
+"""From labels to what a wrapper learned from them reads on the page; None if learning fails."""
 
 
 @dataclass(frozen=True)
@@ -31,49 +35,62 @@ class Draft:
 
 def draft(html: str, *, paging: bool = False) -> Draft:
     """Draft an example. With `paging`, a link to the next page becomes the field `survey.NEXT_PAGE`."""
-    found = survey(html, paging=paging)
-    rows = {name: _rows_to_show(held) for name, held in found.items() if isinstance(held, list)}
-    data, extracted = _learnable(html, {name: _cut(held, rows.get(name)) for name, held in found.items()})
+    found, trial = survey(html, paging=paging), _trial_on(html)
+    labels = {
+        name: _labelled(trial, name, held) if isinstance(held, list) else held for name, held in found.items()
+    }
+    data, extracted = _learnable(trial, {name: held for name, held in labels.items() if held})
     if not data:
         raise DraftError("it has no table, repeated records, captions or JSON-LD to go by")
-
-    for _ in range(_ROUNDS):
-        wrong = {name: _first_wrong(found[name], extracted[name]) for name in rows if name in data}
-        # Rows are labelled from the top, so a wrong one is mended by labelling down to it.
-        more = {name: row for name, row in wrong.items() if row and rows[name] < row <= _MAX_ROWS}
-        if not more:
-            break
-        rows |= {name: min(max(row, 2 * rows[name]), _MAX_ROWS) for name, row in more.items()}
-        longer = {name: _cut(found[name], rows.get(name)) for name in data}
-        if (again := _extracted(html, longer)) is None:
-            break
-        data, extracted = longer, again
-
     doubtful = tuple(name for name in data if _compared(found[name]) != _compared(extracted[name]))
     return Draft(data, extracted, doubtful, tuple(name for name in found if name not in data))
 
 
-def _learnable(html: str, data: Record) -> tuple[Record, Record]:
+def _labelled(trial: _Trial, name: str, rows: list[Any]) -> list[Any]:
+    """A list's first rows: as many as the learner needs to read the rest. None of them if it cannot."""
+    count = _rows_to_show(rows)
+    if len(rows) <= count:
+        return rows
+    labels: list[Any] = []
+    for _ in range(_ROUNDS):
+        tried = rows if len(rows) <= count else [*rows[:count], MORE]
+        extracted = trial({name: tried})
+        if extracted is None:
+            break
+        labels, wrong = tried, _first_wrong(rows, extracted[name])
+        if not wrong or not count < wrong <= _MAX_ROWS:
+            break
+        # Rows are labelled from the top, so a wrong one is mended by labelling down to it.
+        count = min(max(wrong, 2 * count), _MAX_ROWS)
+    return labels
+
+
+def _learnable(trial: _Trial, data: Record) -> tuple[Record, Record]:
     """The part of `data` that the learner takes, found by halving, and what is then extracted."""
     if not data:
         return {}, {}
-    if (extracted := _extracted(html, data)) is not None:
+    if (extracted := trial(data)) is not None:
         return data, extracted
     if len(data) == 1:
         return {}, {}
     items = list(data.items())
-    halves = [_learnable(html, dict(half)) for half in (items[: len(items) // 2], items[len(items) // 2 :])]
+    halves = [_learnable(trial, dict(half)) for half in (items[: len(items) // 2], items[len(items) // 2 :])]
     both = halves[0][0] | halves[1][0]
-    if both and len(both) < len(data) and (extracted := _extracted(html, both)) is not None:
+    if both and len(both) < len(data) and (extracted := trial(both)) is not None:
         return both, extracted
     return max(halves, key=lambda half: len(str(half[1])))
 
 
-def _extracted(html: str, data: Record) -> Record | None:
-    try:
-        return learn_wrapper([Example(html, data)]).wrapper.extract(html)
-    except ExampleError:
-        return None
+def _trial_on(html: str) -> _Trial:
+    @cache  # a page with one list is tried with the same labels twice
+    def extracted(labels: str) -> Record | None:
+        try:
+            record = learn_wrapper([Example(html, json.loads(labels))]).wrapper.extract(html)
+        except ExampleError:
+            return None
+        return record if all(record.values()) else None
+
+    return lambda data: extracted(json.dumps(data))
 
 
 def _rows_to_show(rows: list[Any]) -> int:
@@ -94,10 +111,6 @@ def _filled(held: Any, above: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]
             yield from _filled(item, above)
     elif held:
         yield above
-
-
-def _cut(held: Any, rows: int | None) -> Any:
-    return held if rows is None or len(held) <= rows else [*held[:rows], MORE]
 
 
 def _first_wrong(expected: list[Any], actual: list[Any]) -> int | None:

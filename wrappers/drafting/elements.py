@@ -22,6 +22,8 @@ _FURNITURE_NAME = re.compile(
     r"|share|sharing|social|cookies?|modal|related|comments)(?:$|[\s_-])",
     re.IGNORECASE,
 )
+_TABLE_ROLES = {"table": "table", "grid": "table", "rowgroup": "tbody", "row": "tr"}
+_TABLE_ROLES |= {"columnheader": "th", "rowheader": "th", "cell": "td", "gridcell": "td"}
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 
 
@@ -124,6 +126,8 @@ def content_of(body: Element) -> Iterator[Element]:
 
 def _element(node: LexborNode, depth: int) -> Element:
     element = Element(node.tag or "", {name: value or "" for name, value in node.attributes.items()})
+    if element.tag in ("div", "span"):
+        element.tag = _TABLE_ROLES.get(element.attributes.get("role", ""), element.tag)
     child = node.first_child
     while child is not None:
         if child.is_text_node:

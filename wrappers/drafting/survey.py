@@ -20,6 +20,7 @@ _CAPTIONS_BESIDE_LISTS = 3  # fewer are remarks, such as `Sort by: date`
 _MAX_LISTS = 3
 _MAX_TABLES = 8
 _MIN_SHARE = 0.3  # of the best list's weight
+_MIN_BESIDE_FIELDS = 150  # on a page about one thing, a lighter list is a menu
 _NEXT = re.compile(
     r"(?:(?:go to )?next(?: page)?|older(?: posts| entries)?|weiter|nächste(?: seite)?|(?:page )?suivante?"
     r"|siguiente|próxim[oa]|successiva|volgende|次へ|下一页)\s*[>›»→]*|[>›→]",
@@ -41,7 +42,7 @@ def survey(html: str, *, paging: bool = False) -> Record:
     in_tables = _elements_in(tables.values())
     captioned = captioned_values(each for each in content if each not in in_tables)
     holders = {each.holder for each in captioned}
-    read = {part for table in tables for part in table.children}
+    read = {part for table in tables for part in (table, *table.children)}
     read |= {each for each in content if each.tag == "dl" and _is_of_captions(each.children[1::2], holders)}
     records = [
         found
@@ -52,7 +53,8 @@ def survey(html: str, *, paging: bool = False) -> Record:
     ]
     if any(isinstance(held, list) and len(held) >= MIN_ITEMS for held in stated.values()):
         records = []  # the page has said which lists are its own
-    lists = _best_lists([*tables.values(), *records])
+    has_fields = bool(stated) or len(captioned) >= _CAPTIONS_BESIDE_LISTS
+    lists = _best_lists([*tables.values(), *records], _MIN_BESIDE_FIELDS if has_fields else 0)
 
     in_lists = _elements_in(lists)
     fields = dict(stated)
@@ -71,13 +73,13 @@ def survey(html: str, *, paging: bool = False) -> Record:
     return dict(zip(distinct(name for name, _ in named), (held for _, held in named), strict=True))
 
 
-def _best_lists(found: Iterable[FoundList]) -> list[FoundList]:
+def _best_lists(found: Iterable[FoundList], least: float) -> list[FoundList]:
     """The weightiest lists that do not overlap. A header row is good evidence, so tables come first."""
     weights = [(each.weight(), each) for each in found]
     best = max((weight for weight, _ in weights), default=0)
     chosen: list[FoundList] = []
     taken: set[Element] = set()
-    floor = best * _MIN_SHARE
+    floor = max(least, best * _MIN_SHARE)
     for weight, each in sorted(weights, key=lambda pair: (not pair[1].is_table, -pair[0])):
         if len(chosen) >= (_MAX_TABLES if each.is_table else _MAX_LISTS):
             continue

@@ -17,7 +17,8 @@ def headed_table(table: Element) -> FoundList | None:
     """The rows of a table that has a header row, in columns named after it."""
     rows = list(_rows(table))
     lines = _grid(rows)
-    full = [(row, line) for row, line in zip(rows, lines, strict=True) if len(set(line)) > 1]
+    least = 2 if any(len(line) > 1 for line in lines) else 1  # a row of one wide cell is a title or a note
+    full = [(row, line) for row, line in zip(rows, lines, strict=True) if len(set(line)) >= least]
     if not full:
         return None
     in_head = {row for part in table.children if part.tag == "thead" for row in part.children}
@@ -71,8 +72,8 @@ def _columns(name: str, cells: list[Element | None]) -> Iterator[Column]:
 
 def _rows(table: Element) -> Iterator[Element]:
     for part in table.children:
-        if part.tag in ("thead", "tbody"):
-            yield from (row for row in part.children if row.tag == "tr")
+        rows = part.children if part.tag in ("thead", "tbody") else [part]
+        yield from (row for row in rows if row.tag == "tr")
 
 
 def cells_of(row: Element) -> list[Element]:
@@ -126,7 +127,9 @@ def _stands_out(lines: list[_Line]) -> bool:
         return any(map(str.isdigit, cell.text))
 
     first, *rest = lines
-    if len(rest) < 2 or not all(0 < len(cell.text) < 30 and not has_digit(cell) for cell in first):
+    if min(len(first), len(rest)) < 2 or not all(
+        0 < len(cell.text) < 30 and not has_digit(cell) for cell in first
+    ):
         return False
     if any(cell.text.endswith(":") for cell in rest[0]):
         return False

@@ -53,6 +53,18 @@ def test_spanning_and_empty_cells_leave_the_others_in_their_columns():
     ]
 
 
+def test_a_table_may_have_one_column():
+    page = f"<table><tr><th>Bird</th></tr>{each_bird('<tr><td>{name}</td></tr>')}</table>"
+    assert survey(page) == {"rows": [{"bird": name} for name, _ in BIRDS]}
+
+
+def test_a_table_may_be_built_of_divs_with_roles():
+    page = f"<table>{HEADER}{ROWS}</table>"
+    for tag, role in {"table": "table", "tr": "row", "th": "columnheader", "td": "cell"}.items():
+        page = page.replace(f"<{tag}>", f'<div role="{role}">').replace(f"</{tag}>", "</div>")
+    assert survey(page) == {"rows": [{"bird": name, "times_seen": count} for name, count in BIRDS]}
+
+
 def test_a_table_is_found_inside_one_that_lays_out_the_page():
     page = f"<table><tr><td>{MENU}</td><td><table>{HEADER}{ROWS}</table></td></tr></table>"
     assert [row["bird"] for row in survey(page)["rows"]] == [name for name, _ in BIRDS]
