@@ -15,6 +15,15 @@ class UnknownTable(QueryError):
         self.table = table
 
 
+class UnknownColumn(QueryError):
+    """`table` is what the query wrote before the column's name, if anything."""
+
+    def __init__(self, message: str, column: str, table: str | None) -> None:
+        super().__init__(message)
+        self.column = column
+        self.table = table
+
+
 class UnboundInput(QueryError):
     """A source needs a value for an input, and the query gives none."""
 

@@ -13,11 +13,12 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from agent.errors import QueryError, UnknownTable
+from agent.errors import QueryError, UnknownColumn, UnknownTable
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
 _NO_TABLE = re.compile(r"Table with name (.+?) does not exist")
+_NO_COLUMN = re.compile(r'(?:"(.+?)" does not have a column named|Referenced column) "(.+?)"')
 
 
 def quoted(name: str) -> str:
@@ -41,6 +42,8 @@ def translated() -> Iterator[None]:
     except duckdb.Error as error:
         if isinstance(error, duckdb.CatalogException) and (missing := _NO_TABLE.search(str(error))):
             raise UnknownTable(str(error), missing[1].strip('"')) from error
+        if isinstance(error, duckdb.BinderException) and (missing := _NO_COLUMN.search(str(error))):
+            raise UnknownColumn(str(error), missing[2], missing[1]) from error
         raise QueryError(str(error).replace("\n\n", "\n")) from error
     except RuntimeError as error:
         if isinstance(error.__cause__, KeyboardInterrupt):  # how DuckDB passes on Ctrl-C

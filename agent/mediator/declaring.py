@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import TypeAlias, TypeVar
 
 import pyarrow as pa
 
-from agent.errors import QueryError, UnknownTable
+from agent.errors import QueryError, UnknownColumn, UnknownTable
 from agent.mediator.analysis.parsing import named_tables
 from agent.mediator.database import Session, quoted, rows_of
 from agent.problems import PROBLEMS, as_table
@@ -113,6 +115,8 @@ class Tables:
         while True:
             try:
                 return bind()
+            except UnknownColumn as error:
+                raise QueryError(self._no_column(error)) from error
             except UnknownTable as error:
                 if error.table.lower() in self.declared:
                     raise
@@ -164,6 +168,30 @@ class Tables:
         )
         self.session.view(name, f"FROM {rows_of(name)}")
         return Stored(name, self.session.arrow(f"FROM {rows_of(name)}").schema, link=link)
+
+    def _no_column(self, error: UnknownColumn) -> str:
+        columns = {
+            table.name: [name for name, _ in self.session.describe(f"FROM {quoted(table.name)}")]
+            for table in self.declared.values()
+        }
+        for table in list(
+            self.declared.values()
+        ):  # the commonest slip is to look in a page for a list's field
+            if isinstance(table, Stored) and table.source:
+                columns |= {each.name: each.arrow.names for each in self.schemas(table.source)}
+        written = ".".join(filter(None, (error.table, error.column)))
+        owners = [name for name, own in columns.items() if error.column.lower() in map(str.lower, own)]
+        offered = re.findall(
+            r'"(?:[^".]+\.)?([^"]+)"', str(error).partition("Candidate bindings")[2].split("\n")[0]
+        )
+        known = [*offered, *(name for table in self.declared.values() for name in columns[table.name])]
+        if owners:
+            hint = f"{' and '.join(owners)} {'has' if len(owners) == 1 else 'have'} one of that name."
+        elif close := get_close_matches(error.column.lower(), known, n=1):
+            hint = f"Did you mean {close[0]}?"
+        else:
+            hint = "Text goes in 'single' quotes."
+        return f"There is no column {written} here. {hint} `skipto tables` lists every column."
 
     def nearest(self, name: str) -> str:
         catalog = self.catalog

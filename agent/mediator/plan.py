@@ -53,6 +53,7 @@ class Fetch:
     lazy: bool = False
     """Whether it may be left unfinished at its stop."""
     hint: str | None = None
+    """Advice, if the query joins on a link but not on the inputs that come with it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -87,6 +87,13 @@ class Run:
             seeds = [
                 Seed.link(url, dict(zip(demand.inputs, rest, strict=True)), page) for url, page, *rest in rows
             ]
+            if step.hint and (
+                twice := [url for url, n in Counter(each.url for each in seeds).items() if n > 1]
+            ):
+                message = f"The join repeats rows for a link that is listed under several inputs. {step.hint}"
+                self.problems.update(
+                    {Problem(url, source.name, None, "repeated", message): None for url in twice}
+                )
         else:
             soft = any(each.required for each in source.inputs)
             seeds = [Seed.binding(dict(zip(demand.inputs, row, strict=True)), soft=soft) for row in rows]

@@ -98,7 +98,7 @@ class _Router:
             hint = self._hint(need, links[0][0]) if links and not _tests_inputs(need) else None
             return Route(Urgency.NEEDS_ITS_PARENT_READ, above.stages + stages, hint)
         if links and not _tests_inputs(need, apart_from=links):
-            return Route(Urgency.BOUND_THROUGH_ITS_LINKS, stages)
+            return Route(Urgency.BOUND_THROUGH_ITS_LINKS, stages, self._hint(need, links[0][0]))
         return None
 
     def _parent_need(self, need: Need, parent: Stored) -> Need:
@@ -121,7 +121,7 @@ class _Router:
         join = " AND ".join(f"{ours}.{name} = {theirs}.{name}" for name in names)
         return (
             f"{need.table.name} has a row for each {' and '.join(names)} that lists a link. "
-            f"Join on {join} too, to pair each link with its own row and read only its own list."
+            f"Join on {join} too, to pair each link with its own row and to read fewer lists."
         )
 
     @staticmethod

@@ -20,6 +20,7 @@ from agent.mediator.planning.columns import note_columns
 from agent.mediator.planning.contradictions import skip_contradicted
 from agent.mediator.planning.limits import stop_at_limits
 from agent.mediator.planning.ordering import order_fetches
+from agent.mediator.planning.repeats import drop_repeats
 from sources.problems import ConfigError
 
 Pass = Callable[[Plan, Resolver], Plan]
@@ -41,6 +42,7 @@ def make_plan(sql: str, parameters: Parameters, tables: Tables) -> Plan:
         order_fetches,
         add_prerequisites,
         stop_at_limits,
+        drop_repeats,
         note_columns,
     )
     for each in passes:
@@ -57,7 +59,9 @@ def _checked(sql: str, parameters: Parameters, tables: Tables) -> str:
     with translated():
         statements = tables.session.cursor.extract_statements(sql)
     if len(statements) != 1:
-        raise QueryError(f"The SQL holds {len(statements) or 'no'} statements. Give one query at a time.")
+        raise QueryError(
+            f"The SQL holds {len(statements) or 'no'} statements. Give one query, such as: SELECT * FROM a_table"
+        )
     text = sql.encode()[duckdb.tokenize(sql)[0][0] :].decode(errors="replace")
     kind = statements[0].type
     if kind == duckdb.StatementType.SELECT:

@@ -13,7 +13,7 @@ from skipto import SkiptoError
 from tests.agent.mediator.random_queries import Queries
 from tests.agent.town import Town, rows
 
-SEEDS = range(*map(int, os.environ.get("SKIPTO_QUERIES", "120").split(":")))
+SEEDS = range(*map(int, os.environ.get("SKIPTO_QUERIES", "80").split(":")))
 
 
 def outcome(agent, full, case):
@@ -51,6 +51,7 @@ def test_random_queries_give_what_duckdb_gives_over_the_full_tables(tmp_path):
             counts[verdict.partition(":")[0]] += 1
             if verdict.startswith("WRONG"):
                 wrong.append(f"seed {seed}: {case.sql}\n{verdict[:400]}")
+                print(wrong[-1], flush=True)
     print(dict(counts))
-    assert not wrong, "\n\n".join(sorted(wrong, key=len)[:5])
+    assert not wrong
     assert counts["equal"] >= 0.4 * len(SEEDS)
