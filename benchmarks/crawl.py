@@ -104,9 +104,8 @@ def main():
         seconds, sent = time.perf_counter() - began, requests.value - before
         cpu = 1000 * (time.process_time() - used) / options.pages
         rate = options.pages / seconds
-        print(
-            f"{name:22}{rate:7,.0f} pages/s{rate / ideal:6.0%} of ideal{cpu:6.2f} ms CPU a page{sent:7,} requests"
-        )
+        costs = f"{cpu:6.2f} ms CPU a page{sent:7,} requests"
+        print(f"{name:22}{rate:7,.0f} pages/s{rate / ideal:6.0%} of ideal{costs}")
         return result, sent
 
     with tempfile.TemporaryDirectory() as folder:

@@ -100,7 +100,7 @@ class Catalog:
             if opened is None or opened.is_stale():
                 opened = open_source(self, source, offline, progress)
                 for schema in opened.schemas[1:]:
-                    self._claim(schema.name, source.where, f"a list of the source {source.name}")
+                    self._check_free(schema.name, source.where, f"a list of the source {source.name}")
                 self._opened[source.name] = opened
             return opened
 
@@ -145,14 +145,14 @@ class Catalog:
         self._opened.clear()  # a followed column is a `url`, so a new source can change another's tables
         return source
 
-    def _claim(self, name: str, where: str, owner: str = "this entry") -> None:
+    def _claim(self, name: str, where: str) -> None:
         if not name.isidentifier() or name.startswith("_"):
-            if owner == "this entry":
-                raise ConfigError(
-                    f"{where}: {name!r} cannot name a table. Use letters, digits and _, and begin "
-                    "with a letter."
-                )
-            return
+            raise ConfigError(
+                f"{where}: {name!r} cannot name a table. Use letters, digits and _, and begin with a letter."
+            )
+        self._check_free(name, where, "this entry")
+
+    def _check_free(self, name: str, where: str, owner: str) -> None:
         for kind, names in (("source", self.sources), ("view", self.views), ("link", self.links)):
             for other in names:
                 if other.lower() == name.lower():

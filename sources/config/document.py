@@ -86,6 +86,9 @@ def _describe(path: Path, cause: yaml.MarkedYAMLError) -> str:
     where = f"{path}, line {mark.line + 1}" if mark else str(path)
     if isinstance(cause, _Mistake):
         return f"{where}: {cause.problem}"
+    lines = str(mark.buffer).splitlines()[max(mark.line - 1, 0) : mark.line + 1] if mark else []
+    if any("\xa0" in line for line in lines):
+        return f"{where}: this line or the one above has a no-break space. Type a plain space in its place."
     if "'\\t'" in str(cause.problem):
         return f"{where}: YAML does not allow tabs here. Indent with spaces."
     began = f" ({cause.context}, line {cause.context_mark.line + 1})" if cause.context_mark else ""

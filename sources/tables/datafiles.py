@@ -44,6 +44,7 @@ def read_data_file(source: Source, path: Path, followed: set[str]) -> DataFile:
     prefix = f"{source.name.lower()}."
     overrides |= {name.removeprefix(prefix): "url" for name in followed if name.startswith(prefix)}
 
+    problems: list[Problem] = []
     dotted: bool | None = None
     if suffix in (".parquet", ".pq"):
         schema = next(_parquet(files, "LIMIT 0")).schema
@@ -56,9 +57,9 @@ def read_data_file(source: Source, path: Path, followed: set[str]) -> DataFile:
         parts = [read_delimited(each, source.config.csv) for each in files]
         table = pa.concat_tables([part.table for part in parts], promote_options="default")
         dotted = all(part.separator == "," for part in parts)
+        problems += _closing_total(source, path, table)
 
     check_types(source, table.column_names)
-    problems: list[Problem] = []
     fields: list[tuple[str, pa.Array]] = []
     for name, array in zip(table.column_names, table.columns, strict=True):
         if kind := overrides.get(name.lower()):
@@ -70,12 +71,21 @@ def read_data_file(source: Source, path: Path, followed: set[str]) -> DataFile:
             fields.append((name, typed))
             if hint:
                 problems.append(
-                    Problem(None, source.name, name, "locale", f"{source.name}.{name} stays text. {hint}")
+                    Problem(None, source.name, name, "file", f"{source.name}.{name} stays text. {hint}")
                 )
     names = [name for name, _ in fields]
     check_distinct(names, source, f"columns of {source.name}")
     whole = pa.table([array for _, array in fields], names)
     return DataFile(whole.schema, lambda: iter([whole]), watched, tuple(problems))
+
+
+def _closing_total(source: Source, path: Path, table: pa.Table) -> list[Problem]:
+    """A spreadsheet's row of totals would double every sum. It may be data, so it stays."""
+    label = table[0][-1].as_py() if table.num_rows and table.num_columns > 1 else None
+    if not re.fullmatch(r"(grand )?totals?:?|sum", label or "", re.IGNORECASE):
+        return []
+    message = f"The last row of {path} is called {label!r}, and is read as data. Remove it if it holds sums."
+    return [Problem(None, source.name, None, "file", message)]
 
 
 def _converted(

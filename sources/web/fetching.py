@@ -143,6 +143,8 @@ class Fetcher:
             wait = min(http.backoff * 2 ** min(tries - 1, 20), http.max_wait) * random.uniform(0.5, 1)
             try:
                 with self.turn(url, delay):
+                    if reason := self.traffic.sent_away.get(urls.origin(url)):
+                        raise SourceError(reason, "fetch", url)
                     if counted:
                         self.traffic.spend(url, http.max_requests)
                     sent = self._outgoing(request, session, headers)
@@ -198,12 +200,11 @@ class Fetcher:
         except ValueError:
             return None
         if seconds > self.http.max_wait:
-            raise SourceError(
+            message = self.traffic.sent_away[urls.origin(url)] = (
                 f"{url} answered {_status(reply)} and asks for a wait of {seconds:,.0f} s. Try again then, "
-                "or raise `max_wait` under `http:`.",
-                "fetch",
-                url,
+                "or raise `max_wait` under `http:`."
             )
+            raise SourceError(message, "fetch", url)
         return seconds
 
     def _failure(self, url: str, error: Exception, tries: int) -> SourceError:

@@ -39,6 +39,8 @@ class Traffic:
         self.stopped = threading.Event()
         self.transport = Transport()
         self.robots: dict[str, Protego | SourceError] = {}
+        self.sent_away: dict[str, str] = {}
+        """The origins that asked for a longer wait than is allowed, and what to say of them."""
         self._browser: Browser | None = None
         self._locks: dict[Hashable, threading.Lock] = {}
         self._lock = threading.Lock()

@@ -35,7 +35,9 @@ class Transport:
         self._local.deadline = time.monotonic() + seconds
         request.headers["accept-encoding"] = "gzip, deflate"
         request.extensions = {"timeout": httpx.Timeout(seconds).as_dict(), "trace": self._watch}
-        response = self._pool(proxy or self._usual_proxy(request.url), request.url.scheme).handle_request(request)
+        response = self._pool(proxy or self._usual_proxy(request.url), request.url.scheme).handle_request(
+            request
+        )
         response.request = request
         try:
             return response, _body(response, max_size)

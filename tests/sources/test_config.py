@@ -79,6 +79,7 @@ def test_a_config_is_read_as_typed_however_it_was_saved(project, saved):
         ("    wrapper: detail", "\twrapper: detail", "line 11: YAML does not allow tabs"),
         ("[name]", "[name, street]", "line 16: links.same: `compare` needs as many"),
         ("views:", "locale: xx_YY\nviews:", "line 13: locale: 'xx_YY' is not a locale"),
+        ("wrapper: list", "wrapper:\xa0list", "line 5: this line or the one above has a no-break space"),
         ("views:", "format: 2\nviews:", "line 13: this file has format 2"),
     ],
 )

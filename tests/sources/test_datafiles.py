@@ -56,6 +56,18 @@ def test_one_late_cell_keeps_a_column_text(project):
     assert read(project, "\n".join(["n", *cells])).column("visited", "n") == cells
 
 
+def test_a_mark_for_no_value_is_null_among_numbers_and_text_among_texts(project):
+    rows = read(project, "country,n,x\nNA,NA,1.5E+03\nDE,2,2\n").tables["visited"]
+    assert rows == [{"country": "NA", "n": None, "x": 1500}, {"country": "DE", "n": 2, "x": 2}]
+
+
+def test_a_word_among_numbers_and_a_row_of_totals_are_pointed_out(project):
+    answer = read(project, "what,n\na,1\nb,about 2\nc,3\nTotal,6\n")
+    total, word = (problem.message for problem in answer.reader.problems)
+    assert "called 'Total'" in total and "Row 2 has 'about 2'" in word
+    assert answer.column("visited", "n") == ["1", "about 2", "3", "6"]
+
+
 def test_a_file_of_one_column_may_hold_commas(project):
     assert read(project, 'name\nYala\n"Sea, The"\nZoë\n').column("visited", "name") == [
         "Yala",
@@ -67,7 +79,7 @@ def test_a_file_of_one_column_may_hold_commas(project):
 def test_what_reads_two_ways_stays_text_until_a_locale_is_given(project):
     content = "day;n\n03/04/2026;1.234\n"
     answer = read(project, content)
-    assert (answer.tables["visited"], answer.kinds) == ([{"day": "03/04/2026", "n": "1.234"}], ["locale"] * 2)
+    assert (answer.tables["visited"], answer.kinds) == ([{"day": "03/04/2026", "n": "1.234"}], ["file"] * 2)
     assert read(project, content, keys="locale: de_DE").tables["visited"] == [
         {"day": date(2026, 4, 3), "n": 1234}
     ]

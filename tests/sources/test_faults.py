@@ -68,6 +68,12 @@ def test_retry_after_is_obeyed_up_to_a_limit(project, site):
         project.read(refresh=True)
 
 
+def test_a_site_that_asks_for_a_long_wait_is_asked_no_more(project, site):
+    site.routes["*"] = Reply("", 429, {"Retry-After": 7200})
+    project.guide(f"{site.url}/{{n}}", "inputs: {n: [1, 2, 3]}", http="concurrency: 1")
+    assert (project.read(partial=True).kinds, site.count()) == (["fetch"] * 3, 1)
+
+
 @pytest.mark.parametrize(
     ("coding", "body"),
     [

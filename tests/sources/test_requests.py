@@ -163,8 +163,10 @@ def test_an_unset_variable_is_named(project, site, monkeypatch):
         project.guide(f"{site.url}/", http='headers: {X-Key: "${NO_SUCH_TOKEN}"}').read()
 
 
-def test_requests_go_through_the_proxy(project, site, other, monkeypatch):
-    monkeypatch.setenv("MY_PROXY", site.url)
+@pytest.mark.parametrize(("variable", "http"), [("MY_PROXY", 'proxy: "${MY_PROXY}"'), ("http_proxy", "")])
+def test_requests_go_through_the_proxy(project, site, other, monkeypatch, variable, http):
+    monkeypatch.setenv(variable, site.url)
+    monkeypatch.setenv("no_proxy", "")
     site.routes["*"] = listing("a")
-    assert project.guide(f"{other.url}/list", http='proxy: "${MY_PROXY}"').read().names == ["a"]
+    assert project.guide(f"{other.url}/list", http=http).read().names == ["a"]
     assert ([hit.target for hit in site.hits], other.log) == ([f"{other.url}/list"], [])
