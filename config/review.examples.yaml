@@ -25,9 +25,14 @@
       - {street: 3275 Orchard Avenue, city: Los Angeles, area_code: 213, phone: 555-0122}
       - ...
 
-# A page that lacks a field. There is no need to label the rest of it.
+# Pages that lack a field. There is no need to label all the rest of them.
 - page: pages/review-164.html
   data:
     name: Green Papaya Club
     decor: null
     service: 23
+
+- page: pages/review-109.html
+  data:
+    cost: null
+    review: The menu changes weekly, but few leave unhappy.

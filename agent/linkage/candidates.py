@@ -15,7 +15,7 @@ Scores: TypeAlias = NDArray[np.float64]
 
 MAX_PAIRS = 10_000_000
 _NEIGHBOURS = 8
-_LOOKUPS_IN_ALL = 300_000_000  # small tables are searched in full within this
+_LOOKUPS_IN_ALL = 100_000_000  # small tables are searched in full within this
 _LOOKUPS_A_ROW = 5_000
 _TRIGRAMS_A_CHUNK = 4_000_000
 
