@@ -120,12 +120,13 @@ def _check(flags: Flags) -> None:
 
 
 def _piped() -> str:
-    try:
-        return sys.stdin.buffer.read().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise SkiptoError(
-            f"The SQL on standard input is not UTF-8 (byte {error.start}). Save it as UTF-8."
-        ) from error
+    from w3lib.encoding import html_to_unicode
+
+    text: str = html_to_unicode("text/plain; charset=utf-8", sys.stdin.buffer.read())[1]
+    if "\ufffd" in text:
+        line = text[: text.index("\ufffd")].count("\n") + 1
+        raise SkiptoError(f"Line {line} of the SQL on standard input is not UTF-8. Save it as UTF-8.")
+    return text
 
 
 def _deliver(rows: Rows, flags: Flags) -> None:

@@ -91,6 +91,11 @@ class Session:
         with translated():
             return self.cursor.execute(sql, parameters).fetchall()
 
+    def kinds(self, sql: str) -> list[str]:
+        """The kind of each statement, such as SELECT. A PIVOT that has to find its own columns is MULTI."""
+        with translated():
+            return [each.type.name for each in self.cursor.extract_statements(sql)]
+
     def arrow(self, sql: str) -> pa.Table:
         with translated():
             return self.cursor.sql(sql).to_arrow_table()

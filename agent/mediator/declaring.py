@@ -131,6 +131,8 @@ class Tables:
 
     def _configured(self, sql: str, where: str, bind: Callable[[], T]) -> T:
         try:
+            if self.session.kinds(sql) != ["SELECT"]:
+                raise QueryError("the SQL must be one query, with columns that are known beforehand.")
             return self.binding(sql, bind)
         except QueryError as error:
             raise ConfigError(f"In {where}: {error}") from error

@@ -36,7 +36,7 @@ from agent.mediator.analysis.tree import (
 from agent.mediator.declaring import Stored, Tables, View
 
 # CTEs that each name the one before twice double the tree at every level.
-MAX_RELATIONS = 2000
+MAX_RELATIONS = 500
 
 # A table function that is none of these may read a table by its name, as `query_table` does.
 _SELF_CONTAINED = (

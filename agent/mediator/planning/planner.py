@@ -13,7 +13,7 @@ from agent.mediator.analysis.parsing import by_name
 from agent.mediator.analysis.resolving import Resolver
 from agent.mediator.analysis.tree import Unreadable
 from agent.mediator.analysis.uses import Place, Use, UseFinder
-from agent.mediator.database import Parameters, quoted, translated
+from agent.mediator.database import Parameters, quoted
 from agent.mediator.declaring import Stored, Tables, side_sql
 from agent.mediator.plan import Fetch, Link, Listing, Plan, Step
 from agent.mediator.planning.columns import note_columns
@@ -56,23 +56,20 @@ def make_plan(sql: str, parameters: Parameters, tables: Tables) -> Plan:
 
 def _checked(sql: str, parameters: Parameters, tables: Tables) -> str:
     """Have DuckDB find any fault before a page is fetched. Returns the query from its first word."""
-    with translated():
-        statements = tables.session.cursor.extract_statements(sql)
+    statements = tables.session.kinds(sql)
     if len(statements) != 1:
         raise QueryError(
             f"The SQL holds {len(statements) or 'no'} statements. Give one query, such as: SELECT * FROM a_table"
         )
     text = sql.encode()[duckdb.tokenize(sql)[0][0] :].decode(errors="replace")
-    kind = statements[0].type
-    if kind == duckdb.StatementType.SELECT:
+    kind = statements[0]
+    if kind == "SELECT":
         tables.binding(sql, lambda: tables.session.describe(sql, parameters))
-    elif kind == duckdb.StatementType.EXPLAIN:
+    elif kind == "EXPLAIN":
         raise QueryError(
             "To see the plan, leave out EXPLAIN and use --explain, or agent.explain() in Python."
         )
-    elif kind.name == "MULTI" and re.match(
-        r"\(*\s*(select|from|with|pivot\w*|summarize)\b", text, re.IGNORECASE
-    ):
+    elif kind == "MULTI" and re.match(r"\(*\s*(select|from|with|pivot\w*|summarize)\b", text, re.IGNORECASE):
         tables.binding(sql, lambda: None)  # the columns of a PIVOT are not known until its rows are
     else:
         raise QueryError(

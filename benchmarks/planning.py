@@ -1,0 +1,89 @@
+"""How long planning adds to a query over stored pages, beside DuckDB alone on the loaded tables.
+
+    uv run python -m benchmarks.planning
+
+Planning is all that the mediator does but read pages: opening a session, declaring the tables,
+parsing, the passes, and running its own SQL to list pages and count rows. Every run parses anew.
+"""
+
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from agent.mediator.answering import Mediator
+from agent.mediator.planning.planner import make_plan
+from agent.mediator.running import Run
+from sources.reading import Reader
+from tests.agent.town import Town
+
+RUNS = 21
+JOINED = "SELECT d.name, e.stars FROM directory_results d JOIN entry e ON e._url = d.link"
+QUERIES = {
+    "one table": "SELECT name FROM directory_results WHERE cost < 5",
+    "bound input": "SELECT price FROM shop WHERE code IN ('1', '2')",
+    "dependent join": f"{JOINED} WHERE d.cost < 5",
+    "join with LIMIT": f"{JOINED} LIMIT 5",
+    "union view": "SELECT name FROM everywhere WHERE site = 'guide' AND city = 'LA'",
+    "five tables": """SELECT g.name, s.price FROM guide_results g
+        JOIN review r ON r._url = g.link AND r.cuisine = g.cuisine
+        JOIN review_cards c ON c._parent_id = r._id JOIN shop s ON s.code = r.code
+        WHERE g.cuisine = 'thai' AND g.cost < 20 AND c.card = 'Visa'
+        AND g.name NOT IN (SELECT name FROM visited)""",
+}
+
+
+class Timed:
+    """Adds up the time spent in calls, and in the iterators that they return."""
+
+    def __init__(self):
+        self.seconds = 0.0
+
+    def call(self, function):
+        def timed(*arguments, **keywords):
+            began = time.perf_counter()
+            try:
+                return function(*arguments, **keywords)
+            finally:
+                self.seconds += time.perf_counter() - began
+
+        return timed
+
+    def iterator(self, function):
+        def timed(*arguments, **keywords):
+            items = function(*arguments, **keywords)
+            return iter(self.call(lambda: next(items, None)), None)
+
+        return timed
+
+
+def measure(mediator, sql):
+    """Seconds of planning, of reading pages into DuckDB, and of the query itself."""
+    reading, answering = Timed(), Timed()
+    began = time.perf_counter()
+    with mediator.tables() as tables, Reader(mediator.catalog) as reader:
+        reader.read = reading.iterator(reader.read)
+        tables.session.append = reading.call(tables.session.append)
+        Run(tables, reader).all(make_plan(sql, None, tables))
+        answering.call(tables.session.run)(sql)
+    return (
+        time.perf_counter() - began - reading.seconds - answering.seconds,
+        reading.seconds,
+        answering.seconds,
+    )
+
+
+def main():
+    with Town() as town, tempfile.TemporaryDirectory() as folder:
+        mediator = Mediator(town.config(Path(folder)))
+        print("| Query | Planning, ms | Reading stored pages, ms | DuckDB alone, ms | Planning ÷ DuckDB |")
+        print("|---|--:|--:|--:|--:|")
+        for name, sql in QUERIES.items():
+            measure(mediator, sql)  # fills the page store
+            runs = [measure(mediator, f"{sql} -- {number}") for number in range(RUNS)]
+            planning, reading, alone = (statistics.median(each) * 1000 for each in zip(*runs, strict=True))
+            print(f"| {name} | {planning:.0f} | {reading:.0f} | {alone:.1f} | {planning / alone:.0f} |")
+
+
+if __name__ == "__main__":
+    main()
