@@ -42,7 +42,9 @@ def wrapper_text(wrapper: Wrapper) -> str:
         "fields": {node.name: _write_node(node, wildcards) for node in wrapper.nodes},
         "learned": _filled(learned),
     }
-    body = yaml.safe_dump(_filled(document), sort_keys=False, allow_unicode=True, width=10**6, explicit_end=True)
+    body = yaml.safe_dump(
+        _filled(document), sort_keys=False, allow_unicode=True, width=10**6, explicit_end=True
+    )
     return _HEADER + body
 
 
@@ -60,7 +62,11 @@ def _write_node(node: Node, wildcards: Mapping[str, object]) -> dict[str, Any]:
     if isinstance(node, Field):
         return {**_filled({"type": node.type, "locale": node.locale}), "rule": rule(node.rule)}
     children = {child.name: _write_node(child, wildcards) for child in node.children}
-    return {"rule": rule(node.rule), "items": rule(node.items), **(children if node.plain else {"fields": children})}
+    return {
+        "rule": rule(node.rule),
+        "items": rule(node.items),
+        **(children if node.plain else {"fields": children}),
+    }
 
 
 def load_wrapper(path: Path) -> Wrapper:
@@ -71,13 +77,17 @@ def load_wrapper(path: Path) -> Wrapper:
             f"Cannot read the wrapper {path}: {error.strerror}. Check the path, or make it with `skipto learn`."
         ) from error
     except UnicodeDecodeError as error:
-        raise WrapperError(f"The wrapper {path} is not UTF-8 text. Save it as UTF-8, or learn it again.") from error
+        raise WrapperError(
+            f"The wrapper {path} is not UTF-8 text. Save it as UTF-8, or learn it again."
+        ) from error
     try:
         root = yaml.compose(text, Loader=yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else path
-        raise WrapperError(f"{where}: not valid YAML ({getattr(error, 'problem', 'unreadable')}). {_CURE}") from error
+        raise WrapperError(
+            f"{where}: not valid YAML ({getattr(error, 'problem', 'unreadable')}). {_CURE}"
+        ) from error
     if not isinstance(root, yaml.MappingNode):
         raise WrapperError(f"{path} is not a wrapper: it does not begin with `format: {FORMAT}`. {_CURE}")
     wrapper = _Reading(path).wrapper(root)
@@ -141,13 +151,21 @@ class _Reading:
             kind = self.text(keys.get("type")) or "text"
             if kind not in get_args(ValueType):
                 self.fail(keys["type"], f"{kind} is no type; use one of {', '.join(get_args(ValueType))}")
-            return Field(name, self.rule(keys["rule"]), cast("ValueType", kind), self.text(keys.get("locale")) or None)
+            return Field(
+                name, self.rule(keys["rule"]), cast("ValueType", kind), self.text(keys.get("locale")) or None
+            )
         plain = PLAIN in self.mapping(source)
-        keys = self.mapping(source, needed=("rule", "items", PLAIN if plain else "fields", *also), optional=())
-        children = (self.node(PLAIN, keys[PLAIN], depth + 1),) if plain else self.fields(keys["fields"], depth + 1)
+        keys = self.mapping(
+            source, needed=("rule", "items", PLAIN if plain else "fields", *also), optional=()
+        )
+        children = (
+            (self.node(PLAIN, keys[PLAIN], depth + 1),) if plain else self.fields(keys["fields"], depth + 1)
+        )
         items = self.rule(keys["items"])
         if any(item.start and item.start[0].op in (Op.ATTRIBUTE, Op.JSON) for item in items):
-            self.fail(keys["items"], "an item's start begins with a Skip step; move this step to the list's `rule`")
+            self.fail(
+                keys["items"], "an item's start begins with a Skip step; move this step to the list's `rule`"
+            )
         return ListNode(name, children, plain, self.rule(keys["rule"]), items)
 
     def rival(self, source: yaml.Node) -> tuple[NodePath, Node]:
@@ -157,7 +175,9 @@ class _Reading:
     def rule(self, source: yaml.Node) -> Rule:
         disjuncts = [source] if isinstance(source, yaml.MappingNode) else self.sequence(source)
         keys = [self.mapping(disjunct, optional=("start", "end")) for disjunct in disjuncts]
-        return tuple(Disjunct(self.steps(k.get("start"), START_OPS), self.steps(k.get("end"), END_OPS)) for k in keys)
+        return tuple(
+            Disjunct(self.steps(k.get("start"), START_OPS), self.steps(k.get("end"), END_OPS)) for k in keys
+        )
 
     def steps(self, source: yaml.Node | None, allowed: Sequence[Op]) -> Steps:
         text = self.text(source)
@@ -182,7 +202,10 @@ class _Reading:
                 self.fail(key, f"`{name}` stands twice")
             if optional is not None and name not in known:
                 near = get_close_matches(name, known, 1)
-                self.fail(key, f"unknown key `{name}`; " + (f"did you mean `{near[0]}`?" if near else f"use {known}"))
+                self.fail(
+                    key,
+                    f"unknown key `{name}`; " + (f"did you mean `{near[0]}`?" if near else f"use {known}"),
+                )
             found[name] = value
         for name in needed:
             if name not in found:
@@ -206,7 +229,9 @@ class _Reading:
 
     def fail(self, source: yaml.Node, complaint: str, cure: str = _CURE) -> NoReturn:
         stop = "" if complaint.endswith("?") else "."
-        raise WrapperError(f"{self.path}, line {source.start_mark.line + 1}: {complaint}{stop} {cure}".rstrip())
+        raise WrapperError(
+            f"{self.path}, line {source.start_mark.line + 1}: {complaint}{stop} {cure}".rstrip()
+        )
 
 
 def _shape(node: Node) -> tuple[tuple[NodePath, bool], ...]:

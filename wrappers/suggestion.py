@@ -28,7 +28,9 @@ class Reason:
         shown = ["nothing" if value is None else f'"{shorten(value)}"' for value in self.values]
         if self.kind == "rivals":
             return f"{self.field}: {shown[0]}, but other rules that fit give {' or '.join(shown[1:])}"
-        return f"{self.field}: " + ("nothing found" if self.kind == "missing" else f"{shown[0]} is unlike the others")
+        return f"{self.field}: " + (
+            "nothing found" if self.kind == "missing" else f"{shown[0]} is unlike the others"
+        )
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,9 @@ def _outline(value: str | None) -> tuple[str, int]:
     return ("", -1) if value is None else ("".join(sorted(set(pattern_of(value)))), int(log2(len(value) + 8)))
 
 
-def _oddity(field: str, values: dict[tuple[str, int], str | None], usual: Counter[tuple[str, int]]) -> Reason | None:
+def _oddity(
+    field: str, values: dict[tuple[str, int], str | None], usual: Counter[tuple[str, int]]
+) -> Reason | None:
     if ("", -1) in values:
         return Reason(field, "missing", (None,), 0.6)
     rarest = min(values, key=lambda outline: usual[outline])

@@ -71,7 +71,9 @@ class Wrapper:
 
 def _page(html: str) -> Region:
     if not isinstance(html, str):
-        raise SkiptoError(f"A page must be its text as a str, not {type(html).__name__}. Read or decode it first.")
+        raise SkiptoError(
+            f"A page must be its text as a str, not {type(html).__name__}. Read or decode it first."
+        )
     return whole(RawPage(html))
 
 

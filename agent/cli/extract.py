@@ -38,4 +38,6 @@ def command(wrapper: Path, pages: tuple[str, ...], render: bool) -> None:
                 report(f"Extracted {counted(count, 'page')}")
     sys.stdout.flush()
     if strangers:
-        say(f"Warning: the wrapper does not fit {counted(len(strangers), 'page')}, such as {strangers[0]}. Is it of the same site?")
+        say(
+            f"Warning: the wrapper does not fit {counted(len(strangers), 'page')}, such as {strangers[0]}. Is it of the same site?"
+        )

@@ -30,7 +30,9 @@ class _ManyUnlabelled(click.Command):
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), metavar="WRAPPER",
     help="Where to save the wrapper. By default, beside the examples.",
 )  # fmt: skip
-@click.option("--unlabelled", multiple=True, metavar="PAGE...", help="Other pages of the site, to choose rules by.")
+@click.option(
+    "--unlabelled", multiple=True, metavar="PAGE...", help="Other pages of the site, to choose rules by."
+)
 @click.option("--render", is_flag=True, help="Load pages in Chromium, so that their scripts run.")
 def command(examples: Path, output: Path | None, unlabelled: tuple[str, ...], render: bool) -> None:
     """Learn a wrapper from EXAMPLES, and report each field's rule, coverage and doubts."""
@@ -56,6 +58,10 @@ def report_lines(learned: Learned) -> Iterator[str]:
         parents = counted(report.parents, "row" if len(report.path) > 1 else "page")
         share = f" ({100 * report.matched // report.parents}%)" if report.parents else ""
         yield f"{report.name}: {report.type}, in {report.matched:,} of {parents}{share}"
-        for caption, lines in (("rule", report.rule), ("found", [" | ".join(report.samples)]), ("doubt", report.doubts)):
+        for caption, lines in (
+            ("rule", report.rule),
+            ("found", [" | ".join(report.samples)]),
+            ("doubt", report.doubts),
+        ):
             for number, line in enumerate(filter(None, lines)):
                 yield f"  {'' if number else caption:5}  {line}"

@@ -52,7 +52,9 @@ def some_step(rng, ops):
 
 def some_rule(rng, first=START_OPS):
     def disjunct():
-        start = [some_step(rng, first if n == 0 else START_OPS) for n in range(rng.choice([0, 1, 1, 1, 2, 3]))]
+        start = [
+            some_step(rng, first if n == 0 else START_OPS) for n in range(rng.choice([0, 1, 1, 1, 2, 3]))
+        ]
         return Disjunct(tuple(start), tuple(some_step(rng, END_OPS) for _ in range(rng.choice([0, 1, 1, 2]))))
 
     return tuple(disjunct() for _ in range(rng.choice([1, 1, 2, 3])))

@@ -34,17 +34,32 @@ def chains(label: Rows, parent: Region) -> list[Chain]:
     pages = dict.fromkeys(page for place in columns[0] for page in (_row_page(place, parent), place.page))
     found = []
     for page in pages:
-        seen = [sorted({s for place in column if (s := place.seen_from(page))}, key=_order) for column in columns]
-        if not all(seen) or (len(rows) == 1 and page is not parent.page and page.host and page.host.step.op is Op.ATTRIBUTE and not _is_plain(rows)):
+        seen = [
+            sorted({s for place in column if (s := place.seen_from(page))}, key=_order) for column in columns
+        ]
+        if not all(seen) or (
+            len(rows) == 1
+            and page is not parent.page
+            and page.host
+            and page.host.step.op is Op.ATTRIBUTE
+            and not _is_plain(rows)
+        ):
             continue
         for first in seen[0][:_FIRSTS]:
             if chain := _extend(first, seen[1:]):
                 embedded = page is not parent.page
-                found.append(chain._replace(risk=chain.risk + embedded * (0.3 if page.host and page.host.step.op is Op.JSON else 1.5)))
+                found.append(
+                    chain._replace(
+                        risk=chain.risk
+                        + embedded * (0.3 if page.host and page.host.step.op is Op.JSON else 1.5)
+                    )
+                )
     found.sort(key=lambda chain: chain.risk)
     # Two chains that differ only in their first row are one list and a chance occurrence before it.
     distinct = {chain.places[-1]: chain for chain in reversed(found)}
-    return [chain for chain in found if distinct[chain.places[-1]] is chain and chain.risk < found[0].risk + 3][:_CHAINS]
+    return [
+        chain for chain in found if distinct[chain.places[-1]] is chain and chain.risk < found[0].risk + 3
+    ][:_CHAINS]
 
 
 def _is_plain(rows: tuple[Row, ...]) -> bool:
@@ -58,7 +73,9 @@ def _order(span: Span) -> int:
 def _row_page(place: Span, parent: Region) -> Page:
     """A value in an attribute stands where its tag does."""
     host = place.page.host
-    return host.page if host and place.page is not parent.page and host.step.op is Op.ATTRIBUTE else place.page
+    return (
+        host.page if host and place.page is not parent.page and host.step.op is Op.ATTRIBUTE else place.page
+    )
 
 
 def _pivots(rows: tuple[Row, ...], parent: Region) -> list[list[Span]]:
@@ -71,7 +88,9 @@ def _pivots(rows: tuple[Row, ...], parent: Region) -> list[list[Span]]:
 
     def telling(path: tuple[str, ...]) -> tuple[int, float]:
         lengths = [len(row[path].text or "") for row in fields]
-        return len(path), sum(log2(1 + len(row[path])) for row in places) - sum(log2(min(n, 16)) for n in lengths)
+        return len(path), sum(log2(1 + len(row[path])) for row in places) - sum(
+            log2(min(n, 16)) for n in lengths
+        )
 
     best = min(shared, key=telling)
     return [row[best] for row in places]

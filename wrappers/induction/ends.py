@@ -35,7 +35,9 @@ def end_rules(seed: Seed) -> list[End]:
         found.append(End(0.45, (Step(Op.STOP, (Wildcard("HtmlTag"),)),)))
     if is_plain_text(page, last) and last + 1 < len(page.tokens):
         gap = page.text[page.ends[last] : page.starts[last + 1]]
-        found += [End(0.3, (Step(Op.STOP, (space,)),)) for space, holds in SPACES.items() if holds.search(gap)]
+        found += [
+            End(0.3, (Step(Op.STOP, (space,)),)) for space, holds in SPACES.items() if holds.search(gap)
+        ]
     for risk, landmark, at in _landmarks_after(seed, following, ceiling):
         stop, until, back = (Step(op, landmark) for op in (Op.STOP, Op.UNTIL, Op.BACK_TO))
         found += [End(risk + 0.35, (stop,)), End(risk + 0.4, (until,)), End(risk + 0.6, (back,))]
@@ -61,7 +63,9 @@ def _landmarks_after(seed: Seed, following: int, ceiling: int) -> Iterator[tuple
             continue
         for length in (1, 2, 3) if at == following else (1,):
             if at + length <= ceiling:
-                columns = [choices(page, n, seed.setting)[: 4 if length == 1 else 2] for n in range(at, at + length)]
+                columns = [
+                    choices(page, n, seed.setting)[: 4 if length == 1 else 2] for n in range(at, at + length)
+                ]
                 for picked in product(*columns):
                     risk = sum(choice.risk for choice in picked) / 2 + 0.1 * (length - 1)
                     yield risk, tuple(choice.terminal for choice in picked), at

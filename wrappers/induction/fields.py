@@ -6,24 +6,25 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from math import log2
+from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
 
 from wrappers.induction.ends import end_rules
 from wrappers.induction.labels import Value
 from wrappers.induction.moves import Candidate, Seed, steps_of
-from wrappers.induction.page import Span, is_bounded, span_of
+from wrappers.induction.page import Span, is_bounded, page_of, span_of
+from wrappers.induction.places import rank_places
 from wrappers.induction.resemblance import Look, Resemblance, value_look
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.stalker import Tally, learn_disjuncts
 from wrappers.induction.trial import Trial
 from wrappers.rules.apply import Region
-from wrappers.rules.syntax import Disjunct, Op, Rule
+from wrappers.rules.syntax import Disjunct, Rule
 
-RISK_WEIGHT = 0.04
+RISK_WEIGHT = 0.06
 """What a unit of risk costs, where a good value in every unlabelled place earns 1."""
-_PLACES = 6
+_PLACES = 8
 _STARTS = 200
 _BEHAVIOURS = 40
 _ENDS = 6
@@ -65,7 +66,9 @@ class FieldRule(NamedTuple):
     missed: list[Value]
 
 
-def learn_rule(name: str, cases: Sequence[Case], others: Sequence[Region], setting: Setting, *, plain: bool = False) -> FieldRule:
+def learn_rule(
+    name: str, cases: Sequence[Case], others: Sequence[Region], setting: Setting, *, plain: bool = False
+) -> FieldRule:
     """Cover the labels with disjuncts, then the unlabelled parents where a good value is still missed."""
     covering = _Covering(name, cases, others, setting)
     if plain and (option := covering.whole()):
@@ -89,7 +92,13 @@ def learn_rule(name: str, cases: Sequence[Case], others: Sequence[Region], setti
         open_places = [n for n in open_places if not best.matched[n]]
     missed += [cases[n].label for n in uncovered]
     for _ in range(2):
-        fitting = [o for o in pool if any(o.values[n] for n in open_places) and _sure(o, open_places) and o.risk < chosen[0].risk + 1.2]
+        fitting = [
+            o
+            for o in pool
+            if any(o.values[n] for n in open_places)
+            and _sure(o, open_places)
+            and o.risk < chosen[0].risk + 1.2
+        ]
         if fitting and (extra := max(fitting, key=lambda option: option.score(open_places))):
             chosen.append(extra)
             open_places = [n for n in open_places if not extra.matched[n]]
@@ -131,38 +140,21 @@ class _Covering:
         """List the perfect disjuncts that cover the seed, from each of its likely places."""
         case = self.cases[seed]
         absent = [n for n, other in enumerate(self.cases) if other.label.text is None]
-        places = sorted(self.places[seed], key=lambda place: self._place_risk(place, case))
+        # Two fields with the same value stand in two places, if the page has two.
+        free = [place for place in self.places[seed] if place not in case.taken] or self.places[seed]
+        places = rank_places(free, page_of(case.parent), case.near, self.name, self.setting)
         guides = [seed, *[n for n in uncovered if n != seed][:_GUIDES]]
-        options: list[Option] = []
-        found = 0
-        for place in places[: 2 * _PLACES]:
-            own = list(self._options_at(place, seed, guides, [*uncovered, *absent]))
-            options += own
-            found += bool(own)
-            if found >= (_PLACES if Signal.BREADTH in self.setting else 1):
-                break
+        wanted = 1 if Signal.BREADTH not in self.setting else _PLACES if len(uncovered) < 3 else _PLACES // 2
+        found = (
+            [*self._options_at(place, risk, guides, [*uncovered, *absent])]
+            for place, risk in islice(places.items(), 2 * _PLACES)
+        )
+        options = [option for own in islice(filter(None, found), wanted) for option in own]
         self._appraise(options)
         return options
 
-    def _place_risk(self, place: Span, case: Case) -> float:
-        """Estimate how likely a label is to stand at a place only by chance."""
-        page, first, last = place
-        risk = 6.0 * (place in case.taken)
-        if Signal.RISK not in self.setting:
-            return risk
-        before, after = page.word_before(first), page.word_after(last)
-        inside_text = (before == first - 1 >= 0) + (after == last + 1 < len(page.tokens))
-        mid_line = (before >= 0 and not page.breaks(before, first)) + (after < len(page.tokens) and not page.breaks(last, after))
-        around = [page.names[at] for at in page.ancestors(first)]
-        risk += 0.3 * inside_text + 0.15 * mid_line + 0.5 * ("option" in around or "nav" in around) - 0.4 * ("h1" in around) + 0.4 * ("title" in around)
-        if page is not case.parent.page and page.host:
-            risk += 0.4 if page.host.step.op is Op.JSON else 0.8
-        seen = place.seen_from(case.parent.page)
-        distances = [abs(near.first - seen.first) for near in case.near if seen and near.page is seen.page]
-        return risk + 0.05 * log2(2 + min(distances, default=0))
-
-    def _options_at(self, place: Span, case: int, guides: list[int], judges: list[int]) -> Iterator[Option]:
-        seed = Seed(self.cases[case].parent, place, self.name, self.setting)
+    def _options_at(self, place: Span, risk: float, guides: list[int], judges: list[int]) -> Iterator[Option]:
+        seed = Seed(self.cases[guides[0]].parent, place, self.name, self.setting)
         guiding = Trial([self.cases[n].parent for n in guides])
         tallies: dict[int, Tally] = {}
 
@@ -172,7 +164,7 @@ class _Covering:
                 tallies[behaviour] = self._tally(guiding.reach(Disjunct(steps)), guides)
             return tallies[behaviour]
 
-        ends, risk = end_rules(seed), self._place_risk(place, self.cases[case])
+        ends = end_rules(seed)
         behaviours: Counter[tuple[int, int]] = Counter()
         for start in learn_disjuncts(seed, seed.initial_candidates(), tally)[:_STARTS]:
             behaviour = self.labelled.behaviour(start.steps), self.unlabelled.behaviour(start.steps)
@@ -187,11 +179,22 @@ class _Covering:
             for end in ends:
                 disjunct = Disjunct(start.steps, end.steps)
                 reached = guiding.reach(disjunct)[0]
-                if reached and span_of(reached[0]) == place and (option := self._option(disjunct, place, judges)):
-                    option.risk = risk + start.risk + end.risk + (0.1 * len(end.steps) if bounded else 0.7 * (not end.steps))
+                if (
+                    reached
+                    and span_of(reached[0]) == place
+                    and (option := self._option(disjunct, place, judges))
+                ):
+                    option.risk = (
+                        risk
+                        + start.risk
+                        + end.risk
+                        + (0.1 * len(end.steps) if bounded else 0.7 * (not end.steps))
+                    )
                     fitting.append(option)
                     most = max(len(option.covered) for option in fitting)
-                    if most >= start.tally.correct and len(fitting) >= (_ENDS if end.risk < 0.4 else 2 * _ENDS):
+                    if most >= start.tally.correct and len(fitting) >= (
+                        _ENDS if end.risk < 0.4 else 2 * _ENDS
+                    ):
                         break
             yield from sorted(fitting, key=lambda option: -len(option.covered))[: 2 * _ENDS]
 
@@ -243,7 +246,7 @@ class _Covering:
             for option in group:
                 if Signal.VARIETY in self.setting and (found := [span for span in option.values if span]):
                     sameness = fmean(text(span) == text(option.place) for span in found)
-                    option.gains = [gain - 0.35 * sameness**2 * (gain > 0.35) for gain in option.gains]
+                    option.gains = [gain - 0.2 * sameness**2 * (gain > 0.2) for gain in option.gains]
         everywhere = range(len(self.others))
         for option in sorted(options, key=lambda option: option.score(everywhere)):
             voters[option.place] = option
@@ -260,7 +263,9 @@ class _Covering:
                         option.gains[n] += 0.3 * max(0, agreeing) / (max(0, agreeing) + 1)
 
     def _resemble(self, labelled: Sequence[Span | None], group: Sequence[Option]) -> None:
-        labels = [self.look(span, case.parent) for span, case in zip(labelled, self.cases, strict=True) if span]
+        labels = [
+            self.look(span, case.parent) for span, case in zip(labelled, self.cases, strict=True) if span
+        ]
         found: list[dict[Span, Look]] = [
             {span: self.look(span, parent) for span in {option.values[n] for option in group} if span}
             for n, parent in enumerate(self.others)

@@ -51,7 +51,13 @@ def spread(things: Sequence[T], count: int) -> list[T]:
     return [things[n * (len(things) - 1) // (count - 1)] for n in range(count)]
 
 
-def learn_nodes(nodes: Sequence[Node], rows: Sequence[Labelled], others: Sequence[Region], setting: Setting, hint: str = "") -> list[Outcome]:
+def learn_nodes(
+    nodes: Sequence[Node],
+    rows: Sequence[Labelled],
+    others: Sequence[Region],
+    setting: Setting,
+    hint: str = "",
+) -> list[Outcome]:
     """Learn sibling nodes. `hint` names the list, whose name also describes its plain values."""
     outcomes = _learn_in_turn(nodes, rows, others, setting, hint)
     twins = [node for node in nodes if all(_has_twin(row, node) for _, row in rows if label_of(row, node))]
@@ -70,7 +76,9 @@ def _has_twin(row: Row, node: Node) -> bool:
     return isinstance(label, Value) and texts.count(label.text or "") > 1
 
 
-def _learn_in_turn(nodes: Sequence[Node], rows: Sequence[Labelled], others: Sequence[Region], setting: Setting, hint: str) -> list[Outcome]:
+def _learn_in_turn(
+    nodes: Sequence[Node], rows: Sequence[Labelled], others: Sequence[Region], setting: Setting, hint: str
+) -> list[Outcome]:
     taken: list[tuple[Span, ...]] = [() for _ in rows]
     outcomes = []
     for node in nodes:
@@ -79,13 +87,19 @@ def _learn_in_turn(nodes: Sequence[Node], rows: Sequence[Labelled], others: Sequ
             lists = [ListCase(rows[n].parent, label) for n, label in labels if isinstance(label, Rows)]
             outcomes.append(_learn_list(node, lists, others, setting))
             continue
-        cases = [Case(rows[n].parent, label, _near(rows[n], label), taken[n]) for n, label in labels if isinstance(label, Value)]
+        cases = [
+            Case(rows[n].parent, label, _near(rows[n], label), taken[n])
+            for n, label in labels
+            if isinstance(label, Value)
+        ]
         unlabelled = [*others, *(parent for parent, row in rows if label_of(row, node) is None)]
         learned = learn_rule(hint or node.name, cases, unlabelled, setting, plain=bool(hint))
         for option in learned.chosen:
             for (n, _), span in zip(labels, option.labelled, strict=True):
                 taken[n] += (span,) if span else ()
-        outcomes.append(Outcome(replace(node, rule=learned.rule), learned.score, len(learned.missed), learned))
+        outcomes.append(
+            Outcome(replace(node, rule=learned.rule), learned.score, len(learned.missed), learned)
+        )
     return outcomes
 
 
@@ -95,7 +109,9 @@ def _near(labelled: Labelled, label: Value) -> tuple[Span, ...]:
     return tuple(seen for place in places if (seen := place.seen_from(labelled.parent.page)))[:200]
 
 
-def _learn_list(node: ListNode, cases: Sequence[ListCase], others: Sequence[Region], setting: Setting) -> Outcome:
+def _learn_list(
+    node: ListNode, cases: Sequence[ListCase], others: Sequence[Region], setting: Setting
+) -> Outcome:
     if not any(case.label.rows for case in cases):
         return Outcome(node)
     judge = Judge(cases, spread(others, _UNLABELLED_LISTS), setting)
@@ -104,22 +120,36 @@ def _learn_list(node: ListNode, cases: Sequence[ListCase], others: Sequence[Regi
     if not finalists:
         return Outcome(node, -2, sum(len(case.label.rows) for case in cases))
     outcomes = [_learn_children(node, layout, cases, setting) for layout in finalists]
-    judge.score(finalists)
+    judge.score(finalists, [_amounts(outcome) for outcome in outcomes])
     for outcome, layout in zip(outcomes, finalists, strict=True):
         labelled = sum(len(case.label.rows) for case in cases)
-        outcome.score = layout.score + 0.4 * fmean(child.score for child in outcome.children) - 2 * outcome.missed / labelled
+        outcome.score = (
+            layout.score
+            + 0.4 * fmean(child.score for child in outcome.children)
+            - 2 * outcome.missed / labelled
+        )
     if Signal.AGREEMENT in setting:
         _reward_agreement(outcomes)
     best = max(outcomes, key=lambda outcome: outcome.score)
     assert isinstance(best.node, ListNode)
-    best.rivals = [(best.score - other.score, other.node) for other in outcomes if other is not best and other.missed <= best.missed]
+    best.rivals = [
+        (best.score - other.score, other.node)
+        for other in outcomes
+        if other is not best and other.missed <= best.missed
+    ]
     reading = next(ranked for ranked in readings if any(layout is best.layout for layout in ranked))
     judge.rank(reading)
     chosen = best.layout
     assert chosen
     for layout in reading:
-        if layout is not chosen and layout.misfit <= chosen.misfit and layout.fits[0].rows == chosen.fits[0].rows:
-            best.rivals.append((chosen.score - layout.score, replace(best.node, rule=layout.rule, items=layout.iteration)))
+        if (
+            layout is not chosen
+            and layout.misfit <= chosen.misfit
+            and layout.fits[0].rows == chosen.fits[0].rows
+        ):
+            best.rivals.append(
+                (chosen.score - layout.score, replace(best.node, rule=layout.rule, items=layout.iteration))
+            )
     best.parents = [*(case.parent for case in cases), *spread(others, _UNLABELLED_LISTS)]
     best.rivals.sort(key=lambda rival: rival[0])
     return best
@@ -127,11 +157,21 @@ def _learn_list(node: ListNode, cases: Sequence[ListCase], others: Sequence[Regi
 
 def _finalists(readings: Sequence[Sequence[Layout]]) -> list[Layout]:
     """Take each reading's best layout, then the next best that cut the labelled rows differently."""
+    top = max((ranked[0].score for ranked in readings), default=0)
+    readings = [ranked for ranked in readings if ranked[0].score > top - 0.8]
     finalists = [ranked[0] for ranked in readings]
+    if finalists and all(layout.misfit for layout in finalists):
+        cleanest = min((layout for ranked in readings for layout in ranked), key=lambda layout: layout.misfit)
+        finalists += [cleanest] * all(cleanest.misfit < layout.misfit for layout in finalists)
     for ranked in readings:
         cuts = {_cut(ranked[0])}
         for layout in ranked:
-            if len(finalists) < _FINALISTS and len(cuts) < 3 and layout.score > ranked[0].score - 0.3 and _cut(layout) not in cuts:
+            if (
+                len(finalists) < _FINALISTS
+                and len(cuts) < 3
+                and layout.score > ranked[0].score - 0.3
+                and _cut(layout) not in cuts
+            ):
                 cuts.add(_cut(layout))
                 finalists.append(layout)
     return finalists
@@ -145,19 +185,48 @@ def _learn_children(node: ListNode, layout: Layout, cases: Sequence[ListCase], s
     nothing: Row = {child.name: Value(None) for child in node.children}
     pairs = list(zip(layout.fits, cases, strict=True))
     rows = [Labelled(*pair) for fit, case in pairs for pair in zip(fit.rows, case.label.rows, strict=False)]
-    rows += [Labelled(item, nothing) for item in spread([item for fit in layout.fits for item in fit.strays], 30)]
-    items = [(gain, item) for place in zip(layout.gains, layout.unlabelled, strict=True) for gain, item in zip(*place, strict=True)]
+    rows += [
+        Labelled(item, nothing) for item in spread([item for fit in layout.fits for item in fit.strays], 30)
+    ]
+    items = [
+        (gain, item)
+        for place in zip(layout.gains, layout.unlabelled, strict=True)
+        for gain, item in zip(*place, strict=True)
+    ]
     odd = [item for _, item in sorted(items, key=lambda pair: pair[0])[: _UNLABELLED_ROWS // 4]]
     others = list(dict.fromkeys([*spread([item for _, item in items], _UNLABELLED_ROWS - len(odd)), *odd]))
     children = learn_nodes(node.children, rows, others, setting, node.name if node.plain else "")
-    learned = replace(node, rule=layout.rule, items=layout.iteration, children=tuple(child.node for child in children))
+    learned = replace(
+        node, rule=layout.rule, items=layout.iteration, children=tuple(child.node for child in children)
+    )
     # An item in which no child finds anything is no row, so it neither counts nor costs.
     layout.gains = [
-        [gain * any(read_record(learned.children, item, span_of).values()) for gain, item in zip(*place, strict=True)]
+        [
+            gain * any(read_record(learned.children, item, span_of).values())
+            for gain, item in zip(*place, strict=True)
+        ]
         for place in zip(layout.gains, layout.unlabelled, strict=True)
     ]
     lost = sum(len(case.label.rows) - len(fit.rows) for fit, case in pairs)
     return Outcome(learned, 0, lost + sum(child.missed for child in children), None, layout, [], children)
+
+
+def _amounts(outcome: Outcome) -> list[float]:
+    """Measure the text that a reading's good items yield in each parent."""
+    assert outcome.layout and isinstance(outcome.node, ListNode)
+    fields = tuple(child for child in outcome.node.children if isinstance(child, Field))
+    return [
+        sum(
+            gain * sum(filter(None, read_record(fields, item, _size).values()))
+            for gain, item in zip(*place, strict=True)
+        )
+        for place in zip(outcome.layout.gains, outcome.layout.unlabelled, strict=True)
+    ]
+
+
+def _size(region: Region) -> int:
+    span = span_of(region)
+    return len(span.text) if span else 0
 
 
 def _reward_agreement(outcomes: Sequence[Outcome]) -> None:
@@ -166,18 +235,26 @@ def _reward_agreement(outcomes: Sequence[Outcome]) -> None:
     firsts = [outcome.layout.fits[0].rows[:1] for outcome in outcomes if outcome.layout]
     for n, outcome in enumerate(outcomes):
         independent = [m for m in range(len(outcomes)) if not _overlap(firsts[n], firsts[m])]
-        outcome.score += 0.2 * max((len(texts[n] & texts[m]) / max(1, len(texts[n] | texts[m])) for m in independent), default=0)
+        outcome.score += 0.2 * max(
+            (len(texts[n] & texts[m]) / max(1, len(texts[n] | texts[m])) for m in independent), default=0
+        )
 
 
 def _overlap(one: Sequence[Region], other: Sequence[Region]) -> bool:
-    return not one or not other or (one[0].page is other[0].page and one[0].lo < other[0].hi and other[0].lo < one[0].hi)
+    return (
+        not one
+        or not other
+        or (one[0].page is other[0].page and one[0].lo < other[0].hi and other[0].lo < one[0].hi)
+    )
 
 
 def _texts(outcome: Outcome) -> set[str]:
     assert outcome.layout and isinstance(outcome.node, ListNode)
     fields = tuple(child for child in outcome.node.children if isinstance(child, Field))
     return {
-        repr(read_record(fields, item, lambda region: (span := span_of(region)) and "".join(span.text.split())))
+        repr(
+            read_record(fields, item, lambda region: (span := span_of(region)) and "".join(span.text.split()))
+        )
         for items in outcome.layout.unlabelled
         for item in items
     }

@@ -44,10 +44,14 @@ def _by_element(chain: Chain, floor: int, setting: Setting) -> Iterator[Iteratio
     shared = Counter(at for elements in around for at in elements)
     kinds: list[dict[Tag, float]] = []
     for place, elements in zip(chain.places, around, strict=True):
-        own = [at for at in elements if at >= floor and shared[at] == 1 and page.end_of(at) > place.last][:_DEPTH]
+        own = [at for at in elements if at >= floor and shared[at] == 1 and page.end_of(at) > place.last][
+            :_DEPTH
+        ]
         kinds.append(
             {
-                choice.terminal: choice.risk + 0.1 * (not choice.named) + 0.04 * (len(own) - depth) * (len(around) > 1)
+                choice.terminal: choice.risk
+                + 0.1 * (not choice.named)
+                + 0.04 * (len(own) - depth) * (len(around) > 1)
                 for depth, at in enumerate(own)
                 for choice in choices(page, at, setting)
                 if isinstance(choice.terminal, Tag)
@@ -58,7 +62,12 @@ def _by_element(chain: Chain, floor: int, setting: Setting) -> Iterator[Iteratio
     for tag in risks:
         tags, missing = [tag], set(range(len(kinds))) - covers[tag]
         while missing and len(tags) < 3:
-            tags.append(max(risks, key=lambda other: (covers[other] <= missing, len(covers[other] & missing), -risks[other])))
+            tags.append(
+                max(
+                    risks,
+                    key=lambda other: (covers[other] <= missing, len(covers[other] & missing), -risks[other]),
+                )
+            )
             missing -= covers[tags[-1]]
         if not missing and tag in kinds[0]:
             rule = tuple(Disjunct((Step(Op.INTO, (one,)),)) for one in tags)
@@ -103,10 +112,15 @@ def _landmarks(page: Page, window: Sequence[int], setting: Setting) -> dict[Land
         for choice in islice(choices(page, at, setting), 6):
             if isinstance(choice.terminal, Wildcard):
                 continue
-            found.setdefault((choice.terminal,), []).append(choice.risk + 0.2 * (not is_tag))
+            found.setdefault((choice.terminal,), []).append(
+                choice.risk
+                + (0 if is_tag else 1 if page.tokens[at] == "." or page.tokens[at].isalpha() else 0.3)
+            )
             for second in choices(page, at + 1, setting)[:1] if at < window[-1] else ():
                 if page.names[at + 1] or not page.tokens[at + 1].isalpha():
-                    found.setdefault((choice.terminal, second.terminal), []).append(0.3 + choice.risk + second.risk)
+                    found.setdefault((choice.terminal, second.terminal), []).append(
+                        0.3 + choice.risk + second.risk
+                    )
         if not is_tag and page.tokens[at].isdecimal() and at < window[-1] and page.tokens[at + 1] in ".)":
             found.setdefault((Wildcard("Numeric"), page.tokens[at + 1]), []).append(0.3)
     return found

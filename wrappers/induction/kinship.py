@@ -24,6 +24,7 @@ class Item(NamedTuple):
     parts: frozenset[Hashable]
     shape: Traits
     length: int
+    lines: int
     is_element: bool
     line: tuple[Page, int]
     """The block boundary that its text follows."""
@@ -47,13 +48,33 @@ def describe_item(item: Region) -> Item:
     place["path", tuple(page.names[at] for at in holders)] = 0.5
     place["depth", tuple(page.names[at] for at in holders[:3])] = 0.4
     inside = [at for at in page.tags_between(own, min(stop, first + 200)) if page.names[at][0] != "/"]
-    parts: set[Hashable] = {choice.terminal for at in inside for choice in tag_choices(opening(page.tokens[at]))}
+    parts: set[Hashable] = {
+        choice.terminal for at in inside for choice in tag_choices(opening(page.tokens[at]))
+    }
     if not is_element:
         parts |= {("opens", n, page.names[at]) for n, at in enumerate(inside[:2])}
     words = frozenset(filter(str.isalpha, page.tokens[first : min(stop, first + 60)]))
     line = page, page.break_before(span.first if span else first)
+    lines = len(
+        {
+            page.break_before(at + 1)
+            for at in page.tags_between(first, min(stop - 1, first + 300))
+            if not page.names[at + 1]
+        }
+    )
     extent = bisect_left(page.words, first), bisect_left(page.words, stop)
-    return Item(place, frozenset(parts), shape_of(text), len(text), is_element, line, _heading(page, own), words, extent)
+    return Item(
+        place,
+        frozenset(parts),
+        shape_of(text),
+        len(text),
+        lines,
+        is_element,
+        line,
+        _heading(page, own),
+        words,
+        extent,
+    )
 
 
 def _heading(page: Page, at: int) -> tuple[str, ...]:
@@ -68,11 +89,16 @@ class Kinship:
         self._rows = rows
         self._places = list({frozenset(row.place): row.place for row in rows}.values())
         self._parts = frozenset.intersection(*(row.parts for row in rows))
-        self._shape = {trait: w for trait, w in rows[0].shape.items() if all(trait in row.shape for row in rows)}
+        self._shape = {
+            trait: w for trait, w in rows[0].shape.items() if all(trait in row.shape for row in rows)
+        }
         self._lengths = min(row.length for row in rows), max(row.length for row in rows)
+        self._lines = max(row.lines for row in rows)
         self._headings = {row.heading for row in rows}
         seen = [{_heading(page, at + 1) for at in page.headings} for page in dict.fromkeys(pages)]
-        self._fixed = {h for headings in seen for h in headings if len(seen) > 1 and all(h in other for other in seen)}
+        self._fixed = {
+            h for headings in seen for h in headings if len(seen) > 1 and all(h in other for other in seen)
+        }
 
     def gains(self, items: Mapping[Region, Item]) -> dict[Region, float]:
         """Rate the items of one parent from 1, surely a row, to -1, surely none."""
@@ -80,7 +106,10 @@ class Kinship:
         least = min(strangeness.values(), default=0)
         presence = max(-1, min(1, 2.2 - least))
         return {
-            region: min(presence, max(-1, min(1, 2 - 4 * (strangeness[region] - least) - 2 * self._oddness(item)))) or 0.01
+            region: min(
+                presence, max(-1, min(1, 2 - 4 * (strangeness[region] - least) - 2 * self._oddness(item)))
+            )
+            or 0.01
             for region, item in items.items()
         }
 
@@ -88,7 +117,11 @@ class Kinship:
         loss = min(_lacking(place, item.place) for place in self._places)
         ours, theirs = self._rows[0].heading, item.heading
         # A list's sections have headings of their own, but the template's headings begin other things.
-        if theirs not in self._headings and theirs[:1] <= ours[:1] and not self._fixed.isdisjoint((ours, theirs)):
+        if (
+            theirs not in self._headings
+            and theirs[:1] <= ours[:1]
+            and not self._fixed.isdisjoint((ours, theirs))
+        ):
             loss += 0.7
         return loss
 
@@ -97,7 +130,8 @@ class Kinship:
         parts = len(self._parts - item.parts) / max(3, len(self._parts)) * (0.9 if item.is_element else 1.6)
         shortest, longest = self._lengths
         stretch = max(log((shortest + 4) / (item.length + 4)), log((item.length + 4) / (longest + 4)))
-        return parts + _lacking(self._shape, item.shape) / 2 + 0.5 * max(0, stretch - 1.4)
+        tall = item.lines > 1 + 2 * self._lines
+        return 0.7 * tall + parts + _lacking(self._shape, item.shape) / 2 + 0.5 * max(0, stretch - 1.4)
 
 
 def _lacking(traits: Traits, other: Iterable[Hashable]) -> float:
@@ -106,7 +140,11 @@ def _lacking(traits: Traits, other: Iterable[Hashable]) -> float:
 
 def cohesive(items: Sequence[Item], usual_gap: int) -> int:
     """Count the items before a list breaks off: at a long stretch of other text, or where it repeats."""
-    gaps = (n for n, (a, b) in enumerate(pairwise(items), 1) if b.extent[0] - a.extent[1] > _LONG_GAP + 3 * usual_gap)
+    gaps = (
+        n
+        for n, (a, b) in enumerate(pairwise(items), 1)
+        if b.extent[0] - a.extent[1] > _LONG_GAP + 3 * usual_gap
+    )
     return min(next(gaps, len(items)), _second_copy(items))
 
 

@@ -65,7 +65,9 @@ def _row(data: Mapping[object, object], path: str, page: str, locator: Locator) 
     row: Row = {}
     for name, value in data.items():
         if not isinstance(name, str) or not name.strip() or name.startswith("_"):
-            raise ExampleError(f"A field of {page} is called {name!r}. Give it a name that does not begin with _.")
+            raise ExampleError(
+                f"A field of {page} is called {name!r}. Give it a name that does not begin with _."
+            )
         row[name] = _label(value, f"{path}.{name}" if path else name, page, locator)
     return row
 
@@ -79,7 +81,9 @@ def _label(value: object, path: str, page: str, locator: Locator) -> Value | Row
         complete = not (items and _is_more(items[-1]))
         items = items if complete else items[:-1]
         if any(map(_is_more, items)):
-            raise ExampleError(f"{where} has ... before its end. Label the first rows, in order, and end with ...")
+            raise ExampleError(
+                f"{where} has ... before its end. Label the first rows, in order, and end with ..."
+            )
         rows = [
             _row(item, f"{path}[{number}]", page, locator)
             if _is_record(item)
@@ -88,8 +92,12 @@ def _label(value: object, path: str, page: str, locator: Locator) -> Value | Row
         ]
         return Rows(tuple(row for row in rows if any(values_in(row))), complete, where)
     if _is_record(value):
-        raise ExampleError(f"{where} is a record outside a list. Put it in a list, or give its fields their own names.")
-    text, occurrence = (value[PIN_TEXT], value.get(PIN_OCCURRENCE)) if isinstance(value, Mapping) else (value, None)
+        raise ExampleError(
+            f"{where} is a record outside a list. Put it in a list, or give its fields their own names."
+        )
+    text, occurrence = (
+        (value[PIN_TEXT], value.get(PIN_OCCURRENCE)) if isinstance(value, Mapping) else (value, None)
+    )
     if isinstance(text, bool) or not isinstance(text, str | int | float | Decimal | None):
         raise ExampleError(f"{where} is {text!r}. Give it as text, just as the page shows it.")
     if text is None or not squeeze(text := str(text)):
@@ -117,7 +125,9 @@ def _locate(text: str, occurrence: object, where: str, locator: Locator) -> tupl
     if occurrence is None:
         return tuple(places)
     if not str(occurrence).isdecimal() or not 1 <= int(str(occurrence)) <= len(places):
-        raise ExampleError(f"{where} is pinned to occurrence {occurrence}. Choose one from 1 to {len(places)}.")
+        raise ExampleError(
+            f"{where} is pinned to occurrence {occurrence}. Choose one from 1 to {len(places)}."
+        )
     return (places[int(str(occurrence)) - 1],)
 
 
@@ -132,11 +142,15 @@ def infer_tree(rows: Sequence[Row]) -> tuple[Node, ...]:
         lists = [label for label in labels if isinstance(label, Rows)]
         values = [label for label in labels if isinstance(label, Value) and label.text is not None]
         if lists and values:
-            raise ExampleError(f"{lists[0].where} is a list, but {values[0].where} is one value. Make both lists.")
+            raise ExampleError(
+                f"{lists[0].where} is a list, but {values[0].where} is one value. Make both lists."
+            )
         items = [row for label in lists for row in label.rows]
         plain = all("" in row for row in items)
         if not plain and any("" in row for row in items):
-            raise ExampleError(f"{lists[0].where} mixes records with plain values. Give every row its field names.")
+            raise ExampleError(
+                f"{lists[0].where} mixes records with plain values. Give every row its field names."
+            )
         children = infer_tree(items) or (Field(PLAIN),)
         nodes.append(ListNode(name or PLAIN, children, plain) if lists else Field(name or PLAIN))
     return tuple(nodes)
@@ -161,7 +175,12 @@ def check_agreement(one: Row, other: Row) -> None:
                     f"The labels contradict each other: {shorter.where} has {len(shorter.rows)} rows, and more"
                     " in another example of the same page. End the shorter list with ..., or remove it."
                 )
-        elif isinstance(a, Value) and isinstance(b, Value) and a.text != b.text and set(a.places).isdisjoint(b.places):
+        elif (
+            isinstance(a, Value)
+            and isinstance(b, Value)
+            and a.text != b.text
+            and set(a.places).isdisjoint(b.places)
+        ):
             said = [f'"{value.text}"' if value.text else "null" for value in (a, b)]
             raise ExampleError(
                 f"The labels contradict each other: {a.where} is {said[0]}, but {b.where}, the same page,"

@@ -62,7 +62,8 @@ class Judge:
         self._cohesive = cache(lambda items, gap: cohesive([self._item(item) for item in items], gap))
         self._pages = [page_of(parent) for parent in (*(case.parent for case in cases), *others)]
         self._places = [
-            [[value.inside(case.parent) for _, value in values_in(row)] for row in case.label.rows] for case in cases
+            [[value.inside(case.parent) for _, value in values_in(row)] for row in case.label.rows]
+            for case in cases
         ]
 
     def layout(self, rule: Rule, iteration: Rule, risk: float, must_fit: int) -> Layout | None:
@@ -95,7 +96,11 @@ class Judge:
         strays = sum(span_of(item) is not None for item in fit.strays[:50])
         lost = len(fit.rows) < len(label.rows)
         cut_short = not label.complete and not any(map(span_of, fit.rest))
-        return 2 * lost + 0.6 * cut_short + (0.2 * bool(strays) + 0.4 * strays / (strays + 3)) * (1 + any("" in row for row in label.rows))
+        return (
+            2 * lost
+            + 0.6 * cut_short
+            + (0.2 * bool(strays) + 0.4 * strays / (strays + 3)) * (1 + any("" in row for row in label.rows))
+        )
 
     def rank(self, layouts: Iterable[Layout | None]) -> list[Layout]:
         """Score layouts by the unlabelled items that resemble the labelled ones, and sort the best first."""
@@ -111,21 +116,36 @@ class Judge:
             kinship = Kinship([self._item(row) for row in rows], self._pages)
             gains = [kinship.gains({item: self._item(item) for item in items}) for items in found]
             for layout in group:
-                layout.gains = [[gain.get(item, 0) for item in items] for gain, items in zip(gains, layout.unlabelled, strict=True)]
+                layout.gains = [
+                    [gain.get(item, 0) for item in items]
+                    for gain, items in zip(gains, layout.unlabelled, strict=True)
+                ]
         self.score(ranked)
         return sorted(ranked, key=lambda layout: -layout.score)
 
-    def score(self, layouts: Sequence[Layout]) -> None:
+    def score(self, layouts: Sequence[Layout], amounts: Sequence[Sequence[float]] = ()) -> None:
+        """Charge each layout for the rows that it has fewer than the best, in each parent.
+
+        Given the amounts of text that they yield, one that only cuts the same text more coarsely is let off.
+        """
         totals = [[self._total(layout, n) for n in range(len(layout.gains))] for layout in layouts]
         best = [max(place) for place in zip(*totals, strict=True)]
-        for layout, own in zip(layouts, totals, strict=True):
-            # One wrong or missing row counts for something, however long the list.
-            losses = [
-                0.8 * min(1.5, (most - total) / max(1, most)) + 0.2 * min(1, most - total)
-                for total, most in zip(own, best, strict=True)
-            ]
-            evidence = sum(losses) / max(1, sum(most > 0 for most in best)) if Signal.RESEMBLANCE in self.setting else 0
-            layout.score = -evidence - layout.misfit - 1.5 * RISK_WEIGHT * layout.risk
+        for number, layout in enumerate(layouts):
+            loss = 0.0
+            for place, most in enumerate(best):
+                short = most - totals[number][place]
+                if (
+                    amounts
+                    and totals[number][place] > 0
+                    and (fullest := max(other[place] for other in amounts)) > 0
+                ):
+                    short = min(short, most * (1 - amounts[number][place] / fullest))
+                # One wrong or missing row counts for something, however long the list.
+                loss += 0.8 * min(1.5, short / max(1, most)) + 0.2 * min(1, short)
+            evidence = (
+                loss / max(1, sum(most > 0 for most in best)) if Signal.RESEMBLANCE in self.setting else 0
+            )
+            layout.score = -evidence - layout.misfit - RISK_WEIGHT * layout.risk
 
     def _total(self, layout: Layout, place: int) -> float:
         """Count the good items of a parent, less the bad ones and those after the list breaks off."""
@@ -138,8 +158,14 @@ class Judge:
         # Where each labelled row has a line of its own, cutting a line in two must earn nothing.
         lines = [row.line for some in rows for row in some]
         by_line = len(set(lines)) == len(lines) > 1
-        good = {items[skipped + n].line if by_line else n: gain for n, gain in enumerate(gains[:kept]) if gain > 0}
-        return sum(good.values()) + sum(gain for gain in gains[:kept] if gain < 0) - sum(map(bool, gains[kept:])) / 2
+        good = {
+            items[skipped + n].line if by_line else n: gain for n, gain in enumerate(gains[:kept]) if gain > 0
+        }
+        return (
+            sum(good.values())
+            + sum(gain for gain in gains[:kept] if gain < 0)
+            - sum(map(bool, gains[kept:])) / 2
+        )
 
 
 def _holds(item: Region, row: Sequence[Sequence[Span]]) -> bool:

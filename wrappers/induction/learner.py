@@ -59,7 +59,9 @@ def learn(
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         raise ExampleError('Give the examples as a list of pairs: [(html, {"name": "Yala"})].')
     named = [Example(text, data, f"example {number}") for number, (text, data) in enumerate(pairs, 1)]
-    learned = learn_wrapper(named, [unlabelled] if isinstance(unlabelled, str) else unlabelled, wildcards=wildcards)
+    learned = learn_wrapper(
+        named, [unlabelled] if isinstance(unlabelled, str) else unlabelled, wildcards=wildcards
+    )
     for misfit in learned.misfits:
         warnings.warn(misfit, stacklevel=2)
     return learned.wrapper
@@ -89,7 +91,9 @@ def learn_wrapper(
             pages.extend(map(Page, studied))
             outcomes = dict(_by_path(learn_nodes(tree, rows, [whole(page) for page in pages], setting)))
             nodes = tuple(outcomes[node.name,].node for node in tree)
-            rivals = tuple((path, rival) for path, outcome in outcomes.items() for rival in rivals_of(outcome))
+            rivals = tuple(
+                (path, rival) for path, outcome in outcomes.items() for rival in rivals_of(outcome)
+            )
             return Wrapper(nodes, dict(wildcards or {}), rivals=rivals), outcomes
 
         studied = _affordable(spread(texts, _STUDIED))
@@ -98,12 +102,24 @@ def learn_wrapper(
             wrapper, outcomes = induce(hard)
         refuse_swapped(wrapper.nodes, rows)
         records = [wrapper.extract(text) for text in (*(example.text for example in examples), *texts)]
-        lists = [items for node in wrapper.nodes if isinstance(node, ListNode) and (items := items_of(node, rows[0].parent))]
+        lists = [
+            items
+            for node in wrapper.nodes
+            if isinstance(node, ListNode) and (items := items_of(node, rows[0].parent))
+        ]
         page = page_of(rows[0].parent)
         spans = [range(items[0].tag, items[-1].hi) for items in lists if items[0].page is page]
         template = template_of([*(page_of(parent) for parent, _ in rows), *pages], spans, setting)
         wrapper = replace(wrapper, nodes=_typed(wrapper.nodes, records, previous), template=template)
-        wrong = dict(reversed([m for p, row in rows for m in misfits(wrapper.nodes, row, read_record(wrapper.nodes, p, span_of))]))
+        wrong = dict(
+            reversed(
+                [
+                    m
+                    for p, row in rows
+                    for m in misfits(wrapper.nodes, row, read_record(wrapper.nodes, p, span_of))
+                ]
+            )
+        )
         said = tuple(
             replace(report, doubts=(wrong[report.path], *report.doubts)) if report.path in wrong else report
             for report in reports(wrapper, outcomes, records)
@@ -130,9 +146,13 @@ def _locate(examples: Sequence[Example]) -> list[Labelled]:
     rows = []
     for example in examples:
         if not isinstance(example.text, str):
-            raise ExampleError(f"The page of {example.name} must be its text as a str. Read or decode it first.")
+            raise ExampleError(
+                f"The page of {example.name} must be its text as a str. Read or decode it first."
+            )
         if len(example.text) > MAX_LABELLED_SIZE:
-            raise ExampleError(f"{example.name} has over {MAX_LABELLED_SIZE:,} characters. Label a shorter page of the site.")
+            raise ExampleError(
+                f"{example.name} has over {MAX_LABELLED_SIZE:,} characters. Label a shorter page of the site."
+            )
         page = pages.get(example.text) or pages.setdefault(example.text, Page(example.text))
         rows.append(Labelled(whole(page), read_labels(example, Locator(page, example.url))))
     for one, other in combinations(rows, 2):
@@ -185,7 +205,11 @@ def _by_path(outcomes: Sequence[Outcome], above: NodePath = ()) -> Iterator[tupl
 
 
 def _typed(nodes: tuple[Node, ...], records: Sequence[Record], previous: Wrapper | None) -> tuple[Node, ...]:
-    known = {path: node for path, node in walk(previous.nodes if previous else ()) if isinstance(node, Field) and node.rule}
+    known = {
+        path: node
+        for path, node in walk(previous.nodes if previous else ())
+        if isinstance(node, Field) and node.rule
+    }
     links = {Step(Op.ATTRIBUTE, (name,)) for name in LINK_ATTRIBUTES}
     for path, node in walk(nodes):
         if isinstance(node, Field):

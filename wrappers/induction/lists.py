@@ -54,13 +54,17 @@ def _covering(name: str, ranked: list[Layout], seed: int, judge: Judge) -> list[
 
 def _layouts(name: str, chain: Chain, case: int, judge: Judge) -> list[Layout]:
     parent, setting = judge.cases[case].parent, judge.setting
-    fitting = list(islice(_fitting_iterations(chain, case, judge), _ITERATIONS * (1 + (len(chain.places) == 1))))
+    fitting = list(
+        islice(_fitting_iterations(chain, case, judge), _ITERATIONS * (1 + (len(chain.places) == 1)))
+    )
     if not fitting:
         return []
     first_item = chain.page.index(fitting[0][1].tag if fitting[0][0].rule[0].start else fitting[0][1].lo)
     first_item = min(first_item, chain.places[0].first)
     distinct: dict[object, Scope] = {}
-    for scope in sorted(scopes(chain, parent, first_item, name, setting, judge.trial), key=lambda scope: scope.risk):
+    for scope in sorted(
+        scopes(chain, parent, first_item, name, setting, judge.trial), key=lambda scope: scope.risk
+    ):
         distinct.setdefault((judge.trial.behaviour(scope.disjunct.start), scope.disjunct.end), scope)
     ranked = judge.rank(
         judge.layout((scope.disjunct,), iteration.rule, chain.risk + scope.risk + iteration.risk, case)
@@ -68,9 +72,13 @@ def _layouts(name: str, chain: Chain, case: int, judge: Judge) -> list[Layout]:
         for iteration, _ in fitting
     )
     open_ended = sorted(ranked, key=lambda layout: (len(layout.fits[case].strays) > 1, layout.risk))
-    longest = sorted(ranked, key=lambda layout: layout.misfit - sum(gain > 0.3 for gains in layout.gains for gain in gains))
+    longest = sorted(
+        ranked, key=lambda layout: layout.misfit - sum(gain > 0.3 for gains in layout.gains for gain in gains)
+    )
     shortlist = {id(one): one for order in (ranked, open_ended, longest) for one in order[:_SHORTLIST]}
-    return judge.rank([*ranked, *(ended for layout in shortlist.values() for ended in _ended(layout, case, judge))])
+    return judge.rank(
+        [*ranked, *(ended for layout in shortlist.values() for ended in _ended(layout, case, judge))]
+    )
 
 
 def _fitting_iterations(chain: Chain, case: int, judge: Judge) -> Iterator[tuple[Iteration, Region]]:

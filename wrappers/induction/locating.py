@@ -40,7 +40,11 @@ class Locator:
         wanted = squeeze(value).lower() if fold else squeeze(value)
         yield from islice(self._in_text(wanted, fold=fold), _MAX_PLACES)
         clue = max(re.findall(r"[A-Za-z0-9]+", value), key=len, default="").lower()
-        embedded = (place for inner in self._embedded(clue, wanted.lower()) for place in inner._in_text(wanted, fold=fold))
+        embedded = (
+            place
+            for inner in self._embedded(clue, wanted.lower())
+            for place in inner._in_text(wanted, fold=fold)
+        )
         yield from islice(embedded, _MAX_PLACES)
 
     def _in_text(self, wanted: str, *, fold: bool) -> Iterator[Span]:
@@ -55,7 +59,9 @@ class Locator:
     def _squeezed(self, *, fold: bool) -> tuple[str, list[int]]:
         if fold not in self._texts:
             words = [self.page.tokens[at] for at in self.page.words]
-            seen = {word: squeeze(decode(word)).lower() if fold else squeeze(decode(word)) for word in set(words)}
+            seen = {
+                word: squeeze(decode(word)).lower() if fold else squeeze(decode(word)) for word in set(words)
+            }
             words = [seen[word] for word in words]
             self._texts[fold] = "".join(words), [0, *accumulate(map(len, words))]
         return self._texts[fold]
@@ -76,10 +82,17 @@ class Locator:
         page = self.page
         return [
             *(
-                (at, Step(Op.JSON if value[:2] in ('{"', "[{", '["') else Op.ATTRIBUTE, (name,)), value.lower())
+                (
+                    at,
+                    Step(Op.JSON if value[:2] in ('{"', "[{", '["') else Op.ATTRIBUTE, (name,)),
+                    value.lower(),
+                )
                 for at, name, value in self._attributes
             ),
-            *((at, Step(Op.JSON, (Tag("script"),)), page.tokens[at].lower()) for at in page.indexes((Tag("script"),))),
+            *(
+                (at, Step(Op.JSON, (Tag("script"),)), page.tokens[at].lower())
+                for at in page.indexes((Tag("script"),))
+            ),
         ]
 
     def _embedded(self, clue: str, wanted: str) -> Iterator["Locator"]:
@@ -108,9 +121,14 @@ class Locator:
         size, value = len(value.split()), value[:200]
         texts = {link for _, name, link in self._attributes if name in LINK_ATTRIBUTES and "/" in value}
         for words in (span.text.split() for span in islice(filter(None, spans), 20_000)):
-            texts.update(" ".join(words[at : at + size])[:200] for at in range(max(1, min(len(words), 500) - size + 1)))
+            texts.update(
+                " ".join(words[at : at + size])[:200] for at in range(max(1, min(len(words), 500) - size + 1))
+            )
         pairs = {value[at : at + 2].lower() for at in range(len(value))}
-        likely = sorted(texts, key=lambda text: (-sum(pair in text.lower() for pair in pairs) / (len(text) + len(value)), text))
+        likely = sorted(
+            texts,
+            key=lambda text: (-sum(pair in text.lower() for pair in pairs) / (len(text) + len(value)), text),
+        )
         return max(likely[:50], key=lambda text: SequenceMatcher(None, value, text).ratio(), default=None)
 
     def looks_scripted(self) -> bool:

@@ -66,14 +66,18 @@ class Seed:
         """List the one-token moves onto a token."""
         if (page, at, op) not in self._moves:
             self._moves[page, at, op] = [
-                Move(Step(op, (choice.terminal,)), page, at, at, _STEP_RISK + self._risk(choice), choice.named)
+                Move(
+                    Step(op, (choice.terminal,)), page, at, at, _STEP_RISK + self._risk(choice), choice.named
+                )
                 for choice in choices(page, at, self.setting)
                 if op in (Op.TO, Op.UNTIL) or isinstance(choice.terminal, Tag)
             ]
         return self._moves[page, at, op]
 
     def _risk(self, choice: Choice) -> float:
-        return choice.risk - _NAME_BONUS * (Signal.NAMES in self.setting and mentions(choice.terminal, self.name))
+        return choice.risk - _NAME_BONUS * (
+            Signal.NAMES in self.setting and mentions(choice.terminal, self.name)
+        )
 
     def passing(self, page: Page, at: int) -> Op:
         """Step into an element that holds the whole place, and over anything else."""
@@ -100,7 +104,9 @@ class Seed:
         page, first, _ = self.place
         floor, word = self.floor(page), page.word_before(first)
         unseen = range(max(word, floor, first - 8 if Signal.BREADTH in self.setting else first - 1), first)
-        finals: list[Candidate] = [(move,) for at in unseen for move in self.moves(page, at, self.passing(page, at))]
+        finals: list[Candidate] = [
+            (move,) for at in unseen for move in self.moves(page, at, self.passing(page, at))
+        ]
         if word >= floor and word not in unseen and Signal.BREADTH in self.setting:
             finals += [(move,) for move in self.moves(page, word, Op.TO)]
         if word < floor:
@@ -127,14 +133,20 @@ class Seed:
             if move.page is not page:
                 page, lo, hi = move.page, 0, len(move.page.text)
             yield move, lo, hi
-            lo = page.starts[move.first] if move.step.op is Op.UNTIL or move.first > move.last else page.ends[move.last]
+            lo = (
+                page.starts[move.first]
+                if move.step.op is Op.UNTIL or move.first > move.last
+                else page.ends[move.last]
+            )
             if move.step.op in (Op.INTO, Op.INTO_EACH):
                 hi = page.close(page.names[move.last], lo, hi)
 
     def first_early(self, candidate: Candidate) -> int | None:
         """Return the number of the first move that matches before its place."""
         for number, (move, lo, _) in enumerate(self._origins(candidate)):
-            if move.step.op not in (Op.ATTRIBUTE, Op.JSON, Op.INTO_EACH) and move.page.count(move.step.landmark, lo, move.begin):
+            if move.step.op not in (Op.ATTRIBUTE, Op.JSON, Op.INTO_EACH) and move.page.count(
+                move.step.landmark, lo, move.begin
+            ):
                 return number
         return None
 
@@ -159,7 +171,11 @@ class Seed:
         for anchor in self.anchors(page):
             if anchor.begin >= lo and anchor.last < move.first:
                 yield (*before, anchor, move, *after)
-        earlier = [at for at in page.indexes(move.step.landmark) if floor <= at < move.first] if move.first == move.last else []
+        earlier = (
+            [at for at in page.indexes(move.step.landmark) if floor <= at < move.first]
+            if move.first == move.last
+            else []
+        )
         if 1 <= len(earlier) <= _MAX_REPEATS and Signal.BREADTH in self.setting:
             step = Step(Op.TO, move.step.landmark)
             counted = [Move(step, page, at, at, 0.1, move.named) for at in earlier]
@@ -171,14 +187,18 @@ class Seed:
             return
         if move.first > floor and op is not Op.UNTIL:
             for choice in choices(page, move.first - 1, self.setting):
-                yield self._with(move._replace(first=move.first - 1), Step(op, (choice.terminal, *landmark)), choice)
+                yield self._with(
+                    move._replace(first=move.first - 1), Step(op, (choice.terminal, *landmark)), choice
+                )
         if op is Op.UNTIL:
             ceiling = min(self.place.last + 2, page.index(self.region(page).hi))
         else:
             ceiling = after[0].first if op is Op.TO and after and after[0].page is page else 0
         if move.last + 1 < ceiling:
             for choice in choices(page, move.last + 1, self.setting):
-                yield self._with(move._replace(last=move.last + 1), Step(op, (*landmark, choice.terminal)), choice)
+                yield self._with(
+                    move._replace(last=move.last + 1), Step(op, (*landmark, choice.terminal)), choice
+                )
 
     def tightened(self, candidate: Candidate, number: int) -> Iterator[Candidate]:
         """Yield a move with tokens for its wildcards, then also merged with one that follows at once."""
@@ -187,7 +207,9 @@ class Seed:
             return
         own = (choices(move.page, at, self.setting)[0].terminal for at in range(move.first, move.last + 1))
         pairs = zip(move.step.landmark, own, strict=True)
-        literal = Step(move.step.op, tuple(token if isinstance(old, Wildcard) else old for old, token in pairs))
+        literal = Step(
+            move.step.op, tuple(token if isinstance(old, Wildcard) else old for old, token in pairs)
+        )
         for step in (move.step, literal):
             yield (*before, move._replace(step=step), *after)
             if after and after[0].step.op is Op.TO and move.last + 1 == after[0].first <= after[0].last:
@@ -214,7 +236,9 @@ class Seed:
                 found += [
                     move
                     for at in far
-                    for move in sorted(self.moves(page, at, self.passing(page, at)), key=lambda move: move.risk)[:4]
+                    for move in sorted(
+                        self.moves(page, at, self.passing(page, at)), key=lambda move: move.risk
+                    )[:4]
                 ]
                 found += self._captions(page, floor, target, tags)
             self._anchors[page] = found

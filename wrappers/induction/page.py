@@ -183,4 +183,6 @@ def is_bounded(region: Region) -> bool:
     page = page_of(region)
     if page.host and region.hi == len(page.text):
         return page.host.step.op is Op.ATTRIBUTE
-    return any(page.end_of(at) == page.index(region.hi) for at in page.ancestors(page.index(region.lo) - 1)[:3])
+    return any(
+        page.end_of(at) == page.index(region.hi) for at in page.ancestors(page.index(region.lo) - 1)[:3]
+    )

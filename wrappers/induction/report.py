@@ -32,7 +32,9 @@ class Report:
     doubts: tuple[str, ...]
 
 
-def reports(wrapper: Wrapper, outcomes: dict[NodePath, Outcome], records: Sequence[Record]) -> Iterator[Report]:
+def reports(
+    wrapper: Wrapper, outcomes: dict[NodePath, Outcome], records: Sequence[Record]
+) -> Iterator[Report]:
     for path, node in walk(wrapper.nodes):
         values = [value for record in records for value in values_at(wrapper.nodes, record, path)]
         found = [value for value in values if value]
@@ -44,7 +46,10 @@ def reports(wrapper: Wrapper, outcomes: dict[NodePath, Outcome], records: Sequen
             doubts += [f"It stays text: {locale_hint(node.type)}"] * (node.locale == UNSETTLED)
         else:
             sizes = sorted({len(rows) for rows in found})
-            kind, samples = "list", [" to ".join(map(str, sorted({sizes[0], sizes[-1]}))) + " rows"] if sizes else []
+            kind, samples = (
+                "list",
+                [" to ".join(map(str, sorted({sizes[0], sizes[-1]}))) + " rows"] if sizes else [],
+            )
             rule += [f"items: {line}" for line in describe(node.items, wrapper.wildcards)]
             doubts += _list_doubts(outcome, outcome.layout) if outcome and outcome.layout else ()
         name = dotted(wrapper.nodes, path)
@@ -62,12 +67,18 @@ def _field_doubts(learned: FieldRule) -> Iterator[str]:
     taken = [next((option for option in learned.chosen if option.matched[n]), best) for n in places]
     values = [taken[n].values[n] for n in places]
     if odd := [n for n in places if values[n] and taken[n].gains[n] < _ODD]:
-        yield f"{_quote(values[odd[0]])} is unlike the labels" + (f", as are {len(odd) - 1} more." if odd[1:] else ".")
+        yield f"{_quote(values[odd[0]])} is unlike the labels" + (
+            f", as are {len(odd) - 1} more." if odd[1:] else "."
+        )
     for rival in learned.rivals:
         if best.score(places) - rival.score(places) > _CLOSE_CALL:
             break
         for n in places:
-            if rival.values[n] and rival.gains[n] > taken[n].gains[n] - 0.15 and _quote(rival.values[n]) != _quote(values[n]):
+            if (
+                rival.values[n]
+                and rival.gains[n] > taken[n].gains[n] - 0.15
+                and _quote(rival.values[n]) != _quote(values[n])
+            ):
                 yield f"Another rule fits as well, and gives {_quote(rival.values[n])} for {_quote(values[n])}."
                 return
 
@@ -75,7 +86,11 @@ def _field_doubts(learned: FieldRule) -> Iterator[str]:
 def _list_doubts(outcome: Outcome, layout: Layout) -> Iterator[str]:
     node = outcome.node
     assert isinstance(node, ListNode)
-    pairs = [pair for place in zip(layout.gains, layout.unlabelled, strict=True) for pair in zip(*place, strict=True)]
+    pairs = [
+        pair
+        for place in zip(layout.gains, layout.unlabelled, strict=True)
+        for pair in zip(*place, strict=True)
+    ]
     if odd := [item for gain, item in pairs if gain and gain < _ODD / 2]:
         yield f"The row {_quote(span_of(odd[0]))} is unlike the labelled rows."
     for shortfall, rival in outcome.rivals[:12]:

@@ -39,13 +39,18 @@ class Resemblance:
         self._lengths = min(label.length for label in labels), max(label.length for label in labels)
         distinct = {frozenset(label.traits): label.traits for label in labels}
         self._labels = [
-            {trait: weight * min(1, 1.6 * (recurring[trait] - 0.5) / places) for trait, weight in traits.items()}
+            {
+                trait: weight * min(1, 1.6 * (recurring[trait] - 0.5) / places)
+                for trait, weight in traits.items()
+            }
             for traits in list(distinct.values())[:8]
         ]
 
     def gain(self, look: Look) -> float:
         traits = look.traits
-        loss = min(sum(weight for trait, weight in label.items() if trait not in traits) for label in self._labels)
+        loss = min(
+            sum(weight for trait, weight in label.items() if trait not in traits) for label in self._labels
+        )
         shortest, longest = self._lengths
         stretch = max(log((shortest + 4) / (look.length + 4)), log((look.length + 4) / (longest + 4)))
         loss += 0.5 * max(0, stretch - self._slack)
@@ -56,15 +61,21 @@ class Resemblance:
 def value_look(span: Span, parent: Region, setting: Setting) -> Look:
     page, first, last = span
     text = span.text if last - first < 2000 else " " * (last - first)
-    floor, ceiling = (page.index(parent.lo), page.index(parent.hi)) if page is parent.page else (0, len(page.tokens))
+    floor, ceiling = (
+        (page.index(parent.lo), page.index(parent.hi)) if page is parent.page else (0, len(page.tokens))
+    )
     before, after = page.word_before(first), page.word_after(last)
     holders = [at for at in page.ancestors(first) if at >= floor - 1]
     traits = surroundings(page, holders, 0.45, 0.7) | shape_of(text)
     if host := page.host:
-        traits |= {("host", mark): 0.3 for mark in (*marks(opening(host.page.tokens[host.tag]))[:3], host.step)}
+        traits |= {
+            ("host", mark): 0.3 for mark in (*marks(opening(host.page.tokens[host.tag]))[:3], host.step)
+        }
     if cell := next((at for at in holders if page.names[at] in ("td", "th")), None):
         traits["column", _column(page, cell)] = 0.7
-    traits["lines", page.breaks(first, last)] = 0.35
+    traits["lines", page.breaks(first, last)] = 0.35 if page.breaks(first, last) else 0.9
+    if page.ancestors(first) == page.ancestors(last):
+        traits["one element"] = 0.4
     traits["opens line", before < floor or page.breaks(before, first)] = 0.25
     traits["closes line", after >= ceiling or page.breaks(last, after)] = 0.25
     traits["opens text", before < floor or before < first - 1] = 0.2
@@ -108,7 +119,11 @@ def _column(page: Page, cell: int) -> int:
 
 def _caption(page: Page, before: int, first: int, floor: int) -> Traits:
     """Describe the words before a value. They weigh most if they look like its caption."""
-    words = [at for at in range(max(floor, page.run_start(before), before - 3), before + 1) if page.tokens[at].isalpha()]
+    words = [
+        at
+        for at in range(max(floor, page.run_start(before), before - 3), before + 1)
+        if page.tokens[at].isalpha()
+    ]
     traits: Traits = {("after", page.tokens[before]): 0.15}
     if not words and (earlier := page.word_before(before)) >= floor and page.tokens[earlier].isalpha():
         words = [earlier]

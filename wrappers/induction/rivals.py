@@ -25,9 +25,17 @@ def rivals_of(outcome: Outcome) -> list[Node]:
         near = [best, *(o for o in learned.rivals if best.score(places) - o.score(places) < _MARGIN)]
         for option in near:
             # With nothing to try them on, rules differ only by how they are made.
-            key = (option.place, *option.values) if len(places) > 2 else (option.place, *option.values, _ends((option.disjunct,)))
+            key = (
+                (option.place, *option.values)
+                if len(places) > 2
+                else (option.place, *option.values, _ends((option.disjunct,)))
+            )
             found.setdefault(key, Field(node.name, (option.disjunct, *node.rule[1:])))
-        by_start = {option.disjunct.start[:1]: option for option in reversed(near) if option.disjunct.start[:1] != best.disjunct.start[:1]}
+        by_start = {
+            option.disjunct.start[:1]: option
+            for option in reversed(near)
+            if option.disjunct.start[:1] != best.disjunct.start[:1]
+        }
         for start, option in sorted(by_start.items(), key=lambda pair: -pair[1].score(places))[:1]:
             if all(rival.rule[0].start[:1] != start for rival in found.values()):
                 found[start] = Field(node.name, (option.disjunct, *node.rule[1:]))

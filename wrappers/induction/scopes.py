@@ -30,14 +30,20 @@ def containers(chain: Chain, floor: int) -> list[int]:
     return [at for at in page.ancestors(chain.places[0].first) if at >= floor and page.end_of(at) > last]
 
 
-def scopes(chain: Chain, parent: Region, first_item: int, name: str, setting: Setting, trial: Trial) -> Iterator[Scope]:
+def scopes(
+    chain: Chain, parent: Region, first_item: int, name: str, setting: Setting, trial: Trial
+) -> Iterator[Scope]:
     """Propose starts: the whole parent, an element around the rows, or a landmark just before them."""
     page, last = chain.page, chain.places[-1].last
 
     def search(seed: Seed, finals: list[Candidate], risk: float, most: int = _EACH_GOAL) -> Iterator[Scope]:
         def tally(candidate: Candidate) -> Tally:
             reached = sum(map(bool, trial.reach(Disjunct(steps_of(candidate)))))
-            return Tally(correct=reached) if seed.first_early(candidate) is None else Tally(correct=0, early=reached)
+            return (
+                Tally(correct=reached)
+                if seed.first_early(candidate) is None
+                else Tally(correct=0, early=reached)
+            )
 
         for start in learn_disjuncts(seed, seed.through_gateways(finals), tally, enough=most)[:most]:
             yield Scope(Disjunct(start.steps), start.risk + risk)
@@ -48,28 +54,44 @@ def scopes(chain: Chain, parent: Region, first_item: int, name: str, setting: Se
     around = [at for at in containers(chain, floor) if at < first_item][:_CONTAINERS]
     for depth, element in enumerate(around if Signal.NESTING in setting else ()):
         seed = Seed(parent, Span(page, element, last), name, setting)
-        risk = 0.15 * depth + (page.names[element] in ("html", "body")) + 0.6 * (page.names[element] not in BLOCKS)
+        risk = (
+            0.15 * depth
+            + (page.names[element] in ("html", "body"))
+            + 0.6 * (page.names[element] not in BLOCKS)
+        )
         for op in (Op.INTO, Op.INTO_EACH) if Signal.SECTIONS in setting else (Op.INTO,):
-            yield from search(seed, [(move,) for move in seed.moves(page, element, op)], risk + 0.15 * (op is Op.INTO_EACH))
-    moves = [move for at in range(max(floor, first_item - 3), first_item) for move in rows.moves(page, at, Op.TO)]
+            yield from search(
+                seed, [(move,) for move in seed.moves(page, element, op)], risk + 0.15 * (op is Op.INTO_EACH)
+            )
+    moves = [
+        move for at in range(max(floor, first_item - 3), first_item) for move in rows.moves(page, at, Op.TO)
+    ]
     moves += [move for move in rows.anchors(page) if move.step.op is Op.TO and move.named]
     heading = page.heading_before(first_item)
-    ends: list[Steps] = [(Step(Op.CLOSE, (Tag(page.names[at]),)),) for at in around[:1] if Signal.NESTING in setting]
+    ends: list[Steps] = [
+        (Step(Op.CLOSE, (Tag(page.names[at]),)),) for at in around[:1] if Signal.NESTING in setting
+    ]
     if heading is not None and heading >= floor:
-        ends += [(Step(Op.STOP, (terminal,)),) for terminal in (Tag(page.names[heading]), Wildcard("Heading"))]
+        ends += [
+            (Step(Op.STOP, (terminal,)),) for terminal in (Tag(page.names[heading]), Wildcard("Heading"))
+        ]
     for scope in search(rows, [(move,) for move in moves], 0.8, most=2 * _EACH_GOAL):
         yield scope._replace(risk=scope.risk + 0.5)
         yield from (Scope(scope.disjunct._replace(end=end), scope.risk + 0.2) for end in ends)
 
 
-def stops(items: Sequence[Region], labelled: int, gains: Sequence[float], setting: Setting) -> Iterator[Steps]:
+def stops(
+    items: Sequence[Region], labelled: int, gains: Sequence[float], setting: Setting
+) -> Iterator[Steps]:
     """Propose ends for a list that may run on too far: landmarks that first occur after its good items."""
     page = page_of(items[0])
     items = [item for item in items if item.page is page]
     end = page.index(items[-1].hi)
     last = items[min(labelled, len(items)) - 1]
     known = page.index(last.lo)
-    bad = next((item for item, gain in zip(items[labelled:], gains[labelled:], strict=False) if gain < 0.3), None)
+    bad = next(
+        (item for item, gain in zip(items[labelled:], gains[labelled:], strict=False) if gain < 0.3), None
+    )
     suspects = [at for at in page.tags_between(known, end) if page.names[at].lstrip("/") in BLOCKS][:600]
     suspects.sort(key=lambda at: page.names[at] not in (*HEADINGS, "hr"))
     if bad:

@@ -43,7 +43,15 @@ def best_refiner(start: Start) -> tuple[int, ...]:
     """Figure 6, left: the smaller key is the better candidate to refine."""
     tally, steps = start.tally, start.steps
     coverage = tally.correct + tally.early
-    return -coverage, -tally.early, -tally.failed, _wildcards(steps), tally.unconsumed, _until(steps), -_end(steps)
+    return (
+        -coverage,
+        -tally.early,
+        -tally.failed,
+        _wildcards(steps),
+        tally.unconsumed,
+        _until(steps),
+        -_end(steps),
+    )
 
 
 def best_solution(start: Start) -> tuple[int, ...]:
@@ -92,7 +100,10 @@ def learn_disjuncts(
         perfect = sorted((start for start in landed if start.tally.perfect), key=solution_key)
         if perfect and not broad:
             return list(weigh(post_process(seed, perfect[0], tally)))[:1] or perfect[:1]
-        if depth > 0 and sum(start.tally.perfect and start.tally.correct >= widest for start in solutions) >= enough:
+        if (
+            depth > 0
+            and sum(start.tally.perfect and start.tally.correct >= widest for start in solutions) >= enough
+        ):
             break
         done = {start.steps for start in perfect}
         unfinished = sorted((start for start in candidates if start.steps not in done), key=refiner_key)

@@ -20,7 +20,9 @@ def template_of(pages: Sequence[Page], lists: Sequence[range], setting: Setting)
         for order in (outside, outside[::-1]):
             count = len(chosen)
             for landmark in landmarks(page, order[:3000], setting):
-                if len(chosen) < min(count + _EACH_END, 2 * _EACH_END) and all(p.indexes(landmark) for p in pages):
+                if len(chosen) < min(count + _EACH_END, 2 * _EACH_END) and all(
+                    p.indexes(landmark) for p in pages
+                ):
                     chosen[landmark] = None
     return tuple(chosen)
 

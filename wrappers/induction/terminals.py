@@ -12,7 +12,9 @@ from wrappers.text.markup import HEADINGS, attributes, opening, tag_name
 
 _PAPER = [Wildcard(name) for name in BUILT_IN if name not in ("BlockTag", "Heading")]
 _NARROW = [Wildcard(name) for name in ("Numeric", "AllCaps", "Capitalized", "Alphabetic", "Punctuation")]
-_NAMING = re.compile(r"id|name|itemprop|itemtype|property|rel|role|type|parent|for|headers|slot|data-[\w-]+|aria-label")
+_NAMING = re.compile(
+    r"id|name|itemprop|itemtype|property|rel|role|type|parent|for|headers|slot|data-[\w-]+|aria-label"
+)
 _CONTENT = ("href", "src", "alt", "title", "content", "value", "style", "srcset")
 _GENERATED = re.compile(r"\d|(?<![a-z])[a-z]{0,2}[A-Z]{2}[a-z]|^(?:css|sc|jsx|svelte)-")
 _STEM = re.compile(r"(.{3,}?(?:[-_:]|(?<=[a-z])(?=\d+$)))(?=[^-_]*\d)|(.{3,}?__)(?=[\w-]{5,6}$)")
@@ -39,8 +41,12 @@ def choices(page: Page, at: int, setting: Setting) -> list[Choice]:
     else:
         found = [Choice(token, _word_risk(page, at), token.isalpha() or not token.isascii())]
     if Signal.BREADTH not in setting:
-        return found + own + [Choice(wildcard, 0.3, False) for wildcard in _PAPER if acceptor(wildcard)(token)]
-    return found + own + [Choice(wildcard, 0.3, False) for wildcard in _NARROW if acceptor(wildcard)(token)][:2]
+        return (
+            found + own + [Choice(wildcard, 0.3, False) for wildcard in _PAPER if acceptor(wildcard)(token)]
+        )
+    return (
+        found + own + [Choice(wildcard, 0.3, False) for wildcard in _NARROW if acceptor(wildcard)(token)][:2]
+    )
 
 
 def _word_risk(page: Page, at: int) -> float:
@@ -52,7 +58,9 @@ def _word_risk(page: Page, at: int) -> float:
 
 def is_caption(page: Page, at: int) -> bool:
     """Say whether a word belongs to a few that stand before a colon, or alone in a heading or the like."""
-    following = [page.tokens[n] for n in range(at, min(at + 5, len(page.tokens))) if not page.breaks(at, n + 1)]
+    following = [
+        page.tokens[n] for n in range(at, min(at + 5, len(page.tokens))) if not page.breaks(at, n + 1)
+    ]
     if ":" in following or "：" in following:
         return True
     holder = next(iter(page.ancestors(at)), None)
@@ -81,7 +89,9 @@ def tag_choices(tag: str) -> tuple[Choice, ...]:
             continue
         if key not in _CONTENT and 0 < len(value) <= 60 and _writable(value):
             found += _by_value(name, key, value, 0 if _NAMING.fullmatch(key) else 0.3)
-        elif key == "href" and (folder := re.match(r"(?:[a-z]+:(?://[^/]*)?)?/?[\w./-]*?[a-zA-Z]{3}[/?]|[a-z]+:", value)):
+        elif key == "href" and (
+            folder := re.match(r"(?:[a-z]+:(?://[^/]*)?)?/?[\w./-]*?[a-zA-Z]{3}[/?]|[a-z]+:", value)
+        ):
             found.append(Choice(Tag(name, ((key, folder[0] + "*"),)), 0.35, True))
         elif key in ("style", "title", "alt") and 0 < len(value) <= 60 and _writable(value):
             found.append(Choice(Tag(name, ((key, value),)), 0.6, True))
@@ -112,7 +122,11 @@ def marks(tag: str) -> tuple[str, ...]:
     """List what tells a tag from others of its name, with serial numbers blanked."""
     given = attributes(tag)
     found = [f".{word}" for word in given.get("class", "").split()]
-    found += [f"{key}={given[key]}" for key in ("id", "itemprop", "name", "property", "type", "data-testid") if key in given]
+    found += [
+        f"{key}={given[key]}"
+        for key in ("id", "itemprop", "name", "property", "type", "data-testid")
+        if key in given
+    ]
     return tuple(dict.fromkeys(re.sub(r"[0-9a-f]*\d[0-9a-f]*", "0", mark) for mark in found))
 
 

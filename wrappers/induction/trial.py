@@ -28,7 +28,9 @@ class Trial:
             key = number, step
             if (known := self._after.get(key)) is None:
                 reach = tuple(
-                    tuple(found for region in regions for found in islice(advance(step, region), _MAX_SECTIONS))
+                    tuple(
+                        found for region in regions for found in islice(advance(step, region), _MAX_SECTIONS)
+                    )
                     for regions in self._reaches[number]
                 )
                 known = self._after[key] = self._numbers.setdefault(reach, len(self._reaches))
@@ -43,6 +45,7 @@ class Trial:
             return self._reaches[number]
         if key not in self._cuts:
             self._cuts[key] = tuple(
-                tuple(cut for region in regions if (cut := finish(end, region))) for regions in self._reaches[number]
+                tuple(cut for region in regions if (cut := finish(end, region)))
+                for regions in self._reaches[number]
             )
         return self._cuts[key]

@@ -10,7 +10,9 @@ from wrappers.suggestion import shorten
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record
 
 
-def misfits(nodes: Sequence[Node], row: Row, spans: Record, above: NodePath = ()) -> Iterator[tuple[NodePath, str]]:
+def misfits(
+    nodes: Sequence[Node], row: Row, spans: Record, above: NodePath = ()
+) -> Iterator[tuple[NodePath, str]]:
     """Say where a record of spans differs from its labels."""
     for node in nodes:
         label, found, path = label_of(row, node), spans[node.name], (*above, node.name)
@@ -20,10 +22,16 @@ def misfits(nodes: Sequence[Node], row: Row, spans: Record, above: NodePath = ()
         elif isinstance(label, Rows) and isinstance(node, ListNode):
             count = len(label.rows)
             if label.complete and len(found) > count:
-                yield path, f"{label.where} has {count} rows, and the wrapper finds {len(found)}. If more follow, end with ..."
+                yield (
+                    path,
+                    f"{label.where} has {count} rows, and the wrapper finds {len(found)}. If more follow, end with ...",
+                )
             elif len(found) < count + (not label.complete):
                 more = "" if label.complete else " and more"
-                yield path, f"No rule fits {label.where}: it has {count} rows{more}, and the wrapper finds {len(found)}."
+                yield (
+                    path,
+                    f"No rule fits {label.where}: it has {count} rows{more}, and the wrapper finds {len(found)}.",
+                )
             for inner, item in zip(label.rows, found, strict=False):
                 yield from misfits(node.children, inner, {PLAIN: item} if node.plain else item, path)
 

@@ -46,7 +46,9 @@ def _next_bound(name: str) -> Callable[[str, int, int], re.Match[str] | None]:
     nesting, ending = closing(name)
     names = "|".join(map(re.escape, sorted(nesting | ending)))
     bound = f"</?(?ai:{names}){NAME_END}"
-    return re.compile(f"(?:[^<]++|(?!{bound})(?:{COMMENT}|{TAG}|<))*+(?=<(/?)((?ai:{names})){NAME_END})({TAG})").match
+    return re.compile(
+        f"(?:[^<]++|(?!{bound})(?:{COMMENT}|{TAG}|<))*+(?=<(/?)((?ai:{names})){NAME_END})({TAG})"
+    ).match
 
 
 class RawPage:

@@ -65,7 +65,11 @@ class TokenPage:
                 literal = [n for n, terminal in enumerate(landmark) if not isinstance(terminal, Wildcard)]
                 rarest = min(literal, key=lambda n: len(self.indexes(landmark[n : n + 1])), default=0)
                 last = len(self.tokens) - len(landmark)
-                found = [at - rarest for at in self.indexes(landmark[rarest : rarest + 1]) if 0 <= at - rarest <= last]
+                found = [
+                    at - rarest
+                    for at in self.indexes(landmark[rarest : rarest + 1])
+                    if 0 <= at - rarest <= last
+                ]
                 for offset, terminal in enumerate(landmark):
                     if offset != rarest:
                         accepted = set(filter(acceptor(terminal), {self.tokens[at + offset] for at in found}))
