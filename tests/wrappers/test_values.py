@@ -1,7 +1,9 @@
+import re
 import subprocess
 import sys
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from babel.dates import format_date
@@ -239,3 +241,12 @@ for texts in (["$1,299.50"], ["12/25/2026"], ["May 3, 2026"], ["2,5"], ["4000 Co
 sys.exit("babel" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_documented_spellings_have_the_documented_types():
+    doc = (Path(__file__).parents[2] / "docs/types.md").read_text("utf-8")
+    rows = re.findall(r"^\| `(\w+)` \|(.*)\|(.*)\|$", doc, re.MULTILINE)
+    assert len(rows) == 5
+    for type, read, left in rows:
+        for cell, expected in ((read.partition(", and ")[0], type), (left, "text")):
+            assert {infer_type("x", [text]) for text in re.findall("`(.+?)`", cell)} == {expected}
