@@ -43,9 +43,10 @@ class _Step:
 class Workers:
     """Its threads are daemons, so that Ctrl-C never waits for a slow site."""
 
-    def __init__(self, per_host: int, keep_going: bool, tick: Callable[[], None]) -> None:
+    def __init__(self, concurrency: int, keep_going: bool, tick: Callable[[], None]) -> None:
         """`tick` is called while waiting, and may raise to stop. Unless `keep_going`, a failure ends all."""
-        self._per_host = per_host
+        # The host's gate limits the requests. The spare workers use its turns while others extract and store.
+        self._per_host = concurrency + concurrency // 2
         self._keep_going = keep_going
         self._tick = tick
         self._changed = threading.Condition()
