@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from typing import TypeAlias, TypeVar
 
 import pyarrow as pa
@@ -37,8 +38,10 @@ class Stored:
     def inputs(self) -> tuple[str, ...]:
         return self.schema.inputs if self.schema else ()
 
-    def is_text(self, column: str) -> bool:
-        return any(field.name.lower() == column and field.type == pa.string() for field in self.arrow)
+    @cached_property
+    def texts(self) -> frozenset[str]:
+        """The names of its text columns, in lower case."""
+        return frozenset(field.name.lower() for field in self.arrow if field.type == pa.string())
 
 
 @dataclass(frozen=True)

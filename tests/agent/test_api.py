@@ -155,7 +155,7 @@ def test_a_failed_page_fails_the_query_unless_it_may_be_partial(agent, town):
 def test_offline_refresh_and_max_requests_reach_the_reader(agent):
     with pytest.raises(SkiptoError, match="offline"):
         agent.query("FROM directory", offline=True)
-    with pytest.raises(SkiptoError, match="max.requests"):
+    with pytest.raises(SkiptoError, match=r"max.requests"):
         agent.query("FROM directory", max_requests=2)
     assert [
         agent.query("FROM directory", **flags).requests

@@ -100,7 +100,8 @@ def column(alias: str, name: str) -> exp.Column:
 def name_of(node: exp.Expr) -> Name | None:
     """The column that an expression is, if it is nothing more."""
     node = bare(node)
-    return (node.table, node.name.lower()) if isinstance(node, exp.Column) and node.table else None
+    table = node.args.get("table") if isinstance(node, exp.Column) else None
+    return (table.args["this"], node.args["this"].args.get("this", "*").lower()) if table else None
 
 
 def bare(node: exp.Expr) -> exp.Expr:

@@ -66,6 +66,6 @@ def _pinned(facts: list[exp.Expr], table: Stored | None) -> list[exp.Expr]:
         for fact in facts
         if isinstance(fact, exp.EQ) and is_plain(fact)
         for tested, value in ((fact.this, fact.expression), (fact.expression, fact.this))
-        if bare(value).is_string and (name := name_of(tested)) and table and table.is_text(name[1])
+        if bare(value).is_string and (name := name_of(tested)) and table and name[1] in table.texts
     }
     return [substituted(fact, texts) for fact in facts]

@@ -127,12 +127,13 @@ class Need:
     def _work_out(self, pending: set[str]) -> Known:
         drivers = _joinable(self.context.drivers, pending)
         # A condition on a column that is not loaded holds for a key that equals it.
-        meanings = {
-            name: column(self.alias, key)
+        keys = {
+            name: (self.alias, key)
             for key in self.keys
             for name in self.equals(key) - self._key_names
             if not _is_in(name, drivers)
         }
+        meanings = {name: column(*key) for name, key in keys.items()}
 
         def weakened(condition: exp.Expr) -> exp.Expr | None:
             """The most that can be tested of a condition; it is true wherever the condition is."""
@@ -146,9 +147,11 @@ class Need:
                 return None
             return balanced(exp.Or, [balanced(exp.And, each) for each in branches])
 
-        conditions = filter(None, map(weakened, self.facts))
-        useful = (each for each in conditions if not any(a == b for a, b in _equalities([each])))
-        return Known(tuple(dict.fromkeys(useful)), tuple(drivers.values()))
+        def says_nothing(fact: exp.Expr) -> bool:
+            return any(keys.get(a, a) == keys.get(b, b) for a, b in _equalities([fact]))
+
+        conditions = (weakened(fact) for fact in self.facts if not says_nothing(fact))
+        return Known(tuple(dict.fromkeys(filter(None, conditions))), tuple(drivers.values()))
 
     @cached_property
     def _aliases(self) -> set[str]:
@@ -162,7 +165,7 @@ class Need:
 
     def _is_text(self, name: Name) -> bool:
         found = self.origin(name)
-        return bool(found and found[0].table and found[0].table.is_text(found[1]))
+        return bool(found and found[0].table and found[1] in found[0].table.texts)
 
     def _id_table(self, name: Name) -> Stored | None:
         found = self.origin(name)

@@ -58,9 +58,7 @@ def _checked(sql: str, parameters: Parameters, tables: Tables) -> str:
     """Have DuckDB find any fault before a page is fetched. Returns the query from its first word."""
     statements = tables.session.kinds(sql)
     if len(statements) != 1:
-        raise QueryError(
-            f"The SQL holds {len(statements) or 'no'} statements. Give one query, such as: SELECT * FROM a_table"
-        )
+        raise QueryError(f"The SQL holds {len(statements) or 'no'} statements. Give one query.")
     text = sql.encode()[duckdb.tokenize(sql)[0][0] :].decode(errors="replace")
     kind = statements[0]
     if kind == "SELECT":

@@ -79,7 +79,7 @@ BOUND = {
     "into a group": ("FROM (SELECT code, sum(price) FROM shop GROUP BY ALL) WHERE code = '2'", "2"),
     "into a window": ("FROM (SELECT code, rank() OVER (PARTITION BY code) FROM shop) WHERE code = '2'", "2"),
     "a chain": (
-        "SELECT b.price FROM shop a, shop b, shop c WHERE a.code = b.code AND b.code = c.code AND c.code = '2'",
+        "SELECT 1 FROM shop a, shop b, shop c WHERE a.code = b.code AND b.code = c.code AND c.code = '2'",
         "2",
     ),
     "a chain of sources": (
@@ -93,7 +93,8 @@ BOUND = {
     "under SUMMARIZE": (f"SELECT column_name, max FROM (SUMMARIZE {SHOP} WHERE code = '2')", "2"),
     "under PIVOT": (f"PIVOT ({SHOP} WHERE code IN ('2', '3')) ON code USING sum(price)", "23"),
     "a recursive CTE": (
-        f"WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 3) {SHOP} JOIN n ON code = i::TEXT",
+        f"WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 3) "
+        f"{SHOP} JOIN n ON code = i::TEXT",
         "123",
     ),
 }

@@ -83,22 +83,25 @@ def test_a_long_condition_and_a_doubling_chain_of_ctes_are_planned(ask):
 
 
 EXPRESSIONS = """
-    n / 2; n // 2; n % 3; -n * 2 + 1; 7 - (n - 1); n::DECIMAL; '1.005'::DECIMAL(6, 2); n::FLOAT / 3; 1e3; 1_000; .5
-    s[2]; s[2:3]; s[:-2]; [1, 2][1]; {'a': n}['a']; s || NULL; concat(s, NULL); s ~ 'b'; s !~ 'b'; s ^@ 'A'
-    s LIKE 'A!%%' ESCAPE '!'; s NOT ILIKE 'a%'; s GLOB 'A*'; s SIMILAR TO 'A.*'; s NOT SIMILAR TO 'b'; s ~~ 'A%'
-    n NOT BETWEEN 1 AND 9; n IS NOT NULL; n NOT IN (1, NULL); (n > 1) IS NOT TRUE; n NOTNULL; n != 3; n == 7
-    trim(s, 'A'); trim(LEADING 'A' FROM s); trim(TRAILING FROM s); substring(s FROM 2 FOR 2); substring(s, -2)
-    position('b' IN s); extract(dow FROM d); d + INTERVAL 1 MONTH; d - INTERVAL '2 days 3 hours'; d + 1
-    d + INTERVAL (n) DAY; d + INTERVAL '1' YEAR; DATE '2026-01-02' < d; strftime(d, '%-d %b'); date_trunc('week', d)
-    d::TIMESTAMP AT TIME ZONE 'Asia/Tokyo' > d; log(n); ceil(n / 2); floor(-n / 2); chr(n + 60); len(s); 'it''s \\n'
-    if(n > 1, 'a', 'b'); CASE n WHEN 7 THEN 1 END; TRY_CAST(s AS INT); s COLLATE NOCASE = 'ab-c '; max(n); min(n, 1)
-    j -> 'a' ->> 0; j ->> '$.a[1]'; j ->> 'b.c'; j -> 'a' -> -1; list_transform([1], lambda x: x + n); n = ANY([7])
-    round(n / 3, precision := 1); struct_pack(a := n); regexp_extract(s, '(\\w)-', 1); n IS DISTINCT FROM NULL
+    n / 2; n // 2; n % 3; -n * 2 + 1; 7 - (n - 1); n::DECIMAL; '1.005'::DECIMAL(6, 2); n::FLOAT / 3; 1e3
+    1_000; .5; s[2]; s[2:3]; s[:-2]; [1, 2][1]; {'a': n}['a']; s || NULL; concat(s, NULL); s ~ 'b'
+    s !~ 'b'; s ^@ 'A'; s LIKE 'A!%%' ESCAPE '!'; s NOT ILIKE 'a%'; s GLOB 'A*'; s SIMILAR TO 'A.*'
+    s NOT SIMILAR TO 'b'; s ~~ 'A%'; n NOT BETWEEN 1 AND 9; n IS NOT NULL; n NOT IN (1, NULL)
+    (n > 1) IS NOT TRUE; n NOTNULL; n != 3; n == 7; trim(s, 'A'); trim(LEADING 'A' FROM s)
+    trim(TRAILING FROM s); substring(s FROM 2 FOR 2); substring(s, -2); position('b' IN s)
+    extract(dow FROM d); d + INTERVAL 1 MONTH; d - INTERVAL '2 days 3 hours'; d + 1; d + INTERVAL (n) DAY
+    d + INTERVAL '1' YEAR; DATE '2026-01-02' < d; strftime(d, '%-d %b'); date_trunc('week', d)
+    d::TIMESTAMP AT TIME ZONE 'Asia/Tokyo' > d; log(n); ceil(n / 2); floor(-n / 2); chr(n + 60); len(s)
+    'it''s \\n'; if(n > 1, 'a', 'b'); CASE n WHEN 7 THEN 1 END; TRY_CAST(s AS INT)
+    s COLLATE NOCASE = 'ab-c '; max(n); min(n, 1); j -> 'a' ->> 0; j ->> '$.a[1]'; j ->> 'b.c'
+    j -> 'a' -> -1; list_transform([1], lambda x: x + n); n = ANY([7]); round(n / 3, precision := 1)
+    struct_pack(a := n); regexp_extract(s, '(\\w)-', 1); n IS DISTINCT FROM NULL
 """
 
 
 def test_what_the_planner_writes_out_again_means_what_the_user_wrote():
-    row = """FROM (SELECT 7 n, 'Ab-c ' s, DATE '2026-03-04' d, '{"a": [1, 2], "b.c": 3, "b": {"c": 4}}'::JSON j)"""
+    row = """FROM (SELECT 7 n, 'Ab-c ' s, DATE '2026-03-04' d,
+             '{"a": [1, 2], "b.c": 3, "b": {"c": 4}}'::JSON j)"""
     database, trusted = duckdb.connect(), 0
     for text in EXPRESSIONS.replace("\n", ";").split(";"):
         tree = parse(f"SELECT {text} {row}") if text.strip() else None

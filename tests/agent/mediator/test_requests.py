@@ -47,7 +47,8 @@ NARROWED = {
     ),
     "a link alone": (f"{GUIDED} WHERE g.cuisine = 'thai' AND cost < 9", {"search": 21, "r": 3}),
     "three levels": (
-        f"{GUIDED} AND r.cuisine = g.cuisine JOIN chef c ON c._url = r.chef_link AND c.cuisine = r.cuisine WHERE cost < 5 AND stars = 1",
+        f"{GUIDED} AND r.cuisine = g.cuisine JOIN chef c ON c._url = r.chef_link "
+        "AND c.cuisine = r.cuisine WHERE cost < 5 AND stars = 1",
         {"search": 21, "r": 5, "chef": 1},
     ),
     "a view": ("FROM rated WHERE cuisine = 'thai' AND name = 'p1'", {"search": 7, "r": 1}),
@@ -131,7 +132,7 @@ def test_what_needs_every_row_sees_every_row(ask, sql):
         "SELECT link FROM directory_results WHERE cost < 30 ORDER BY random() LIMIT 4",
         "SELECT link FROM (FROM directory_results WHERE cost < 30) USING SAMPLE 4",
         "SELECT link FROM directory_results ORDER BY cost // 20 LIMIT 4",
-        "SELECT DISTINCT ON (cost % 4) link FROM directory_results WHERE cost < 30 ORDER BY cost % 4, random()",
+        "SELECT DISTINCT ON (cost % 4) link FROM directory_results WHERE cost < 30 ORDER BY random()",
         "SELECT link FROM directory_results WHERE cost < 30 QUALIFY row_number() OVER () <= 4",
     ],
 )

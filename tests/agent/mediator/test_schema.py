@@ -1,4 +1,4 @@
-"""What the config defines by a query: views, links, `{sql:}` inputs, and links followed from a view or file."""
+"""What the config defines by a query: views, links, `{sql:}` inputs, and a view's or file's links."""
 
 import pytest
 
