@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from agent.mediator.analysis.blocks import output_named
 from agent.mediator.analysis.conditions import bracketed, conjuncts
-from agent.mediator.analysis.functions import aggregates, expands, is_repeatable, windows
+from agent.mediator.analysis.functions import aggregates, called, expands, is_repeatable, windows
 from agent.mediator.analysis.tree import Block, Compound, Query, Relation
 
 
@@ -78,11 +78,18 @@ def _blanked(node: exp.Expr, block: Block) -> exp.Expr | None:
     referred = any(not each.table and each.name.lower() in names for each in node.find_all(exp.Column))
     if block.outputs is None or referred or any(each.is_star or expands(each) for each in varying):
         return None
-    if (group or aggregates(node)) and not (group and all(map(aggregates, varying))):
+    if (group or aggregates(node)) and not (
+        group and all(_is_aggregate_call(each, group) for each in varying)
+    ):
         return None
     for each in varying:
         each.replace(exp.alias_(exp.Null(), each.alias or "varying", quoted=True))
     return node
+
+
+def _is_aggregate_call(item: exp.Expr, group: exp.Expr) -> bool:
+    """Surely so: under GROUP BY ALL, blanking any other output would merge groups."""
+    return aggregates(item) and (not group.args.get("all") or bool(called(item.unalias())))
 
 
 def _keep_leaders(

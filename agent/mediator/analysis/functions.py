@@ -15,14 +15,14 @@ _RANKS = frozenset({"rank", "dense_rank", "percent_rank", "cume_dist"})
 
 # What is written out again to the same effect. Anything else is never run by the planner.
 _FAITHFUL_NAMES = """
-    Add Alias All And Anonymous Any Array AtTimeZone Between Boolean Bracket Case Cast Ceil Chr Collate
-    Column CurrentDate CurrentTimestamp DPipe DataType DataTypeParam Distinct Div EQ Escape Except Exists
-    Extract Filter Floor From GT GTE Glob Group Having ILike Identifier If In IntDiv Intersect Interval Is
-    JSONExtract JSONExtractScalar JSONPath JSONPathKey JSONPathRoot JSONPathSubscript Join Kwarg LT LTE
-    Lambda Lateral Like Limit Literal Max Min Mod Mul NEQ Neg Not Null NullSafeEQ NullSafeNEQ Offset Or
-    Order Ordered Paren Placeholder PropertyEQ Qualify RegexpLike Select SimilarTo Slice Star StartsWith
-    StrPosition Struct Sub Subquery Substring Table TableAlias Trim TryCast Tuple Union Unnest Values Var
-    Where Window With CTE
+    Add Alias All And Anonymous Any Array AtTimeZone Between Boolean Bracket ByteString CTE Case Cast
+    Collate Column CurrentDate CurrentTimestamp DPipe DataType DataTypeParam Distinct Div EQ Escape Except
+    Exists Extract Filter From GT GTE Glob Group Having ILike Identifier If In IntDiv Intersect Interval
+    Is JSONExtract JSONExtractScalar JSONPath JSONPathKey JSONPathRoot JSONPathSubscript Join Kwarg LT LTE
+    Lambda Lateral Like Limit Literal Mod Mul NEQ Neg Not Null NullSafeEQ NullSafeNEQ Offset Or Order
+    Ordered Paren Placeholder PropertyEQ Qualify RawString RegexpLike Select SimilarTo Slice Star
+    StartsWith StrPosition Struct Sub Subquery Substring Table TableAlias Trim TryCast Tuple Union Unnest
+    Values Var Where Window With
 """
 _FAITHFUL = frozenset(getattr(exp, name) for name in _FAITHFUL_NAMES.split())
 
@@ -77,6 +77,14 @@ def aggregates(node: exp.Expr) -> bool:
     return any(_is_aggregate(each) and _window_of(each) is None for each in own_nodes(node))
 
 
+def is_aggregated(node: exp.Expr) -> bool:
+    """Whether it stands in the argument of an aggregate of the SELECT around it."""
+    while node.parent and not isinstance(node := node.parent, exp.Query):
+        if type(node) in _FAITHFUL and _is_aggregate(node) and _window_of(node) is None:
+            return True
+    return False
+
+
 def expands(node: exp.Expr) -> bool:
     """Whether it makes several rows of one."""
     return any(
@@ -104,7 +112,10 @@ def is_repeatable(node: exp.Expr) -> bool:
 
 
 def _is_aggregate(node: exp.Expr) -> bool:
-    return isinstance(node, exp.AggFunc) or (bool(called(node)) and called(node) in _kinds().aggregate)
+    """A function that sqlglot has a class for may be one unless we know it: `list(x)` is."""
+    if name := called(node):
+        return name in _kinds().aggregate
+    return isinstance(node, exp.AggFunc) or (isinstance(node, exp.Func) and type(node) not in _FAITHFUL)
 
 
 def _window_of(node: exp.Expr) -> exp.Window | None:

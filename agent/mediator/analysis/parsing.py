@@ -7,16 +7,20 @@ from typing import Any, ClassVar
 
 from sqlglot import TokenType, exp
 from sqlglot.dialects.duckdb import DuckDB
-from sqlglot.errors import SqlglotError
+from sqlglot.errors import ErrorLevel, SqlglotError
 from sqlglot.parsers.duckdb import DuckDBParser
 
 _DIALECT = DuckDB()
+_KEYWORDS_IN_ARGUMENTS = ("CAST", "TRY_CAST", "EXTRACT", "OVERLAY", "POSITION", "SUBSTRING", "TRIM")
 
 
 class _Parser(DuckDBParser):
     """Keeps each call as it was written. sqlglot would translate it, not always to the same effect."""
 
     FUNCTIONS: ClassVar[dict[str, Any]] = {}
+    FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {
+        name: DuckDBParser.FUNCTION_PARSERS[name] for name in _KEYWORDS_IN_ARGUMENTS
+    }
 
     def _warn_unsupported(self) -> None:
         """What sqlglot cannot parse is still answered, so it is not worth a line in the log."""
@@ -29,7 +33,7 @@ def parse(sql: str) -> exp.Expr | None:
 
 
 def written(node: exp.Expr) -> str:
-    return node.sql(_DIALECT, comments=False, normalize_functions=False)
+    return node.sql(_DIALECT, comments=False, unsupported_level=ErrorLevel.RAISE, normalize_functions=False)
 
 
 def named_tables(sql: str) -> list[str]:

@@ -122,6 +122,8 @@ class Resolver:
 
     def describe(self, item: exp.Expr) -> list[tuple[str, str]] | None:
         """The columns of a FROM item, unless DuckDB cannot bind it alone."""
+        if not is_repeatable(item):
+            return None
         try:
             return self.tables.session.describe(f"FROM {written(item)}", self.parameters_of(item))
         except QueryError:
@@ -348,8 +350,7 @@ class Resolver:
             relation.query = Opaque(node, [self.query_of(each) for each in subqueries])
         if isinstance(call, exp.Identifier) and not node.alias and "." in call.name:
             relation.label = call.name.rsplit("/", 1)[-1].split(".")[0]
-        if is_repeatable(node):
-            relation.columns = _names(self.describe(node))
+        relation.columns = _names(self.describe(node))
 
 
 def _names(columns: list[tuple[str, str]] | None) -> list[str] | None:

@@ -10,7 +10,7 @@ from sqlglot import exp
 from agent.mediator.analysis.blocks import folds, groups_plainly, having_on_keys, is_cut, meanings_of, passing
 from agent.mediator.analysis.conditions import conjuncts, disjuncts, equal, never_null
 from agent.mediator.analysis.contexts import Context, Contexts, joined, membership, tightened
-from agent.mediator.analysis.functions import is_repeatable
+from agent.mediator.analysis.functions import is_aggregated, is_repeatable
 from agent.mediator.analysis.resolving import Resolver
 from agent.mediator.analysis.tree import (
     Block,
@@ -94,9 +94,10 @@ class UseFinder:
         if block.subqueries or any(each.find(exp.Query) for each in where):
             place = place.given(self._contexts.of_source(source))
             yield from self._conditions(where, place)
-            per_row = place.given(self._contexts.of_conditions(where)) if groups_plainly(block) else outside
+            per_row = place.given(self._contexts.of_conditions(where))
             for subquery in block.subqueries:
-                yield from self.query(self._resolver.query_of(subquery), per_row.needing_all())
+                within = per_row if groups_plainly(block) or is_aggregated(subquery) else outside
+                yield from self.query(self._resolver.query_of(subquery), within.needing_all())
 
     def _compound(self, compound: Compound, place: Place, seen_as: Relation | None) -> Iterator[Use]:
         for index, branch in enumerate(compound.branches):

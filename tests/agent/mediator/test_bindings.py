@@ -60,6 +60,15 @@ BOUND = {
         "SELECT (SELECT max(price) FROM shop s WHERE s.code = v.code) FROM visited v WHERE id = 2",
         "5",
     ),
+    "inside an aggregate": ("SELECT sum((SELECT price FROM shop WHERE code = v.code)) FROM visited v", "25"),
+    "a struct's field": (
+        "SELECT price FROM (SELECT {'code': '2'} AS item) k JOIN shop ON code = k.item.code",
+        "2",
+    ),
+    "groups": (
+        "SELECT price FROM shop JOIN (SELECT code, list(id) FROM visited GROUP BY code) USING (code)",
+        "25",
+    ),
     "LATERAL": ("SELECT price FROM visited v, LATERAL (FROM shop s WHERE s.code = v.code LIMIT 1)", "25"),
     "a CTE": (f"WITH w(c) AS (SELECT code FROM visited) {SHOP} JOIN w ON c = code", "25"),
     "a CTE of VALUES": (f"WITH w(c) AS (VALUES ('1'), ('6')) {SHOP} JOIN w ON c = code", "16"),

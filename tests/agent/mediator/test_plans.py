@@ -3,7 +3,7 @@
 import duckdb
 import pytest
 
-from agent.mediator.analysis.functions import is_repeatable
+from agent.mediator.analysis.functions import aggregates, is_repeatable
 from agent.mediator.analysis.parsing import parse, written
 from agent.mediator.answering import Mediator
 from agent.mediator.planning.planner import make_plan
@@ -82,7 +82,16 @@ def test_a_long_condition_and_a_doubling_chain_of_ctes_are_planned(ask):
     assert len(ask.rows(f"WITH c0 AS (SELECT id FROM visited), {ctes} FROM c25")) == 4
 
 
+def test_every_aggregate_of_duckdbs_is_seen_as_one():
+    names = duckdb.sql(
+        "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
+    )
+    calls = [f"SELECT {name}({arguments})" for (name,) in names.fetchall() for arguments in ("a", "a, b")]
+    assert [sql for sql in calls if not aggregates(parse(sql))] == []
+
+
 EXPRESSIONS = """
+    $$it's \\n$$; e'a\\n\\\\b'; e'it''s'
     n / 2; n // 2; n % 3; -n * 2 + 1; 7 - (n - 1); n::DECIMAL; '1.005'::DECIMAL(6, 2); n::FLOAT / 3; 1e3
     1_000; .5; s[2]; s[2:3]; s[:-2]; [1, 2][1]; {'a': n}['a']; s || NULL; concat(s, NULL); s ~ 'b'
     s !~ 'b'; s ^@ 'A'; s LIKE 'A!%%' ESCAPE '!'; s NOT ILIKE 'a%'; s GLOB 'A*'; s SIMILAR TO 'A.*'

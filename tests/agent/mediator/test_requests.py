@@ -87,6 +87,7 @@ WHOLE = [
     "SELECT name FROM dearest_first LIMIT 5",
     "SELECT count(*) FROM directory_results LIMIT 1",
     "SELECT (SELECT max(d.cost)) FROM directory_results d LIMIT 1",
+    "SELECT list(name ORDER BY cost)[-1] FROM directory_results LIMIT 1",
     "SELECT geomean(cost + 1)::INT FROM directory_results LIMIT 1",
     "SELECT DISTINCT count(*) OVER () FROM directory_results LIMIT 1",
     "SELECT id FROM visited v ANTI JOIN directory_results d ON d.cost = v.id + 196 LIMIT 1",
