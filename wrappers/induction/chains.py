@@ -35,7 +35,15 @@ def chains(label: Rows, parent: Region) -> list[Chain]:
     found = []
     for page in pages:
         seen = [
-            sorted({s for place in column if (s := place.seen_from(page))}, key=_order) for column in columns
+            sorted(
+                {
+                    s
+                    for place in column
+                    if page in (place.page, _row_page(place, parent)) and (s := place.seen_from(page))
+                },
+                key=_order,
+            )
+            for column in columns
         ]
         if not all(seen) or (
             len(rows) == 1

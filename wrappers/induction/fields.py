@@ -14,7 +14,7 @@ from wrappers.induction.ends import end_rules
 from wrappers.induction.labels import Value
 from wrappers.induction.moves import Candidate, Seed, steps_of
 from wrappers.induction.page import Span, is_bounded, page_of, span_of
-from wrappers.induction.places import rank_places
+from wrappers.induction.places import in_menu, rank_places
 from wrappers.induction.resemblance import Look, Resemblance, value_look
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.stalker import Tally, learn_disjuncts
@@ -55,7 +55,7 @@ class Option:
     gains: list[float] = field(default_factory=list)
 
     def score(self, among: Sequence[int]) -> float:
-        return sum(self.gains[n] for n in among) / (len(self.gains) + 0.5) - RISK_WEIGHT * self.risk
+        return sum(self.gains[n] for n in among) / (len(self.gains) + 1.5) - RISK_WEIGHT * self.risk
 
 
 class FieldRule(NamedTuple):
@@ -103,7 +103,7 @@ def learn_rule(
             chosen.append(extra)
             open_places = [n for n in open_places if not extra.matched[n]]
     gains = [next((o.gains[n] for o in chosen if o.matched[n]), 0) for n in range(len(others))]
-    score = sum(gains) / (len(gains) + 0.5) - RISK_WEIGHT * sum(option.risk for option in chosen)
+    score = sum(gains) / (len(gains) + 1.5) - RISK_WEIGHT * sum(option.risk for option in chosen)
     everywhere = range(len(others))
     rivals = [o for o in pool if chosen and o.covered >= chosen[0].covered and o not in chosen]
     rivals.sort(key=lambda option: -option.score(everywhere))
@@ -244,9 +244,13 @@ class _Covering:
         for labelled, group in by_labels.items():
             self._resemble(labelled, group)
             for option in group:
-                if Signal.VARIETY in self.setting and (found := [span for span in option.values if span]):
+                if (
+                    Signal.VARIETY in self.setting
+                    and in_menu(option.place)
+                    and (found := [span for span in option.values if span])
+                ):
                     sameness = fmean(text(span) == text(option.place) for span in found)
-                    option.gains = [gain - 0.2 * sameness**2 * (gain > 0.2) for gain in option.gains]
+                    option.gains = [gain - 0.35 * sameness**2 * (gain > 0.35) for gain in option.gains]
         everywhere = range(len(self.others))
         for option in sorted(options, key=lambda option: option.score(everywhere)):
             voters[option.place] = option
@@ -270,7 +274,7 @@ class _Covering:
             {span: self.look(span, parent) for span in {option.values[n] for option in group} if span}
             for n, parent in enumerate(self.others)
         ]
-        resemblance = Resemblance(labels, [looks.values() for looks in found], slack=0.9)
+        resemblance = Resemblance(labels, [looks.values() for looks in found])
         gains = [{span: resemblance.gain(look) for span, look in looks.items()} for looks in found]
         for option in group:
             option.gains = [gains[n][span] if span else 0.0 for n, span in enumerate(option.values)]

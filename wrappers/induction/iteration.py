@@ -87,6 +87,8 @@ def _by_landmark(chain: Chain, floor: int, ceiling: int, setting: Setting) -> It
     everywhere = {landmark: risks for row in found for landmark, risks in row.items() if landmark in shared}
     for landmark, risks in everywhere.items():
         head = landmark[0]
+        if isinstance(head, str) and head.isalnum() and len(places) == 2 and landmark not in leading:
+            continue
         opens = isinstance(head, Tag) and head.name[0] != "/" and head.name not in ("br", "hr")
         rule = Disjunct((Step(Op.UNTIL if opens else Op.TO, landmark),))
         risk = 1.3 + risks[0] + 0.5 * (len(risks) > 1) + 0.3 * (not opens)

@@ -5,7 +5,7 @@ item's place is measured against the best that any rule finds in the same parent
 """
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import dropwhile, pairwise
 from math import log
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from wrappers.induction.terminals import tag_choices
 from wrappers.rules.apply import Region
 from wrappers.text.markup import BLOCKS, opening
 
-_LONG_GAP = 50
+_LONG_GAP = 150
 
 
 class Item(NamedTuple):
@@ -134,7 +134,7 @@ class Kinship:
         return 0.7 * tall + parts + _lacking(self._shape, item.shape) / 2 + 0.5 * max(0, stretch - 1.4)
 
 
-def _lacking(traits: Traits, other: Iterable[Hashable]) -> float:
+def _lacking(traits: Traits, other: Traits) -> float:
     return sum(weight for trait, weight in traits.items() if trait not in other)
 
 

@@ -70,7 +70,8 @@ class Seed:
                     Step(op, (choice.terminal,)), page, at, at, _STEP_RISK + self._risk(choice), choice.named
                 )
                 for choice in choices(page, at, self.setting)
-                if op in (Op.TO, Op.UNTIL) or isinstance(choice.terminal, Tag)
+                if op is Op.TO
+                or (not _is_word(choice) if op is Op.UNTIL else isinstance(choice.terminal, Tag))
             ]
         return self._moves[page, at, op]
 
@@ -260,6 +261,11 @@ class Seed:
                     risk += max(choice.risk for choice in literal) + min(0, *map(self._risk, literal))
                     step = Step(Op.TO, tuple(choice.terminal for choice in literal))
                     yield Move(step, page, first, stop, risk, any(choice.named for choice in literal))
+
+
+def _is_word(choice: Choice) -> bool:
+    """A value's own first word would only ever find that value again."""
+    return isinstance(choice.terminal, str) and choice.terminal.isalnum()
 
 
 def is_plain_text(page: Page, at: int) -> bool:

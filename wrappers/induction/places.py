@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from math import log2
 
+from wrappers.induction.locating import LINK_ATTRIBUTES
 from wrappers.induction.page import Page, Span
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.terminals import is_caption, marks, mentions
@@ -41,7 +42,14 @@ def rank_places(
     return {place: risks[place] for place in sorted(order, key=order.__getitem__)}
 
 
+def in_menu(place: Span) -> bool:
+    """Say whether a place is a link or an entry, as in a menu that names every possible value."""
+    return any(place.page.names[at] in ("a", "li", "option") for at in place.page.ancestors(place.first)[:2])
+
+
 def _is_unseen(place: Span, page: Page) -> bool:
+    if (host := place.page.host) and host.step.landmark[0] in LINK_ATTRIBUTES:
+        return bool(_looseness(place))  # A person can copy a link's whole address.
     return place.page is not page or any(page.names[at] == "title" for at in page.ancestors(place.first)[:1])
 
 
@@ -59,7 +67,8 @@ def _surroundings(place: Span, name: str, setting: Setting) -> float:
     around = [page.names[at] for at in page.ancestors(first)]
     risk = 0.15 * (after < len(page.tokens) and not page.breaks(last, after))
     risk += 0.8 * ("option" in around or "nav" in around) - 0.5 * ("h1" in around)
-    risk += 0.3 * bool(page.host and page.host.step.op is Op.ATTRIBUTE)
+    if page.host and page.host.step.op is Op.ATTRIBUTE:
+        risk += -1 if page.host.step.landmark[0] in LINK_ATTRIBUTES and not _looseness(place) else 0.3
     if before >= 0 and first - before <= 6:
         caption = page.tokens[max(0, page.word_before(before) - 2) : before + 1]
         if Signal.NAMES in setting and any(mentions(word, name) for word in caption if word.isalpha()):

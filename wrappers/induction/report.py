@@ -1,20 +1,25 @@
 """What the learner has to say of each node: its rule, how often it matched, and its doubts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from wrappers.extraction import read_record, text_of
 from wrappers.induction.fields import FieldRule
 from wrappers.induction.hierarchy import Outcome
+from wrappers.induction.kinship import Item, describe_item
 from wrappers.induction.layouts import Layout
 from wrappers.induction.page import Span, span_of
+from wrappers.induction.terminals import CAPTION_TAGS
+from wrappers.rules.apply import Region
 from wrappers.rules.notation import describe
+from wrappers.rules.syntax import Tag
 from wrappers.suggestion import first_difference, shorten
-from wrappers.tree import Field, ListNode, NodePath, Record, dotted, values_at, walk
+from wrappers.tree import Field, ListNode, NodePath, Record, values_at, walk
 from wrappers.values import UNSETTLED, locale_hint
 from wrappers.wrapper import Wrapper
 
-_CLOSE_CALL = 0.05
+_CLOSE_CALL = 0.08
 _ODD = 0.3
 
 
@@ -52,7 +57,9 @@ def reports(
             )
             rule += [f"items: {line}" for line in describe(node.items, wrapper.wildcards)]
             doubts += _list_doubts(outcome, outcome.layout) if outcome and outcome.layout else ()
-        name = dotted(wrapper.nodes, path)
+            if len(path) == 1 and (empty := len(values) - len(found)) and node.rule:
+                doubts.append(f"No rows on {empty} of {len(values)} pages. If one has rows, label it.")
+        name = ".".join(path)
         yield Report(name, path, kind, tuple(rule), len(found), len(values), tuple(samples), tuple(doubts))
 
 
@@ -71,8 +78,11 @@ def _field_doubts(learned: FieldRule) -> Iterator[str]:
             f", as are {len(odd) - 1} more." if odd[1:] else "."
         )
     for rival in learned.rivals:
-        if best.score(places) - rival.score(places) > _CLOSE_CALL:
-            break
+        # Another end for the same place is a smaller matter than another place.
+        if best.score(places) - rival.score(places) > _CLOSE_CALL * (
+            0.5 if rival.place == best.place else 2.5
+        ):
+            continue
         for n in places:
             if (
                 rival.values[n]
@@ -86,15 +96,24 @@ def _field_doubts(learned: FieldRule) -> Iterator[str]:
 def _list_doubts(outcome: Outcome, layout: Layout) -> Iterator[str]:
     node = outcome.node
     assert isinstance(node, ListNode)
-    pairs = [
-        pair
+    rows = [describe_item(row) for fit in layout.fits for row in fit.rows[:10]]
+    kept = [
+        [(gain, item) for gain, item in zip(*place, strict=True) if gain]
         for place in zip(layout.gains, layout.unlabelled, strict=True)
-        for pair in zip(*place, strict=True)
     ]
-    if odd := [item for gain, item in pairs if gain and gain < _ODD / 2]:
+    if odd := [
+        item
+        for place in kept
+        for gain, item in place
+        if gain < 0 or (node.plain and (gain < _ODD or _is_title(item, rows)))
+    ]:
         yield f"The row {_quote(span_of(odd[0]))} is unlike the labelled rows."
+    if not any(map(any, (_left_out(fit.rows) for fit in layout.fits))):
+        for skipped in (span for items in layout.items for span in _left_out(items)):
+            yield f"{_quote(skipped)} stands between two rows, and is left out."
+            break
     for shortfall, rival in outcome.rivals[:12]:
-        if shortfall > 2 * _CLOSE_CALL:
+        if shortfall > _CLOSE_CALL:
             break
         for parent in outcome.parents:
             mine, theirs = (read_record((one,), parent, text_of)[node.name] for one in (node, rival))
@@ -102,3 +121,26 @@ def _list_doubts(outcome: Outcome, layout: Layout) -> Iterator[str]:
                 own, other = first_difference(mine, theirs)
                 yield f"Another rule fits as well, and gives {_quote(other)} for {_quote(own)}."
                 return
+
+
+def _is_title(item: Region, rows: Sequence[Item]) -> bool:
+    """Say whether an item reads like a sub-heading: it ends in a colon, or is all bold or capitals."""
+
+    def signs(one: Item) -> set[Hashable]:
+        bold = {
+            part
+            for part in one.parts
+            if isinstance(part, Tag) and part.name in CAPTION_TAGS and one.length < 60
+        }
+        return {*bold, *one.shape.keys() & {("ends", ":")}, *["capitals"] * "".join(one.words).isupper()}
+
+    return (
+        len(rows) > 1 and bool(signs(describe_item(item)).difference(*map(signs, rows))) and rows[0].lines < 3
+    )
+
+
+def _left_out(items: Sequence[Region]) -> Iterator[Span]:
+    for one, following in pairwise(items):
+        between = span_of(one._replace(lo=one.hi, hi=following.tag)) if one.page is following.page else None
+        if between and sum(map(str.isalpha, between.text)) > 2:
+            yield between

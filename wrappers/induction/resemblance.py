@@ -14,10 +14,14 @@ from wrappers.induction.page import Page, Span
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.terminals import is_caption, marks
 from wrappers.rules.apply import Region
-from wrappers.text.markup import opening
+from wrappers.text.markup import HEADINGS, opening
 from wrappers.text.patterns import pattern_of
 
-Traits: TypeAlias = dict[Hashable, float]
+Traits: TypeAlias = dict[tuple[Hashable, ...], float]
+"""Each trait is its kind and its value, with a weight."""
+
+_SLACK = 0.9
+"""How far the log of a value's length may differ from the labels' at no cost."""
 
 
 class Look(NamedTuple):
@@ -29,13 +33,12 @@ class Look(NamedTuple):
 class Resemblance:
     """Scores looks against the labels': 1 is as good as a label, and below 0 is worse than nothing."""
 
-    def __init__(self, labels: Sequence[Look], found: Sequence[Iterable[Look]], slack: float) -> None:
-        """`found` holds all that any candidate finds in each unlabelled place; `slack` is in log length."""
+    def __init__(self, labels: Sequence[Look], found: Sequence[Iterable[Look]]) -> None:
+        """`found` holds all that any candidate finds in each unlabelled place."""
         recurring: Counter[Hashable] = Counter()
         for looks in [*found, *([label] for label in labels)]:
             recurring.update({trait for look in looks for trait in look.traits})
         places = len(found) + len(labels)
-        self._slack = slack
         self._lengths = min(label.length for label in labels), max(label.length for label in labels)
         distinct = {frozenset(label.traits): label.traits for label in labels}
         self._labels = [
@@ -47,15 +50,20 @@ class Resemblance:
         ]
 
     def gain(self, look: Look) -> float:
-        traits = look.traits
-        loss = min(
-            sum(weight for trait, weight in label.items() if trait not in traits) for label in self._labels
-        )
         shortest, longest = self._lengths
         stretch = max(log((shortest + 4) / (look.length + 4)), log((look.length + 4) / (longest + 4)))
-        loss += 0.5 * max(0, stretch - self._slack)
+        loss = min(_loss(label, look.traits, 0.5 * max(0, stretch - _SLACK)) for label in self._labels)
         # Right values differ a little too, and chasing that would reward rules that trim them to fit.
         return max(-1.0, 1 - loss + 0.7 * min(loss, 0.25))
+
+
+def _loss(label: Traits, traits: Traits, stretch: float) -> float:
+    lacking = [(trait, weight) for trait, weight in label.items() if trait not in traits]
+    telling = sum(weight for trait, weight in lacking if trait[0] in ("caption", "column", "in"))
+    rest = stretch + sum(weight for _, weight in lacking) - telling
+    # What fills the same named element as the label may have any shape and any neighbours.
+    same_element = any(trait[0] == "fills" and trait in traits for trait in label)
+    return telling + rest * (0.35 if same_element else 1)
 
 
 def value_look(span: Span, parent: Region, setting: Setting) -> Look:
@@ -73,9 +81,13 @@ def value_look(span: Span, parent: Region, setting: Setting) -> Look:
         }
     if cell := next((at for at in holders if page.names[at] in ("td", "th")), None):
         traits["column", _column(page, cell)] = 0.7
+    for at in holders[:3]:
+        own = marks(page.tokens[at])
+        if before < at and page.end_of(at) <= after and (own or page.names[at] in HEADINGS):
+            traits["fills", page.names[at], own] = 0
     traits["lines", page.breaks(first, last)] = 0.35 if page.breaks(first, last) else 0.9
     if page.ancestors(first) == page.ancestors(last):
-        traits["one element"] = 0.4
+        traits["element", True] = 0.4
     traits["opens line", before < floor or page.breaks(before, first)] = 0.25
     traits["closes line", after >= ceiling or page.breaks(last, after)] = 0.25
     traits["opens text", before < floor or before < first - 1] = 0.2
