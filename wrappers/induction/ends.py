@@ -40,9 +40,16 @@ def end_rules(seed: Seed) -> list[End]:
         ]
     for risk, landmark, at in _landmarks_after(seed, following, ceiling):
         stop, until, back = (Step(op, landmark) for op in (Op.STOP, Op.UNTIL, Op.BACK_TO))
-        found += [End(risk + 0.35, (stop,)), End(risk + 0.4, (until,)), End(risk + 0.6, (back,))]
+        found += [
+            End(risk + 0.35 + 0.3 * bool(page.names[at]), (stop,)),
+            End(risk + 0.4, (until,)),
+            End(risk + 0.6, (back,)),
+        ]
         if one_line and not page.breaks(last, at + len(landmark)):
-            found += [End(risk + 0.33, (_LINE_END, stop)), End(risk + 0.65, (_LINE_END, back))]
+            found += [
+                End(risk + 0.33 + 0.3 * bool(page.names[at]), (_LINE_END, stop)),
+                End(risk + 0.65, (_LINE_END, back)),
+            ]
         inside = page.count(landmark, page.starts[first], page.starts[at])
         if 0 < inside <= _MAX_REPEATS:
             found.append(End(risk + 0.9, (*[Step(Op.TO, landmark)] * inside, until)))

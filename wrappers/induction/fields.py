@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cache
 from itertools import islice
-from statistics import fmean
 from typing import NamedTuple
 
 from wrappers.induction.ends import end_rules
 from wrappers.induction.labels import Value
 from wrappers.induction.moves import Candidate, Seed, steps_of
-from wrappers.induction.page import Span, is_bounded, page_of, span_of
-from wrappers.induction.places import in_menu, rank_places
-from wrappers.induction.resemblance import Look, Resemblance, value_look
+from wrappers.induction.options import RISK_WEIGHT, Appraiser, Option, evidence
+from wrappers.induction.page import Span, filled, is_bounded, page_of, span_of
+from wrappers.induction.places import rank_places
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.stalker import Tally, learn_disjuncts
 from wrappers.induction.trial import Trial
 from wrappers.rules.apply import Region
-from wrappers.rules.syntax import Disjunct, Rule
+from wrappers.rules.syntax import Disjunct, Rule, Steps
 
-RISK_WEIGHT = 0.06
-"""What a unit of risk costs, where a good value in every unlabelled place earns 1."""
+_COVERAGE = 0.6
 _PLACES = 8
 _STARTS = 200
 _BEHAVIOURS = 40
@@ -39,23 +35,6 @@ class Case(NamedTuple):
     label: Value
     near: tuple[Span, ...] = ()
     taken: tuple[Span, ...] = ()
-
-
-@dataclass
-class Option:
-    """A disjunct that fits the labels, with what it finds in the labelled and the unlabelled parents."""
-
-    disjunct: Disjunct
-    risk: float
-    place: Span
-    labelled: list[Span | None]
-    covered: frozenset[int]
-    matched: list[bool] = field(default_factory=list)
-    values: list[Span | None] = field(default_factory=list)
-    gains: list[float] = field(default_factory=list)
-
-    def score(self, among: Sequence[int]) -> float:
-        return sum(self.gains[n] for n in among) / (len(self.gains) + 1.5) - RISK_WEIGHT * self.risk
 
 
 class FieldRule(NamedTuple):
@@ -85,7 +64,8 @@ def learn_rule(
             missed.append(cases[seed].label)
             uncovered.remove(seed)
             continue
-        best = max(options, key=lambda option: (len(option.covered), option.score(open_places)))
+        # One contrived disjunct for all labels is worse than a plain one for each layout.
+        best = max(options, key=lambda o: _COVERAGE * len(o.covered) / len(uncovered) + o.score(open_places))
         chosen.append(best)
         pool += options
         uncovered = [n for n in uncovered if n not in best.covered]
@@ -103,11 +83,19 @@ def learn_rule(
             chosen.append(extra)
             open_places = [n for n in open_places if not extra.matched[n]]
     gains = [next((o.gains[n] for o in chosen if o.matched[n]), 0) for n in range(len(others))]
-    score = sum(gains) / (len(gains) + 1.5) - RISK_WEIGHT * sum(option.risk for option in chosen)
-    everywhere = range(len(others))
+    score = evidence(gains, len(gains)) - RISK_WEIGHT * sum(option.risk for option in chosen)
     rivals = [o for o in pool if chosen and o.covered >= chosen[0].covered and o not in chosen]
-    rivals.sort(key=lambda option: -option.score(everywhere))
+    rivals.sort(key=lambda option: -option.score())
     return FieldRule(tuple(option.disjunct for option in chosen), score, chosen, rivals, missed)
+
+
+def _fit_risk(region: Region, end: Steps, open_end: bool, elements: Sequence[int]) -> float:
+    """Prefer to take a value that fills elements as the outermost of them, and never to leave its end open."""
+    risk = 0.7 * (not end) if open_end else 0.1 * len(end)
+    if elements:
+        entered = page_of(region).index(region.tag)
+        risk += 0.15 * elements[::-1].index(entered) if entered in elements and not end else 0.7
+    return risk
 
 
 def _sure(option: Option, among: Sequence[int]) -> bool:
@@ -119,8 +107,7 @@ class _Covering:
         self.name, self.cases, self.others, self.setting = name, cases, others, setting
         self.places = [case.label.inside(case.parent) for case in cases]
         self.labelled = Trial([case.parent for case in cases])
-        self.unlabelled = Trial(others)
-        self.look = cache(lambda span, parent: value_look(span, parent, setting))
+        self.appraiser = Appraiser([case.parent for case in cases], others, setting)
 
     def whole(self) -> Option | None:
         """Where each plain value is all of its element, no part of the element is a likelier rule."""
@@ -128,7 +115,7 @@ class _Covering:
             return None
         place = span_of(self.cases[0].parent)
         if option := place and self._option(Disjunct(), place, range(len(self.cases))):
-            self._appraise([option])
+            self.appraiser.appraise([option])
         return option or None
 
     def prefix_length(self, case: int) -> int:
@@ -150,7 +137,7 @@ class _Covering:
             for place, risk in islice(places.items(), 2 * _PLACES)
         )
         options = [option for own in islice(filter(None, found), wanted) for option in own]
-        self._appraise(options)
+        self.appraiser.appraise(options)
         return options
 
     def _options_at(self, place: Span, risk: float, guides: list[int], judges: list[int]) -> Iterator[Option]:
@@ -164,18 +151,17 @@ class _Covering:
                 tallies[behaviour] = self._tally(guiding.reach(Disjunct(steps)), guides)
             return tallies[behaviour]
 
-        ends = end_rules(seed)
+        ends, elements = end_rules(seed), filled(place, seed.floor(place.page))
         behaviours: Counter[tuple[int, int]] = Counter()
         for start in learn_disjuncts(seed, seed.initial_candidates(), tally)[:_STARTS]:
-            behaviour = self.labelled.behaviour(start.steps), self.unlabelled.behaviour(start.steps)
+            behaviour = self.labelled.behaviour(start.steps), self.appraiser.trial.behaviour(start.steps)
             behaviours[behaviour] += 1
             if len(behaviours) > _BEHAVIOURS:
                 break
             if behaviours[behaviour] > (1 if len(self.others) > 2 else 3):
                 continue
             fitting = []
-            reached = guiding.reach(Disjunct(start.steps))[0]
-            bounded = bool(reached) and is_bounded(reached[0])
+            open_end = not all(map(is_bounded, guiding.reach(Disjunct(start.steps))[0][:1]))
             for end in ends:
                 disjunct = Disjunct(start.steps, end.steps)
                 reached = guiding.reach(disjunct)[0]
@@ -185,10 +171,7 @@ class _Covering:
                     and (option := self._option(disjunct, place, judges))
                 ):
                     option.risk = (
-                        risk
-                        + start.risk
-                        + end.risk
-                        + (0.1 * len(end.steps) if bounded else 0.7 * (not end.steps))
+                        risk + start.risk + end.risk + _fit_risk(reached[0], end.steps, open_end, elements)
                     )
                     fitting.append(option)
                     most = max(len(option.covered) for option in fitting)
@@ -226,55 +209,3 @@ class _Covering:
                 if span not in self.places[n] and (span or self.cases[n].label.text is not None):
                     return None
         return Option(disjunct, 0, place, spans, frozenset(n for n in judges if spans[n]))
-
-    def _appraise(self, options: Sequence[Option]) -> None:
-        """Fill in what each option finds in the unlabelled parents, and what that is worth."""
-        by_labels: dict[tuple[Span | None, ...], list[Option]] = defaultdict(list)
-        for option in options:
-            reach = self.unlabelled.reach(option.disjunct)
-            option.matched = [bool(regions) for regions in reach]
-            option.values = [span_of(regions[0]) if regions else None for regions in reach]
-            option.gains = [0.0] * len(reach)
-            by_labels[tuple(option.labelled)].append(option)
-        if Signal.RESEMBLANCE not in self.setting:
-            return
-        text = cache(lambda span: span.text if span.last - span.first < 2000 else "")
-        votes: list[Counter[str]] = [Counter() for _ in self.others]
-        voters: dict[Span, Option] = {}
-        for labelled, group in by_labels.items():
-            self._resemble(labelled, group)
-            for option in group:
-                if (
-                    Signal.VARIETY in self.setting
-                    and in_menu(option.place)
-                    and (found := [span for span in option.values if span])
-                ):
-                    sameness = fmean(text(span) == text(option.place) for span in found)
-                    option.gains = [gain - 0.35 * sameness**2 * (gain > 0.35) for gain in option.gains]
-        everywhere = range(len(self.others))
-        for option in sorted(options, key=lambda option: option.score(everywhere)):
-            voters[option.place] = option
-        if Signal.AGREEMENT in self.setting and len(voters) > 1:
-            for voter in voters.values():
-                for n, span in enumerate(voter.values):
-                    if span and voter.gains[n] > 0.5 and text(span) != text(voter.place):
-                        votes[n][text(span)] += 1
-            for option in options:
-                own = voters[option.place].values
-                for n, span in enumerate(option.values):
-                    if span:
-                        agreeing = votes[n][text(span)] - (own[n] is not None and text(own[n]) == text(span))
-                        option.gains[n] += 0.3 * max(0, agreeing) / (max(0, agreeing) + 1)
-
-    def _resemble(self, labelled: Sequence[Span | None], group: Sequence[Option]) -> None:
-        labels = [
-            self.look(span, case.parent) for span, case in zip(labelled, self.cases, strict=True) if span
-        ]
-        found: list[dict[Span, Look]] = [
-            {span: self.look(span, parent) for span in {option.values[n] for option in group} if span}
-            for n, parent in enumerate(self.others)
-        ]
-        resemblance = Resemblance(labels, [looks.values() for looks in found])
-        gains = [{span: resemblance.gain(look) for span, look in looks.items()} for looks in found]
-        for option in group:
-            option.gains = [gains[n][span] if span else 0.0 for n, span in enumerate(option.values)]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from wrappers.induction.page import Page, page_of, span_of
 from wrappers.induction.resemblance import Traits, shape_of, surroundings
-from wrappers.induction.terminals import tag_choices
+from wrappers.induction.terminals import marks, tag_choices
 from wrappers.rules.apply import Region
 from wrappers.text.markup import BLOCKS, opening
 
@@ -25,7 +25,10 @@ class Item(NamedTuple):
     shape: Traits
     length: int
     lines: int
+    names: frozenset[str]
+    """Its own classes and the like."""
     is_element: bool
+    parent: tuple[int, ...]
     line: tuple[Page, int]
     """The block boundary that its text follows."""
     heading: tuple[str, ...]
@@ -69,7 +72,9 @@ def describe_item(item: Region) -> Item:
         shape_of(text),
         len(text),
         lines,
+        frozenset(marks(page.tokens[own]) if is_element else ()),
         is_element,
+        holders[1:2],
         line,
         _heading(page, own),
         words,
@@ -93,6 +98,7 @@ class Kinship:
             trait: w for trait, w in rows[0].shape.items() if all(trait in row.shape for row in rows)
         }
         self._lengths = min(row.length for row in rows), max(row.length for row in rows)
+        self._names = frozenset.intersection(*(row.names for row in rows)) if len(rows) > 1 else frozenset()
         self._lines = max(row.lines for row in rows)
         self._headings = {row.heading for row in rows}
         seen = [{_heading(page, at + 1) for at in page.headings} for page in dict.fromkeys(pages)]
@@ -130,12 +136,32 @@ class Kinship:
         parts = len(self._parts - item.parts) / max(3, len(self._parts)) * (0.9 if item.is_element else 1.6)
         shortest, longest = self._lengths
         stretch = max(log((shortest + 4) / (item.length + 4)), log((item.length + 4) / (longest + 4)))
+        stranger = item.is_element and bool(self._names) and self._names.isdisjoint(item.names)
         tall = item.lines > 1 + 2 * self._lines
-        return 0.7 * tall + parts + _lacking(self._shape, item.shape) / 2 + 0.5 * max(0, stretch - 1.4)
+        return (
+            0.9 * stranger
+            + 0.7 * tall
+            + parts
+            + _lacking(self._shape, item.shape) / 2
+            + 0.5 * max(0, stretch - 1.4)
+        )
 
 
 def _lacking(traits: Traits, other: Traits) -> float:
     return sum(weight for trait, weight in traits.items() if trait not in other)
+
+
+def is_next_row(rows: Sequence[Item], item: Item) -> bool:
+    """Say whether an element follows the rows at once, in their place, with all the parts that they share."""
+    last = rows[-1]
+    return (
+        item.is_element
+        and last.is_element
+        and item.extent[0] == last.extent[1]
+        and item.parent == last.parent
+        and item.parts >= frozenset.intersection(*(row.parts for row in rows))
+        and item.length > 0
+    )
 
 
 def cohesive(items: Sequence[Item], usual_gap: int) -> int:

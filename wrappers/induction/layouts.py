@@ -9,9 +9,9 @@ from itertools import islice, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from wrappers.induction.fields import RISK_WEIGHT
-from wrappers.induction.kinship import Kinship, cohesive, describe_item
+from wrappers.induction.kinship import Kinship, cohesive, describe_item, is_next_row
 from wrappers.induction.labels import Rows, values_in
+from wrappers.induction.options import RISK_WEIGHT
 from wrappers.induction.page import Span, page_of, span_of
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.trial import Trial
@@ -79,6 +79,7 @@ class Judge:
         found = [items(parent) for parent in range(len(reaches[0]))]
         fits = [self.fit(found[n], n) for n in range(len(self.cases))]
         misfit = fmean(self._misfit(fit, case.label) for fit, case in zip(fits, self.cases, strict=True))
+        misfit += 0.3 * self._has_loose_start(fits[must_fit], must_fit, iteration)
         return Layout(rule, iteration, risk, found, fits, misfit)
 
     def fit(self, items: Sequence[Region], case: int) -> Fit:
@@ -90,12 +91,28 @@ class Judge:
                 fit.rows.append(item)
             else:
                 fit.strays.append(item)
-        return fit
+        return fit._replace(strays=[], rest=fit.strays) if self._runs_on(fit) else fit
+
+    def _runs_on(self, fit: Fit) -> bool:
+        """Say whether rows just like the labelled ones follow at once: the user left out the `...`."""
+        if not fit.rows or not fit.strays or fit.strays[0].lo < fit.rows[-1].lo:
+            return False
+        rows, following = [self._item(row) for row in fit.rows[-3:]], self._item(fit.strays[0])
+        return is_next_row(rows, following)
+
+    def _has_loose_start(self, fit: Fit, case: int, iteration: Rule) -> bool:
+        """Say whether the item before the first separator takes in text that the other items lack."""
+        slack = [
+            self._item(item).length - sum(len(value.text or "") for _, value in values_in(row))
+            for item, row in zip(fit.rows[:3], self.cases[case].label.rows, strict=False)
+        ]
+        return not iteration[0].start and len(slack) > 1 and slack[0] > 3 * max(slack[1:]) + 3
 
     def _misfit(self, fit: Fit, label: Rows) -> float:
-        strays = sum(span_of(item) is not None for item in fit.strays[:50])
+        wordless = bool(fit.rows) and not span_of(fit.rows[0])
+        strays = sum(wordless or bool(span_of(item)) for item in fit.strays[:50])
         lost = len(fit.rows) < len(label.rows)
-        cut_short = not label.complete and not any(map(span_of, fit.rest))
+        cut_short = not label.complete and not any(wordless or span_of(item) for item in fit.rest)
         return (
             2 * lost
             + 0.6 * cut_short
@@ -129,11 +146,14 @@ class Judge:
         Given the amounts of text that they yield, one that only cuts the same text more coarsely is let off.
         """
         totals = [[self._total(layout, n) for n in range(len(layout.gains))] for layout in layouts]
-        best = [max(place) for place in zip(*totals, strict=True)]
+        # A layout that contradicts the labels sets no standard, however many items it finds.
+        least = min((layout.misfit for layout in layouts), default=0)
+        sound = [own for own, layout in zip(totals, layouts, strict=True) if layout.misfit <= least + 0.1]
+        best = [max(place) for place in zip(*sound, strict=True)]
         for number, layout in enumerate(layouts):
             loss = 0.0
             for place, most in enumerate(best):
-                short = most - totals[number][place]
+                short = max(0, most - totals[number][place])
                 if (
                     amounts
                     and totals[number][place] > 0
@@ -158,6 +178,8 @@ class Judge:
         # Where each labelled row has a line of its own, cutting a line in two must earn nothing.
         lines = [row.line for some in rows for row in some]
         by_line = len(set(lines)) == len(lines) > 1
+        if len(set(lines)) < len(lines) and all(len({row.line for row in some}) <= 1 for some in rows):
+            kept = min(kept, sum(item.line == items[0].line for item in items[skipped:]))
         good = {
             items[skipped + n].line if by_line else n: gain for n, gain in enumerate(gains[:kept]) if gain > 0
         }

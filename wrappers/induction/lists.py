@@ -6,6 +6,7 @@ from itertools import islice
 
 from wrappers.induction.chains import Chain, chains
 from wrappers.induction.iteration import Iteration, iterations
+from wrappers.induction.labels import Row, values_in
 from wrappers.induction.layouts import Judge, Layout
 from wrappers.induction.page import Span, span_of
 from wrappers.induction.scopes import Scope, containers, scopes, stops
@@ -59,8 +60,7 @@ def _layouts(name: str, chain: Chain, case: int, judge: Judge) -> list[Layout]:
     )
     if not fitting:
         return []
-    first_item = chain.page.index(fitting[0][1].tag if fitting[0][0].rule[0].start else fitting[0][1].lo)
-    first_item = min(first_item, chain.places[0].first)
+    first_item = _first_token(*fitting[0], judge.cases[case].label.rows[0], chain)
     distinct: dict[object, Scope] = {}
     for scope in sorted(
         scopes(chain, parent, first_item, name, setting, judge.trial), key=lambda scope: scope.risk
@@ -79,6 +79,14 @@ def _layouts(name: str, chain: Chain, case: int, judge: Judge) -> list[Layout]:
     return judge.rank(
         [*ranked, *(ended for layout in shortlist.values() for ended in _ended(layout, case, judge))]
     )
+
+
+def _first_token(iteration: Iteration, item: Region, row: Row, chain: Chain) -> int:
+    """Return where the first row begins: with its item or, where separators part the rows, its first value."""
+    if iteration.rule[0].start:
+        return min(chain.page.index(item.tag), chain.places[0].first)
+    seen = [value.inside(item)[-1].seen_from(chain.page) for _, value in values_in(row)]
+    return min(span.first for span in (*seen, chain.places[0]) if span)
 
 
 def _fitting_iterations(chain: Chain, case: int, judge: Judge) -> Iterator[tuple[Iteration, Region]]:

@@ -20,7 +20,7 @@ _STEP_RISK = 0.5
 _TOKEN_RISK = 0.12
 _NAME_BONUS = 0.45
 _MAX_LANDMARK = 5
-_MAX_REPEATS = 30
+_MAX_REPEATS = 60
 
 
 class Move(NamedTuple):
@@ -31,7 +31,8 @@ class Move(NamedTuple):
     first: int
     last: int
     risk: float
-    named: bool
+    named: bool | None
+    """Whether its landmark names something, or None if it is one of a count."""
 
     @property
     def begin(self) -> int:
@@ -95,10 +96,32 @@ class Seed:
             return [()]
         if isinstance(host.step.landmark[0], Tag):
             return [(move,) for move in self.moves(host.page, host.tag, Op.JSON)]
-        entry = Move(host.step, host.page, host.tag, host.tag, 0, True)
+        entry = Move(host.step, host.page, host.tag, host.tag, 0, None)
         if host.tag < self.floor(host.page):
             return [(entry,)]
-        return [(move, entry) for move in self.moves(host.page, host.tag, Op.TO)]
+        onto = self.moves(host.page, host.tag, Op.TO)
+        text = range(host.tag + 1, min(host.page.end_of(host.tag), host.page.word_after(host.tag) + 1))
+        ahead = self._looking_ahead(onto[0], text) if text else []
+        return [*((move, entry) for move in onto), *((move, onto[0], entry) for move in ahead)]
+
+    def _looking_ahead(self, move: Move, following: range) -> list[Move]:
+        """Stop short of a tag that is known by what follows it, as a link is by its text."""
+        if len(following) > _MAX_LANDMARK or Signal.CAPTIONS not in self.setting:
+            return []
+        page, last = move.page, following[-1]
+        middle = [choices(page, at, self.setting)[:1] for at in following[:-1]]
+        return [
+            Move(
+                Step(Op.UNTIL, (*move.step.landmark, *(c.terminal for c in picked))),
+                page,
+                move.first,
+                last,
+                0.1 + min(self._risk(picked[-1]), 0.3),
+                True,
+            )
+            for picked in product(*middle, choices(page, last, self.setting)[:6])
+            if picked[-1].named or isinstance(picked[-1].terminal, str)
+        ]
 
     def initial_candidates(self) -> list[Candidate]:
         """End on the tokens just before the place, or stop short of its first token."""
@@ -115,7 +138,18 @@ class Seed:
         if word == first - 1 or not finals:
             finals += [(move._replace(risk=move.risk + 0.2),) for move in self.moves(page, first, Op.UNTIL)]
             finals += [(move,) for move in self.spaces(page, first)]
-        return self.through_gateways(finals)
+        return self.through_gateways(finals + self._before_caption())
+
+    def _before_caption(self) -> list[Candidate]:
+        """Reach an element by the caption after it, as in `<b>16</b> votes`."""
+        page, first, last = self.place
+        caption = page.word_after(last)
+        if first <= self.floor(page) or caption >= page.index(self.region(page).hi) or caption == last + 1:
+            return []
+        if self.passing(page, first - 1) is not Op.INTO or not page.tokens[caption].isalpha():
+            return []
+        into = self.moves(page, first - 1, Op.INTO)[0]
+        return [(ahead, into) for ahead in self._looking_ahead(into, range(first, caption + 1))]
 
     def through_gateways(self, finals: list[Candidate]) -> list[Candidate]:
         return [(*gateway, *final) for gateway, final in product(self.gateways, finals)]
@@ -156,7 +190,7 @@ class Seed:
         total = 0.0 if candidate or self.parent.lo else 1.2  # What happens to come first on a page.
         for move, lo, hi in self._origins(candidate):
             total += move.risk
-            if not isinstance(move.step.landmark[0], str) or move.step.op not in (Op.ATTRIBUTE, Op.JSON):
+            if move.named is not None:
                 alone = move.page.count(move.step.landmark, lo, hi) == 1 or move.step.op is Op.INTO_EACH
                 commonness = (0.1 if alone else 0.45) if move.named else (0.4 if alone else 0.8)
                 total += commonness * log2(2 + max(0, move.first - move.page.index(lo))) / 3
@@ -172,15 +206,15 @@ class Seed:
         for anchor in self.anchors(page):
             if anchor.begin >= lo and anchor.last < move.first:
                 yield (*before, anchor, move, *after)
+        single = move.first == move.last
         earlier = (
-            [at for at in page.indexes(move.step.landmark) if floor <= at < move.first]
-            if move.first == move.last
-            else []
+            [at for at in page.indexes(move.step.landmark) if floor <= at < move.first] if single else []
         )
         if 1 <= len(earlier) <= _MAX_REPEATS and Signal.BREADTH in self.setting:
-            step = Step(Op.TO, move.step.landmark)
-            counted = [Move(step, page, at, at, 0.1, move.named) for at in earlier]
-            yield (*before, *counted, move._replace(risk=move.risk + 0.3), *after)
+            # Counting is the way to a table's column, and a poor second anywhere else.
+            risk = 0.02 if page.names[move.first] in ("td", "th") else 0.3
+            counted = [Move(Step(Op.TO, move.step.landmark), page, at, at, risk, None) for at in earlier]
+            yield (*before, *counted, move._replace(risk=move.risk + 0.3, named=None), *after)
 
     def _longer(self, move: Move, floor: int, after: Candidate) -> Iterator[Move]:
         (op, landmark), page = move.step, move.page

@@ -186,3 +186,10 @@ def is_bounded(region: Region) -> bool:
     return any(
         page.end_of(at) == page.index(region.hi) for at in page.ancestors(page.index(region.lo) - 1)[:3]
     )
+
+
+def filled(span: Span, floor: int) -> list[int]:
+    """List the elements, from the token before `floor` on, whose whole text a span is."""
+    page, first, last = span
+    before, after = max(page.word_before(first), floor - 2), page.word_after(last)
+    return [at for at in page.ancestors(first)[:4] if before < at and last < page.end_of(at) <= after]

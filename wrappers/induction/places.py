@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import log2
 
 from wrappers.induction.locating import LINK_ATTRIBUTES
-from wrappers.induction.page import Page, Span
+from wrappers.induction.page import Page, Span, filled
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.terminals import is_caption, marks, mentions
 from wrappers.rules.syntax import Op
@@ -43,8 +43,18 @@ def rank_places(
 
 
 def in_menu(place: Span) -> bool:
-    """Say whether a place is a link or an entry, as in a menu that names every possible value."""
-    return any(place.page.names[at] in ("a", "li", "option") for at in place.page.ancestors(place.first)[:2])
+    """Say whether a place is one of many entries or links, as in a menu that names every possible value."""
+    page = place.page
+    for entry in filled(place, 0):
+        if page.names[entry] in ("a", "li", "option"):
+            above = page.ancestors(entry)[1:2]
+            near = page.tags_between(entry - 80, entry + 80)
+            if (
+                sum(page.names[at] == page.names[entry] and page.ancestors(at)[1:2] == above for at in near)
+                > 4
+            ):
+                return True
+    return False
 
 
 def _is_unseen(place: Span, page: Page) -> bool:
@@ -69,6 +79,9 @@ def _surroundings(place: Span, name: str, setting: Setting) -> float:
     risk += 0.8 * ("option" in around or "nav" in around) - 0.5 * ("h1" in around)
     if page.host and page.host.step.op is Op.ATTRIBUTE:
         risk += -1 if page.host.step.landmark[0] in LINK_ATTRIBUTES and not _looseness(place) else 0.3
+        # A pager's numbered link leads where its Next link does, but only on this page.
+        outer = page.host.page
+        risk += 2 * "".join(outer.tokens[page.host.tag + 1 : page.host.tag + 2]).isdecimal()
     if before >= 0 and first - before <= 6:
         caption = page.tokens[max(0, page.word_before(before) - 2) : before + 1]
         if Signal.NAMES in setting and any(mentions(word, name) for word in caption if word.isalpha()):

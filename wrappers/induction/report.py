@@ -21,6 +21,8 @@ from wrappers.wrapper import Wrapper
 
 _CLOSE_CALL = 0.08
 _ODD = 0.3
+_HEADING = 45
+"""Fewer letters than this between two rows are taken for a section's heading."""
 
 
 @dataclass(frozen=True)
@@ -79,9 +81,7 @@ def _field_doubts(learned: FieldRule) -> Iterator[str]:
         )
     for rival in learned.rivals:
         # Another end for the same place is a smaller matter than another place.
-        if best.score(places) - rival.score(places) > _CLOSE_CALL * (
-            0.5 if rival.place == best.place else 2.5
-        ):
+        if best.score() - rival.score() > _CLOSE_CALL * (0.5 if rival.place == best.place else 2.5):
             continue
         for n in places:
             if (
@@ -142,5 +142,5 @@ def _is_title(item: Region, rows: Sequence[Item]) -> bool:
 def _left_out(items: Sequence[Region]) -> Iterator[Span]:
     for one, following in pairwise(items):
         between = span_of(one._replace(lo=one.hi, hi=following.tag)) if one.page is following.page else None
-        if between and sum(map(str.isalpha, between.text)) > 2:
+        if between and sum(map(str.isalpha, between.text)) > _HEADING:
             yield between

@@ -10,10 +10,11 @@ from collections.abc import Hashable, Iterable, Sequence
 from math import log
 from typing import NamedTuple, TypeAlias
 
-from wrappers.induction.page import Page, Span
+from wrappers.induction.page import Page, Span, filled
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.terminals import is_caption, marks
 from wrappers.rules.apply import Region
+from wrappers.rules.syntax import Op
 from wrappers.text.markup import HEADINGS, opening
 from wrappers.text.patterns import pattern_of
 
@@ -63,7 +64,7 @@ def _loss(label: Traits, traits: Traits, stretch: float) -> float:
     rest = stretch + sum(weight for _, weight in lacking) - telling
     # What fills the same named element as the label may have any shape and any neighbours.
     same_element = any(trait[0] == "fills" and trait in traits for trait in label)
-    return telling + rest * (0.35 if same_element else 1)
+    return telling + rest * (0.25 if same_element else 1)
 
 
 def value_look(span: Span, parent: Region, setting: Setting) -> Look:
@@ -75,16 +76,21 @@ def value_look(span: Span, parent: Region, setting: Setting) -> Look:
     before, after = page.word_before(first), page.word_after(last)
     holders = [at for at in page.ancestors(first) if at >= floor - 1]
     traits = surroundings(page, holders, 0.45, 0.7) | shape_of(text)
-    if host := page.host:
+    if (host := page.host) and host.step.op is Op.ATTRIBUTE:
+        outer, word = host.page, host.page.word_after(host.tag)
+        traits |= surroundings(outer, outer.ancestors(host.tag), 0.3, 0.7)
+        if Signal.CAPTIONS in setting and word < outer.end_of(host.tag):
+            traits["caption", outer.tokens[word]] = 1.3
+    if host:
         traits |= {
             ("host", mark): 0.3 for mark in (*marks(opening(host.page.tokens[host.tag]))[:3], host.step)
         }
     if cell := next((at for at in holders if page.names[at] in ("td", "th")), None):
         traits["column", _column(page, cell)] = 0.7
-    for at in holders[:3]:
+    for at in filled(span, floor):
         own = marks(page.tokens[at])
-        if before < at and page.end_of(at) <= after and (own or page.names[at] in HEADINGS):
-            traits["fills", page.names[at], own] = 0
+        named = bool(own) or page.names[at] in HEADINGS
+        traits["fills" if named else "in", page.names[at], own, "whole"] = 0.6 if named else 0.25
     traits["lines", page.breaks(first, last)] = 0.35 if page.breaks(first, last) else 0.9
     if page.ancestors(first) == page.ancestors(last):
         traits["element", True] = 0.4
@@ -93,7 +99,8 @@ def value_look(span: Span, parent: Region, setting: Setting) -> Look:
     traits["opens text", before < floor or before < first - 1] = 0.2
     traits["closes text", after >= ceiling or after > last + 1] = 0.2
     if after < ceiling:
-        traits["next", page.tokens[after]] = 0.1 if page.breaks(last, after) else 0.4
+        is_unit = after > last + 1 and page.tokens[after].isalpha() and Signal.CAPTIONS in setting
+        traits["next", page.tokens[after]] = 0.1 if page.breaks(last, after) else 0.8 if is_unit else 0.4
     if before >= floor and Signal.CAPTIONS in setting:
         traits |= _caption(page, before, first, floor)
     return Look(traits, len(text))

@@ -22,7 +22,7 @@ def rivals_of(outcome: Outcome) -> list[Node]:
     elif learned and learned.chosen:
         best = learned.chosen[0]
         places = range(len(best.values))
-        near = [best, *(o for o in learned.rivals if best.score(places) - o.score(places) < _MARGIN)]
+        near = [best, *(o for o in learned.rivals if best.score() - o.score() < _MARGIN)]
         for option in near:
             # With nothing to try them on, rules differ only by how they are made.
             key = (
@@ -36,7 +36,7 @@ def rivals_of(outcome: Outcome) -> list[Node]:
             for option in reversed(near)
             if option.disjunct.start[:1] != best.disjunct.start[:1]
         }
-        for start, option in sorted(by_start.items(), key=lambda pair: -pair[1].score(places))[:1]:
+        for start, option in sorted(by_start.items(), key=lambda pair: -pair[1].score())[:1]:
             if all(rival.rule[0].start[:1] != start for rival in found.values()):
                 found[start] = Field(node.name, (option.disjunct, *node.rule[1:]))
     return list(found.values())[1 : _KEPT + 1]

@@ -34,18 +34,22 @@ def choices(page: Page, at: int, setting: Setting) -> list[Choice]:
     """List the token itself, at each level of detail, and the wildcards that match it."""
     token = page.tokens[at]
     own = [Choice(wildcard, 0.1, True) for wildcard in setting.wildcards if acceptor(wildcard)(token)]
+    # Another field's value is poor ground: that field may be absent or written otherwise.
+    shaky = 0.4 * ((page, at) in setting.data)
     if page.names[at]:
         found = [*tag_choices(opening(token))]
     elif (page, at) in setting.data and token.isalnum():
         found = []
     else:
-        found = [Choice(token, _word_risk(page, at), token.isalpha() or not token.isascii())]
+        found = [Choice(token, _word_risk(page, at) + shaky, token.isalpha() or not token.isascii())]
     if Signal.BREADTH not in setting:
         return (
             found + own + [Choice(wildcard, 0.3, False) for wildcard in _PAPER if acceptor(wildcard)(token)]
         )
     return (
-        found + own + [Choice(wildcard, 0.3, False) for wildcard in _NARROW if acceptor(wildcard)(token)][:2]
+        found
+        + own
+        + [Choice(wildcard, 0.3 + shaky, False) for wildcard in _NARROW if acceptor(wildcard)(token)][:2]
     )
 
 
