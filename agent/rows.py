@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 import duckdb
@@ -12,6 +13,7 @@ from agent.errors import QueryError
 from agent.mediator.database import Parameters, translated
 
 _BATCH_ROWS = 8192
+_INTERRUPT_AGAIN = 0.05
 
 
 class Rows:
@@ -33,20 +35,29 @@ class Rows:
         """How many have been read."""
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
-        with translated():
-            self._cursor.execute(self._sql, self._parameters)
-            while rows := self._cursor.fetchmany(_BATCH_ROWS):
+        with translated(), ThreadPoolExecutor(1) as pool:
+            self._awaited(pool.submit(self._cursor.execute, self._sql, self._parameters))
+            while rows := self._awaited(pool.submit(self._cursor.fetchmany, _BATCH_ROWS)):
                 self.count += len(rows)
                 yield from rows
 
     def batches(self) -> Iterator[pa.Table]:
         """The first is empty, so that an answer without rows has its schema too."""
         try:
-            with translated():
-                reader: pa.RecordBatchReader = self.relation.to_arrow_reader(_BATCH_ROWS * 8)
+            with translated(), ThreadPoolExecutor(1) as pool:
+                reader = self._awaited(pool.submit(self.relation.to_arrow_reader, _BATCH_ROWS * 8))
                 yield reader.schema.empty_table().rename_columns(self.columns)
-                for batch in reader:
+                while (batch := self._awaited(pool.submit(next, reader, None))) is not None:
                     self.count += batch.num_rows
                     yield pa.Table.from_batches([batch]).rename_columns(self.columns)
         except (OSError, pa.ArrowException) as error:  # how Arrow passes on an error of DuckDB's
             raise QueryError(str(error)) from error
+
+    def _awaited(self, work: Future[Any]) -> Any:
+        """A streaming DuckDB can be deaf to Ctrl-C, so it works in another thread while this one listens."""
+        try:
+            return work.result()
+        finally:
+            while not work.done():
+                self._cursor.interrupt()
+                wait([work], _INTERRUPT_AGAIN)

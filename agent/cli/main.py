@@ -15,8 +15,11 @@ COMMANDS = {
     "learn": "Learn a wrapper from examples.",
     "extract": "Print the records of pages as JSON lines.",
     "suggest": "Rank the pages most worth labelling next.",
+    "check": "Tell whether a wrapper still fits its site.",
+    "repair": "Relearn a wrapper on changed pages, with no new labels.",
     "query": "Answer SQL over the sources.",
     "tables": "List tables, columns, inputs and join keys.",
+    "studio": "Label pages by pointing, and query them, in the browser.",
     "store": "Inspect and prune the page store.",
 }
 

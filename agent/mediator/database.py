@@ -46,8 +46,8 @@ def translated() -> Iterator[None]:
             raise UnknownColumn(str(error), missing[2], missing[1]) from error
         raise QueryError(str(error).replace("\n\n", "\n")) from error
     except RuntimeError as error:
-        if isinstance(error.__cause__, KeyboardInterrupt):  # how DuckDB passes on Ctrl-C
-            raise error.__cause__ from None
+        if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
+            raise KeyboardInterrupt from None
         raise
 
 

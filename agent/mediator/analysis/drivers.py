@@ -99,7 +99,7 @@ def _keep_leaders(
     ordered = order.copy()
     for each in ordered.expressions:
         key = output_named(block, each.this)
-        if key is None or not is_repeatable(key):
+        if key is None or key.find(exp.Window) or not is_repeatable(key):
             return
         each.set("this", key.copy())
     rows = rows_wanted(limit, offset)

@@ -3,6 +3,9 @@
 import csv
 import io
 import json
+import os
+import signal
+import threading
 from decimal import Decimal
 
 import pyarrow.parquet
@@ -86,6 +89,14 @@ def test_a_query_that_fails_midway_overwrites_nothing(tmp_path):
         "kept",
         [],
     )
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+def test_ctrl_c_stops_duckdb_and_leaves_no_file(tmp_path, name):
+    run("query", "SELECT 1")  # so that the signal does not fall into an import
+    threading.Timer(0.7, os.kill, (os.getpid(), signal.SIGINT)).start()
+    done = run("query", "SELECT sum(hash(n)) FROM range(20000000000) r(n)", "-o", name)
+    assert (done.exit_code, done.stderr, list(tmp_path.glob(f"*{name}*"))) == (130, "Interrupted.\n", [])
 
 
 def test_csv_escapes_text_that_a_spreadsheet_would_run_unless_verbatim():

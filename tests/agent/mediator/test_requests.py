@@ -133,6 +133,7 @@ def test_what_needs_every_row_sees_every_row(ask, sql):
         "SELECT link FROM directory_results WHERE cost < 30 ORDER BY random() LIMIT 4",
         "SELECT link FROM (FROM directory_results WHERE cost < 30) USING SAMPLE 4",
         "SELECT link FROM directory_results ORDER BY cost // 20 LIMIT 4",
+        "SELECT link FROM directory_results WHERE cost < 30 ORDER BY (SELECT sum(cost) OVER ()) LIMIT 4",
         "SELECT DISTINCT ON (cost % 4) link FROM directory_results WHERE cost < 30 ORDER BY random()",
         "SELECT link FROM directory_results WHERE cost < 30 QUALIFY row_number() OVER () <= 4",
     ],
