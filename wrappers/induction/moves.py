@@ -194,7 +194,15 @@ class Seed:
                 alone = move.page.count(move.step.landmark, lo, hi) == 1 or move.step.op is Op.INTO_EACH
                 commonness = (0.1 if alone else 0.45) if move.named else (0.4 if alone else 0.8)
                 total += commonness * log2(2 + max(0, move.first - move.page.index(lo))) / 3
+                total += 0.35 * self._searches_data(move, lo)
         return total
+
+    def _searches_data(self, move: Move, lo: int) -> bool:
+        """Say whether a move seeks punctuation or a wildcard past another value, which may hold one."""
+        if move.named or move.first > move.last or any(isinstance(one, Tag) for one in move.step.landmark):
+            return False
+        skipped = range(move.page.index(lo), move.first)[-40:]
+        return any((move.page, at) in self.setting.data for at in skipped)
 
     def refine(self, candidate: Candidate, number: int) -> Iterator[Candidate]:
         """Yield the landmark and topology refinements of one move."""
@@ -212,9 +220,10 @@ class Seed:
         )
         if 1 <= len(earlier) <= _MAX_REPEATS and Signal.BREADTH in self.setting:
             # Counting is the way to a table's column, and a poor second anywhere else.
-            risk = 0.02 if page.names[move.first] in ("td", "th") else 0.3
+            risk = 0.02 if page.names[move.first] in ("td", "th") and move.first - earlier[0] < 400 else 0.5
             counted = [Move(Step(Op.TO, move.step.landmark), page, at, at, risk, None) for at in earlier]
-            yield (*before, *counted, move._replace(risk=move.risk + 0.3, named=None), *after)
+            counted[0] = counted[0]._replace(risk=move.risk, named=move.named)
+            yield (*before, *counted, move._replace(risk=0.3, named=None), *after)
 
     def _longer(self, move: Move, floor: int, after: Candidate) -> Iterator[Move]:
         (op, landmark), page = move.step, move.page

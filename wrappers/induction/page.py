@@ -61,6 +61,10 @@ class Page(TokenPage):
         first, last = bisect_left(self._word_starts, lo), bisect_left(self._word_starts, hi) - 1
         return Span(self, self.words[first], self.words[last]) if first <= last else None
 
+    def twins(self, at: int) -> list[int]:
+        """List the tokens that are written just like this one."""
+        return self._places[self.tokens[at]]
+
     def word_before(self, at: int) -> int:
         """Return the last word before a token, or -1."""
         found = bisect_left(self.words, at)

@@ -12,7 +12,7 @@ from wrappers.rules.syntax import Op
 from wrappers.text.markup import opening
 
 _CONSIDERED = 300
-_UNSEEN = 3.0
+_UNSEEN = 6.0
 
 
 def rank_places(

@@ -91,6 +91,11 @@ def value_look(span: Span, parent: Region, setting: Setting) -> Look:
         own = marks(page.tokens[at])
         named = bool(own) or page.names[at] in HEADINGS
         traits["fills" if named else "in", page.names[at], own, "whole"] = 0.6 if named else 0.25
+    if page.names[first - 1] == "a" and page.end_of(first - 1) == last + 1:
+        # Where the label is one link, several links are several values.
+        traits["in", "one link"] = 0.6
+    elif not any(page.names[at] == "a" for at in page.tags_between(first, min(last, first + 200))):
+        traits["in", "one link"] = 0
     traits["lines", page.breaks(first, last)] = 0.35 if page.breaks(first, last) else 0.9
     if page.ancestors(first) == page.ancestors(last):
         traits["element", True] = 0.4
@@ -102,8 +107,15 @@ def value_look(span: Span, parent: Region, setting: Setting) -> Look:
         is_unit = after > last + 1 and page.tokens[after].isalpha() and Signal.CAPTIONS in setting
         traits["next", page.tokens[after]] = 0.1 if page.breaks(last, after) else 0.8 if is_unit else 0.4
     if before >= floor and Signal.CAPTIONS in setting:
-        traits |= _caption(page, before, first, floor)
+        # An element that names itself, and is the only one of its kind, needs no caption.
+        weight = 0.3 if any(_is_unique(page, at, floor, ceiling) for at in filled(span, floor)) else 1
+        traits |= {trait: own * weight for trait, own in _caption(page, before, first, floor).items()}
     return Look(traits, len(text))
+
+
+def _is_unique(page: Page, at: int, floor: int, ceiling: int) -> bool:
+    named = bool(marks(page.tokens[at])) or page.names[at] == "h1"
+    return named and sum(floor <= twin < ceiling for twin in page.twins(at)[:500]) == 1
 
 
 def surroundings(page: Page, holders: Sequence[int], weight: float, fading: float) -> Traits:
