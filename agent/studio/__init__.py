@@ -1,0 +1,1 @@
+"""The studio: label pages by pointing, and query them, in the browser."""

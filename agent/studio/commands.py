@@ -1,0 +1,116 @@
+"""What the browser can ask for, by name. These names are the studio's own, and may change."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import ConfigDict, validate_call
+
+from agent.studio.files.project import Project
+from agent.studio.labelling import actions, gathering, registering
+from agent.studio.labelling.view import bench_view
+from agent.studio.provenance import find_origin, origin_view
+from agent.studio.queries import Queries
+from agent.studio.showing.frames import Frames
+from agent.studio.workshop import Workshop
+from sources.pages import Page
+
+Command = Callable[..., Any]
+_checked = validate_call(config=ConfigDict(arbitrary_types_allowed=True))
+
+
+class Commands:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.frames = Frames()
+        self.queries = queries = Queries(project)
+        self._workshop = workshop = Workshop(project)
+        on_bench: dict[str, Command] = {
+            "view": workshop.refresh,
+            "add-field": actions.add_field,
+            "label": actions.label,
+            "repeat": actions.repeat,
+            "deny": actions.deny,
+            "forget": actions.forget,
+            "drop-row": actions.drop_row,
+            "confirm-value": actions.confirm_value,
+            "confirm-page": actions.confirm_page,
+            "rename-field": actions.rename_field,
+            "delete-field": actions.delete_field,
+            "draft": actions.use_draft,
+            "undo": actions.undo,
+            "redo": actions.redo,
+            "show-page": registering.show_page,
+            "add-pages": registering.add_pages,
+            "next": registering.point_at_next,
+            "set-key": registering.set_key,
+            "set-input": registering.set_input,
+            "make-input": registering.make_input,
+            "rename": workshop.rename,
+            "save": workshop.save,
+            "reread": workshop.reread,
+            "follow": workshop.follow,
+        }
+        others: dict[str, Command] = {
+            "overview": workshop.overview,
+            "start": workshop.start,
+            "discard": workshop.discard,
+            "upload-folder": project.upload_folder,
+            "gather": self._gather,
+            "suggest": self._suggest,
+            "tables": queries.tables,
+            "explain": queries.explain,
+            "query": queries.start,
+            "status": queries.status,
+            "rows": queries.rows,
+            "cancel": queries.cancel,
+            "download": queries.download,
+            "origin": self._origin,
+            "label-origin": self._label_origin,
+        }
+        others |= {name: self._showing_bench(_checked(action)) for name, action in on_bench.items()}
+        self.by_name: dict[str, Command] = {name: _checked(command) for name, command in others.items()}
+
+    def close(self) -> None:
+        self.queries.close()
+        self.frames.close()
+
+    def _showing_bench(self, action: Command) -> Command:
+        """Act on a source's bench and answer with its view, or with that of the source that it returns."""
+
+        def command(source: str, styled: bool = True, **arguments: Any) -> dict[str, Any]:
+            bench = self._workshop.bench(source)
+            with bench.lock:
+                following = action(bench, **arguments)
+            bench = self._workshop.bench(following) if following else bench
+            with bench.lock:
+                return bench_view(bench, self.frames, styled=styled)
+
+        return command
+
+    def _gather(self, source: str) -> str:
+        return gathering.gather(self._workshop.bench(source))
+
+    def _suggest(self, source: str) -> dict[str, Any]:
+        bench = self._workshop.bench(source)
+        with bench.lock:
+            rank = bench.ranking()
+        ranked = rank()
+        best = next((each for each in ranked if each.reasons), None)
+        reasons = [str(reason) for reason in best.reasons[:3]] if best else []
+        return {"page": best and best.page, "reasons": reasons, "count": len(ranked)}
+
+    def _origin(self, url: str, cells: dict[str, Any]) -> dict[str, Any]:
+        return origin_view(find_origin(self.project, url, cells), self.frames)
+
+    def _label_origin(self, url: str, cells: dict[str, Any]) -> str:
+        """Put a row's page on its source's bench, and return that source."""
+        origin = find_origin(self.project, url, cells)
+        bench = self._workshop.bench(origin.source.name)
+        with bench.lock:
+            self._workshop.refresh(bench)
+            if origin.file:
+                pages = gathering.saved_pages(self.project, [origin.file])
+            else:
+                pages = gathering.copied(self.project, [Page(url, origin.places.text, origin.places.url)])
+            gathering.add(bench, pages, show=True)
+        return origin.source.name

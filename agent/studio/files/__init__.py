@@ -1,0 +1,1 @@
+"""What the studio keeps, and how it reads and writes the project's files."""

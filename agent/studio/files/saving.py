@@ -1,0 +1,138 @@
+"""Writing a worksheet into the files that the commands read: examples, pages, config and wrapper."""
+
+import json
+import os
+from collections.abc import Callable
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from agent.studio.errors import Conflict, StudioError
+from agent.studio.files.loading import column_of, examples_of, load
+from agent.studio.files.project import Project
+from agent.studio.files.worksheet import Work, Worksheet, reads_files
+from agent.studio.files.yaml_editing import edited, parsed
+from sources.config.document import Document
+from sources.examples import stem
+from sources.training import wrapper_path
+from wrappers.errors import SkiptoError
+from wrappers.tree import Record
+
+_HEADER = "# Each key under `data` is a column, and each list a table. `...` means that more rows follow.\n"
+
+
+def save(project: Project, sheet: Worksheet, labels: dict[str, Record]) -> dict[str, str]:
+    """Write all but the wrapper, and return the new name of each fetched page.
+
+    `labels` are the sheet's, with the pins that they need. Every file is prepared before one is written.
+    """
+    entry = {"examples": f"{sheet.name}.examples.yaml"} | sheet.work.entry
+    examples = project.path(entry["examples"])
+    _check_unchanged(project, sheet, examples)
+
+    folder = examples.with_name(f"{stem(examples)}.pages")
+    copies = {page: folder / Path(page).name for page, info in sheet.pages.items() if info.is_copy}
+    # A source of saved pages learns from those, and `unlabelled` would take their place.
+    if copies.keys() - labels.keys() and ("unlabelled" in entry or not reads_files(entry)):
+        entry["unlabelled"] = _with(entry.get("unlabelled"), project.name_of(folder))
+
+    contents = {path: project.path(page).read_bytes() for page, path in copies.items()}
+    contents[examples] = _changed(
+        examples, _HEADER, lambda old: _with_labels(old, project, sheet, labels, copies, examples)
+    )
+    project.catalog(Document(_with_entry(project.document().data, sheet, entry), project.config.name))
+    contents[project.config] = _changed(project.config, "", lambda old: _with_entry(old, sheet, entry))
+    for path in (*contents, wrapper_path(examples)):
+        project.inside(path)
+    for path, content in contents.items():
+        if not path.exists() or path.read_bytes() != content:
+            project.write(path, content)
+    return {page: project.name_of(path) for page, path in copies.items()}
+
+
+def _check_unchanged(project: Project, sheet: Worksheet, examples: Path) -> None:
+    catalog = project.catalog()
+    if sheet.saved is None:
+        if sheet.name.lower() in map(str.lower, [*catalog.sources, *catalog.views, *catalog.links]):
+            raise StudioError(
+                f"{project.config.name} already has {sheet.name}. Give this source another name."
+            )
+        for path in (examples, wrapper_path(examples)):
+            if os.path.lexists(path):
+                raise StudioError(f"{path.name} exists, and is left as it is. Give this source another name.")
+        return
+    now = load(project, sheet.name)
+    was, mine, theirs = sheet.saved, sheet.work, now.work
+    if theirs.labels != was.labels or now.wildcards != sheet.wildcards:
+        raise Conflict(f"{examples.name} was edited after the studio read it.")
+    for key in was.entry | mine.entry | theirs.entry:
+        before, ours, other = (each.entry.get(key) for each in (was, mine, theirs))
+        if other not in (before, ours) and (ours != before or key == "examples"):
+            raise Conflict(
+                f"`{key}` of {sheet.name} in {project.config.name} was edited after the studio read it."
+            )
+    old, new = sheet.wrapper_stamp, now.wrapper_stamp
+    if old and new and old[0] == new[0] and old[1] != new[1] and mine.labels != was.labels:
+        raise Conflict(f"{wrapper_path(examples).name} was edited after the studio read it.")
+
+
+def _with(names: str | list[str] | None, name: str) -> str | list[str]:
+    listed = [names] if isinstance(names, str) else names or []
+    return name if not listed else (names or name) if name in listed else [*listed, name]
+
+
+def _with_entry(config: Any, sheet: Worksheet, entry: dict[str, Any]) -> Any:
+    """Only the keys that the studio changed are set, so other edits to the config stay."""
+    config, was = deepcopy(config) or {}, sheet.saved or Work()
+    sources = config["sources"] = config.get("sources") or {}
+    own = sources.setdefault(sheet.name, {})
+    for key in was.entry | entry:
+        if key not in entry:
+            own.pop(key, None)
+        elif entry[key] != was.entry.get(key):
+            own[key] = entry[key]
+    for name, path in sheet.work.followers.items():
+        if name in sources and path != was.followers.get(name):
+            sources[name]["pages"] = {"follow": column_of(sheet.name, path)}
+    return config
+
+
+def _with_labels(
+    old: Any,
+    project: Project,
+    sheet: Worksheet,
+    labels: dict[str, Record],
+    copies: dict[str, Path],
+    file: Path,
+) -> Any:
+    """The examples in whichever of its forms the file has them. Those that did not change stay as typed."""
+    is_wrapped = isinstance(old, dict) and "examples" in old
+    entries = old["examples"] if is_wrapped else [old] if isinstance(old, dict) else old or []
+    pages = examples_of(project, project.catalog().sources[sheet.name])[1] if entries else []
+    was = sheet.saved.labels if sheet.saved else {}
+    written: list[Any] = []
+    for number, (page, entry) in enumerate(zip(pages, entries, strict=True)):
+        if sheet.work.labels.get(page) == was.get(page):
+            written.append(entry)
+        elif page in labels and page not in pages[:number]:
+            written.append(entry | {"data": labels[page]})
+    for page in (each for each in labels if each not in pages):
+        name, url = (
+            project.name_of(copies.get(page) or project.path(page), file.parent),
+            sheet.pages[page].url,
+        )
+        written.append({"page": name, **({"url": url} if url else {}), "data": labels[page]})
+    if is_wrapped:
+        return old | {"examples": written}
+    return written[0] if isinstance(old, dict) and len(written) == 1 else written
+
+
+def _changed(path: Path, header: str, change: Callable[[Any], Any]) -> bytes:
+    content = path.read_bytes() if path.exists() else b""
+    encoding = json.detect_encoding(content)
+    if path.suffix.lower() == ".json":
+        old = Document.read(path, SkiptoError, 1).data if content else None
+        new = change(old)
+        return content if new == old else f"{json.dumps(new, indent=2, ensure_ascii=False)}\n".encode()
+    text = content.decode(encoding) or header
+    return edited(text, change(parsed(text)), path.name).encode(encoding)

@@ -1,0 +1,177 @@
+"""What the user does to labels and to the EC tree. Each function is one step that can be undone."""
+
+from typing import Literal
+
+from agent.studio.errors import StudioError
+from agent.studio.labelling import reshaping
+from agent.studio.labelling.bench import Bench, Change
+from agent.studio.labelling.marks import Branch, Extent, marks_in, row_of
+from agent.studio.labelling.places import Pick
+from sources.web.urls import is_web
+from wrappers.drafting.draft import draft
+from wrappers.drafting.elements import DraftError
+from wrappers.drafting.survey import NEXT_PAGE
+from wrappers.tree import PLAIN, NodePath
+
+ROWS = "rows"
+"""What a table is called until the user names it."""
+_FIELD_KEYS = ("next", "total")
+
+
+def add_field(
+    bench: Bench, page: str, pick: Pick, name: str, parent: NodePath, kind: Literal["field", "list", "table"]
+) -> None:
+    """A new value; a new list of such values; or a new table, with the value as its first column."""
+    with bench.changing() as change:
+        if parent and _branch(change, parent).plain:
+            reshaping.widen(change.pages.values(), parent)
+        labels = change.on(page)
+        if kind == "table":
+            table = (*parent, _table_name(change, parent))
+            path = (*table, reshaping.free_name(name, table, ()))
+        else:
+            table = (*parent, reshaping.free_name(name, parent, labels.tree))
+            path = table if kind == "field" else (*table, PLAIN)
+        if kind != "field":
+            labels.tree[table] = Branch(is_list=True, plain=kind == "list")
+        labels.put(path, labels.places.mark(pick))
+
+
+def label(bench: Bench, page: str, pick: Pick, path: NodePath, row: Extent | None = None) -> None:
+    """Another value of a known field, or the right one in place of a wrong one."""
+    with bench.changing() as change:
+        path = (*path, PLAIN) if _branch(change, path).is_list else path
+        labels = change.on(page)
+        labels.put(path, labels.places.mark(pick), row)
+
+
+def repeat(bench: Bench, page: str, pick: Pick, path: NodePath) -> None:
+    """A second value of a field makes it a list, with the fields that stand beside it."""
+    with bench.changing() as change:
+        _branch(change, path)
+        labels, parent = change.on(page), path[:-1]
+        mark = labels.places.mark(pick)
+        assert mark.at
+        own = {
+            (change.work.entry.get(key),)
+            for key in _FIELD_KEYS
+            if isinstance(change.work.entry.get(key), str)
+        }
+        names = [each for each in reshaping.companions(labels, path, mark.at) if (*parent, each) not in own]
+        plain = len(names) < 2
+        into = path[-1] if plain else _table_name(change, parent)
+        reshaping.gather(change.pages.values(), parent, names or [into], into, plain=plain)
+        for name in names:
+            _moved(change, (*parent, name), (*parent, into, PLAIN if plain else name))
+        labels.read, labels.tree = {}, change.tree()
+        labels.put((*parent, into, PLAIN if plain else path[-1]), mark)
+
+
+def confirm_value(bench: Bench, page: str, path: NodePath, at: Extent) -> None:
+    """Make a value that the wrapper reads a label."""
+    with bench.changing() as change:
+        labels = change.on(page)
+        for where, mark in marks_in(labels.read):
+            if (where, mark.at) == (path, at):
+                labels.put(path, labels.places.pin(mark))
+
+
+def deny(bench: Bench, page: str, path: NodePath, row: Extent | None = None) -> None:
+    with bench.changing() as change:
+        _branch(change, path)
+        change.on(page).deny(path, row)
+
+
+def forget(bench: Bench, page: str, path: NodePath, row: Extent | None = None) -> None:
+    with bench.changing() as change:
+        _branch(change, path)
+        change.on(page).forget(path, row)
+        _prune(change)
+
+
+def drop_row(bench: Bench, page: str, path: NodePath, row: Extent, and_later: bool = False) -> None:
+    with bench.changing() as change:
+        _branch(change, path)
+        change.on(page).drop_row(path, row, and_later=and_later)
+
+
+def confirm_page(bench: Bench, page: str) -> None:
+    with bench.changing() as change:
+        change.on(page).confirm()
+
+
+def rename_field(bench: Bench, path: NodePath, name: str) -> None:
+    with bench.changing() as change:
+        _branch(change, path)
+        name = reshaping.free_name(name, path[:-1], change.tree().keys() - {path})
+        reshaping.rename(change.pages.values(), path, name)
+        _moved(change, path, (*path[:-1], name))
+
+
+def delete_field(bench: Bench, path: NodePath) -> None:
+    with bench.changing() as change:
+        _branch(change, path)
+        reshaping.remove(change.pages.values(), path)
+        _prune(change)
+
+
+def use_draft(bench: Bench, page: str) -> None:
+    """Take the labels that `skipto init` would write, beside those that the page has."""
+    is_live = is_web(str(bench.sheet.work.entry.get("pages")))
+    try:
+        drafted = draft(bench.places(page).text, paging=is_live)
+    except DraftError as error:
+        raise StudioError(
+            f"Nothing to draft from this page: {error}. Click the values that you want."
+        ) from error
+    with bench.changing() as change:
+        change.pages[page] = row_of(drafted.data) | change.pages.get(page, {})
+        if NEXT_PAGE in drafted.data:
+            change.work.entry.setdefault("next", NEXT_PAGE)
+
+
+def undo(bench: Bench) -> None:
+    bench.travel(back=True)
+
+
+def redo(bench: Bench) -> None:
+    bench.travel(back=False)
+
+
+def _branch(change: Change, path: NodePath) -> Branch:
+    if path not in (tree := change.tree()):
+        raise StudioError(f"There is no field {'.'.join(path)} any more. Reload the studio.")
+    return tree[path]
+
+
+def _table_name(change: Change, parent: NodePath) -> str:
+    taken = {path[-1].lower() for path in change.tree() if path[:-1] == parent}
+    return next(name for n in range(1, len(taken) + 2) if (name := ROWS + f"_{n}" * (n > 1)) not in taken)
+
+
+def _moved(change: Change, old: NodePath, new: NodePath) -> None:
+    """Let the config's references to a field go with it."""
+    entry, followers = change.work.entry, change.work.followers
+    for key in _FIELD_KEYS:
+        if (entry.get(key),) == old and len(new) == 1:
+            entry[key] = new[0]
+    for name, path in followers.items():
+        if path[: len(old)] == old:
+            followers[name] = new + path[len(old) :]
+    if types := entry.get("types"):
+        spellings = {".".join(old): ".".join(new), old[-1]: ".".join(new)}
+        entry["types"] = {spellings.get(key, key): kind for key, kind in types.items()}
+
+
+def _prune(change: Change) -> None:
+    """Drop the config's references to fields that are gone, or refuse if another source needs one."""
+    tree, entry = change.tree(), change.work.entry
+    for name, path in change.work.followers.items():
+        if path not in tree:
+            raise StudioError(f"The source {name} follows `{'.'.join(path)}`. Remove that source first.")
+    for key in _FIELD_KEYS:
+        if isinstance(entry.get(key), str) and (entry[key].lower(),) not in {(p[0].lower(),) for p in tree}:
+            del entry[key]
+    if types := entry.get("types"):
+        names = {name.lower() for path in tree for name in path}
+        entry["types"] = {key: kind for key, kind in types.items() if key.rpartition(".")[2].lower() in names}

@@ -1,0 +1,163 @@
+"""One source being labelled: its worksheet, its history, and the wrapper that its labels give now."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from agent.studio.errors import StudioError
+from agent.studio.files.loading import sample
+from agent.studio.files.project import Project
+from agent.studio.files.worksheet import Work, Worksheet, keep, text_of
+from agent.studio.labelling.editing import PageLabels
+from agent.studio.labelling.marks import Branch, Row, data_of, row_of, tree_of
+from agent.studio.labelling.pins import with_fewest_pins
+from agent.studio.labelling.places import Places
+from sources.problems import SourceError
+from wrappers.errors import SkiptoError
+from wrappers.example import Example
+from wrappers.induction.learner import Learned, learn_wrapper
+from wrappers.suggestion import Suggestion, suggest
+from wrappers.tree import NodePath, Record
+from wrappers.wrapper import Wrapper
+
+# Highlights must follow a label at once, so fewer unlabelled pages are studied than when saving.
+_STUDIED = 12
+_STUDIED_SIZE = 400_000
+_RANKED_SIZE = 20_000_000
+_TOKENISED = 8
+_UNDO = 200
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What came of learning from some labels."""
+
+    basis: object = None
+    learned: Learned | None = None
+    failure: str | None = None
+
+
+class Change:
+    """The work as an action edits it. `pages` are the labels of every page that has some."""
+
+    def __init__(self, bench: "Bench") -> None:
+        self._bench = bench
+        self.work = bench.sheet.work.model_copy(deep=True)
+        self.pages = {page: row_of(data) for page, data in self.work.labels.items()}
+
+    def on(self, page: str) -> PageLabels:
+        """One page's labels, with their places. They are changed in place."""
+        places = self._bench.places(page)
+        read = places.read(self._bench.wrapper)
+        labels = places.settle(self.pages.setdefault(page, {}), read)
+        return PageLabels(places, labels, read, self.tree())
+
+    def tree(self) -> dict[NodePath, Branch]:
+        return tree_of(self.pages.values())
+
+    @cached_property
+    def result(self) -> Work:
+        labels = {page: data for page, row in self.pages.items() if (data := data_of(row))}
+        return self.work.model_copy(update={"labels": labels})
+
+
+class Bench:
+    """Hold `lock` while using it."""
+
+    def __init__(self, project: Project, sheet: Worksheet) -> None:
+        self.project = project
+        self.sheet = sheet
+        self.lock = threading.RLock()
+        self.past: list[Work] = []
+        self.future: list[Work] = []
+        self._places: dict[str, Places] = {}
+        self._attempt = Attempt()
+
+    def update(self, **changes: object) -> None:
+        """Change the worksheet on disk first, so that nothing is shown that a restart would lose."""
+        sheet = self.sheet.model_copy(update=changes)
+        keep(self.project, sheet)
+        self.sheet = sheet
+
+    @contextmanager
+    def changing(self) -> Iterator[Change]:
+        """One step that can be undone. If the block fails, nothing has changed."""
+        change, before = Change(self), self.sheet.work
+        yield change
+        if change.result != before:
+            self.update(work=change.result)
+            self.past, self.future = [*self.past, before][-_UNDO:], []
+
+    def travel(self, *, back: bool) -> None:
+        """Undo or redo, and show the page that it changes."""
+        source, other = (self.past, self.future) if back else (self.future, self.past)
+        if source:
+            now, then = self.sheet.work, source[-1]
+            changed = [page for page in self.sheet.pages if now.labels.get(page) != then.labels.get(page)]
+            self.update(work=then, shown=changed[0] if len(changed) == 1 else self.sheet.shown)
+            source.pop()
+            other.append(now)
+
+    def places(self, page: str) -> Places:
+        if page not in self.sheet.pages:
+            raise StudioError(f"{page} is no longer a page of {self.sheet.name}. Reload the studio.")
+        text, known = text_of(self.project, page), self._places.pop(page, None)
+        places = known if known and known.text == text else Places(text, self.sheet.pages[page].url)
+        self._places = dict([*self._places.items(), (page, places)][-_TOKENISED:])
+        return places
+
+    def rows(self) -> list[Row]:
+        return list(map(row_of, self.sheet.work.labels.values()))
+
+    def title(self, page: str) -> str:
+        return self.sheet.pages[page].url or page
+
+    @property
+    def attempt(self) -> Attempt:
+        labels = self.sheet.work.labels
+        basis = repr(labels), list(self.sheet.pages), self.sheet.wildcards
+        if self._attempt.basis != basis:
+            try:
+                self._attempt = Attempt(basis, self._learn(labels) if labels else None)
+            except SkiptoError as error:
+                self._attempt = Attempt(basis, failure=str(error))
+        return self._attempt
+
+    @property
+    def wrapper(self) -> Wrapper | None:
+        return learned.wrapper if (learned := self.attempt.learned) else None
+
+    def ranking(self) -> Callable[[], list[Suggestion]]:
+        """A function, which needs no lock, that ranks the unlabelled pages by what a label would teach."""
+        wrapper, pages = self.wrapper, self._unlabelled(len(self.sheet.pages), _RANKED_SIZE)
+        return lambda: suggest(wrapper, pages) if wrapper else []
+
+    def labels_to_save(self) -> dict[str, Record]:
+        wrapper = self.wrapper
+        if wrapper is None:
+            raise StudioError(
+                self.attempt.failure or "There is nothing to save yet. Click a value on the page."
+            )
+        change = Change(self)
+        pages = {page: change.on(page) for page in self.sheet.work.labels}
+        return with_fewest_pins(pages, self._studied(), wrapper, lambda labels: self._learn(labels).wrapper)
+
+    def _learn(self, labels: dict[str, Record]) -> Learned:
+        examples = [
+            Example(text_of(self.project, page), data, self.title(page), self.sheet.pages[page].url)
+            for page, data in labels.items()
+        ]
+        return learn_wrapper(examples, self._studied(), wildcards=self.sheet.wildcards)
+
+    def _studied(self) -> list[str]:
+        return [text for _, text in self._unlabelled(_STUDIED, _STUDIED_SIZE)]
+
+    def _unlabelled(self, count: int, size: int) -> Iterator[tuple[str, str]]:
+        for page in sample([each for each in self.sheet.pages if each not in self.sheet.work.labels], count):
+            with suppress(SourceError):  # it teaches nothing, and showing it says why
+                text = text_of(self.project, page)
+                yield page, text
+                if (size := size - len(text)) < 0:
+                    return

@@ -1,0 +1,121 @@
+"""Between places on a page and labels: what was pointed at, and where a label or an extracted value is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from agent.studio.errors import StudioError
+from agent.studio.labelling.marks import Extent, Mark, Row, Rows
+from wrappers.induction.locating import Locator
+from wrappers.induction.page import Page, Span
+from wrappers.text.markup import attributes, decode_attribute
+from wrappers.text.visible import squeeze
+from wrappers.tree import PLAIN, Field, Node, Record
+from wrappers.wrapper import Wrapper
+
+
+@dataclass(frozen=True)
+class Pick:
+    """The text from `lo` to `hi` in the source, or an attribute of the tag at `lo`."""
+
+    lo: int
+    hi: int
+    attribute: str | None = None
+
+
+class Element(NamedTuple):
+    extent: Extent
+    kind: tuple[str, str]
+    """Its name and first class."""
+
+
+class Places:
+    """One page, tokenised once."""
+
+    def __init__(self, text: str, url: str | None = None) -> None:
+        self.text = text
+        self.url = url
+
+    @cached_property
+    def page(self) -> Page:
+        return Page(self.text)
+
+    @cached_property
+    def locator(self) -> Locator:
+        return Locator(self.page, self.url)
+
+    def mark(self, pick: Pick) -> Mark:
+        """The label for what was pointed at. Rules work on tokens, so a selection grows to whole words."""
+        page, first = self.page, self.page.index(pick.lo)
+        if pick.attribute and first < len(page.tokens):
+            text = " ".join(decode_attribute(attributes(page.tokens[first]).get(pick.attribute, "")).split())
+            found = Mark(text, (page.starts[first], page.ends[first])) if text else None
+        else:
+            lo = page.starts[first - 1] if first and page.ends[first - 1] > pick.lo else pick.lo
+            span = page.span(lo, pick.hi)
+            found = Mark(span.text, self._extent(span)) if span else None
+        if found is None:
+            raise StudioError("There is no text there. Click a value, or select part of one.")
+        return self.pin(found, pick.attribute)
+
+    def pin(self, mark: Mark, attribute: str | None = None) -> Mark:
+        """Say which of its occurrences a placed value is, if it has several."""
+        places = self.locator.find(mark.text)
+        here = [number for number, place in enumerate(places, 1) if self._extent(place) == mark.at]
+        here.sort(
+            key=lambda n: not ((host := places[n - 1].page.host) and host.step.landmark == (attribute,))
+        )
+        return Mark(mark.text, mark.at, str(here[0]) if here and len(places) > 1 else None, pointed=True)
+
+    def read(self, wrapper: Wrapper | None) -> Row:
+        if wrapper is None:
+            return {}
+        return self._placed(wrapper.nodes, wrapper.extract(self.text), wrapper.spans(self.text))
+
+    def settle(self, labels: Row, read: Row) -> Row:
+        """Give each label its place: its pin, its only occurrence, or where the wrapper reads it."""
+        for name, label in labels.items():
+            twin = read.get(name)
+            if isinstance(label, Rows):
+                rows = twin.rows if isinstance(twin, Rows) else []
+                for number, row in enumerate(label.rows):
+                    self.settle(row, rows[number] if number < len(rows) else {})
+            elif label:
+                places = self.locator.find(label.text)
+                if str(label.occurrence).isdecimal():
+                    places = places[int(str(label.occurrence)) - 1 :][:1]
+                if len(places) == 1:
+                    label.at = self._extent(places[0])
+                elif isinstance(twin, Mark) and squeeze(twin.text).lower() == squeeze(label.text).lower():
+                    label.at = twin.at
+        return labels
+
+    def around(self, extent: Extent) -> Iterator[Element]:
+        """The elements that hold an extent, innermost first."""
+        page = self.page
+        for tag in page.ancestors(page.index(extent[0])):
+            end = page.end_of(tag)
+            hi = page.starts[end] if end < len(page.tokens) else len(self.text)
+            if hi >= extent[1]:
+                classes = attributes(page.tokens[tag]).get("class", "").split()
+                yield Element((page.starts[tag], hi), (page.names[tag], "".join(classes[:1])))
+
+    def _extent(self, place: Span) -> Extent:
+        seen = place.seen_from(self.page) or place
+        return self.page.starts[seen.first], self.page.ends[seen.last]
+
+    def _placed(self, nodes: tuple[Node, ...], texts: Record, spans: Record) -> Row:
+        row: Row = {}
+        for node in nodes:
+            text: Any = texts[node.name]
+            where: Any = spans[node.name]
+            if isinstance(node, Field):
+                words = text and self.page.span(*where)
+                row[node.name] = Mark(text, self._extent(words) if words else where) if text else None
+                continue
+            pairs = [
+                ({PLAIN: a}, {PLAIN: b}) if node.plain else (a, b) for a, b in zip(text, where, strict=True)
+            ]
+            row[node.name] = Rows([self._placed(node.children, *pair) for pair in pairs], node.plain, True)
+        return row

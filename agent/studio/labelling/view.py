@@ -1,0 +1,125 @@
+"""What the browser is told of a bench: its EC tree, and the shown page's values with their places."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from agent.studio.files.worksheet import reads_files
+from agent.studio.labelling.bench import Bench, Change
+from agent.studio.labelling.editing import PageLabels
+from agent.studio.labelling.marks import Mark, Row, Rows, extent_of, marks_in, rows_at
+from agent.studio.labelling.places import Places
+from agent.studio.labelling.rows import territory
+from agent.studio.showing.frames import Frames
+from sources.config.templates import placeholders
+from wrappers.tree import Field, Node, NodePath
+
+_MAX_ROWS = 2000
+"""Of each table: a longer one is counted, but not highlighted to its end."""
+
+
+def bench_view(bench: Bench, frames: Frames, *, styled: bool) -> dict[str, Any]:
+    sheet, attempt = bench.sheet, bench.attempt
+    page, info = Change(bench).on(sheet.shown), sheet.pages[sheet.shown]
+    labelled = {(path, mark.at) for path, mark in marks_in(page.labels)}
+    extracted = {(path, mark.at) for path, mark in marks_in(page.read)}
+    file = None if info.is_copy else bench.project.path(sheet.shown)
+    nodes = attempt.learned.wrapper.nodes if attempt.learned else ()
+    pages = sheet.work.entry.get("pages")
+    return {
+        "name": sheet.name,
+        "isNew": sheet.saved is None,
+        "isUnsaved": sheet.is_unsaved,
+        "canUndo": bool(bench.past),
+        "canRedo": bool(bench.future),
+        "pages": [
+            {"id": each, "title": bench.title(each), "isLabelled": each in sheet.work.labels}
+            for each in sheet.pages
+        ],
+        "shown": sheet.shown,
+        "isLive": info.url is not None,
+        "looksScripted": page.places.locator.looks_scripted(),
+        "frame": frames.show(page.places.text, info.url, file, online=info.online, styled=styled),
+        "failure": attempt.failure,
+        "fields": list(_fields(bench, page)),
+        "tables": list(tables_of(sheet.name, nodes, page.read, labelled)),
+        "missed": [
+            {"path": path, "text": mark.text, "at": mark.at}
+            for path, mark in marks_in(page.labels)
+            if mark.at and (path, mark.at) not in extracted
+        ],
+        "lists": list(_list_extents(page.places, page.read or page.labels)),
+        "entry": sheet.work.entry,
+        "inputs": list(dict.fromkeys(placeholders(str(pages)))) if isinstance(pages, str | list) else [],
+        "followers": sheet.work.followers,
+        "isWaiting": bool(sheet.waiting),
+        "canPage": not reads_files(sheet.work.entry),
+    }
+
+
+def tables_of(
+    name: str, nodes: tuple[Node, ...], read: Row, labelled: set[Any], path: NodePath = ()
+) -> Iterator[dict[str, Any]]:
+    """The tables that one page gives. `parent` numbers a row's own row in the table above."""
+    columns = [node.name for node in nodes if isinstance(node, Field)]
+    parents = rows_at(read, path[:-1])
+    rows = [(number, row) for number, above in enumerate(parents, 1) for row in rows_at(above, path[-1:])]
+
+    def cell(column: str, mark: object) -> dict[str, Any] | None:
+        if not isinstance(mark, Mark):
+            return None
+        return {"text": mark.text[:500], "at": mark.at, "isLabel": ((*path, column), mark.at) in labelled}
+
+    if columns or path:
+        yield {
+            "name": "_".join((name, *path)),
+            "path": path,
+            "columns": columns,
+            "count": len(rows),
+            "rows": [
+                {
+                    "parent": parent,
+                    "at": extent_of(row),
+                    "cells": [cell(each, row.get(each)) for each in columns],
+                }
+                for parent, row in rows[:_MAX_ROWS]
+            ],
+        }
+    for node in nodes:
+        if not isinstance(node, Field):
+            yield from tables_of(name, node.children, read, labelled, (*path, node.name))
+
+
+def _fields(bench: Bench, page: PageLabels) -> Iterator[dict[str, Any]]:
+    reports = (
+        {report.path: report for report in learned.reports} if (learned := bench.attempt.learned) else {}
+    )
+    for path, branch in page.tree.items():
+        report = reports.get(path)
+        said = [row[path[-1]] for row in rows_at(page.labels, path[:-1]) if path[-1] in row]
+        yield {
+            "path": path,
+            "isList": branch.is_list,
+            "isPlain": branch.plain,
+            "type": report and report.type,
+            "rule": report.rule if report else (),
+            "doubts": report.doubts if report else (),
+            "coverage": report and (report.matched, report.parents),
+            "labelsHere": sum(len(each.rows) if isinstance(each, Rows) else bool(each) for each in said),
+            "isDenied": len(path) == 1 and said in ([None], [Rows(complete=True)]),
+        }
+
+
+def _list_extents(places: Places, row: Row, above: NodePath = ()) -> Iterator[dict[str, Any]]:
+    """How far each list of records reaches, for guessing whether a new field is one of its columns."""
+    for name, label in row.items():
+        if not isinstance(label, Rows) or label.plain:
+            continue
+        if extents := [extent for each in label.rows if (extent := extent_of(each))]:
+            if len(extents) == 1:
+                ends = list(places.around(extents[0]))[:2][-1:]
+            else:
+                ends = [each for at in (0, len(extents) - 1) if (each := territory(places, extents, at))]
+            bounds = [*extents, *(each.extent for each in ends)]
+            yield {"path": (*above, name), "at": (min(bounds)[0], max(hi for _, hi in bounds))}
+        for inner in label.rows[:_MAX_ROWS]:
+            yield from _list_extents(places, inner, (*above, name))

@@ -1,0 +1,1 @@
+"""Showing a stranger's page without letting it act."""

@@ -1,0 +1,34 @@
+// What can be said of one extracted value, or of an empty cell.
+import { button, h, shortened } from "../dom.js";
+
+/** `act` sends an action. `point` asks the user to point at something, and hands it to a function. */
+export function corrections(bench, value, act, point) {
+  const { path, at, isLabel } = value;
+  const name = bench.nameOf(path);
+  const table = path.slice(0, -1);
+  const row = table.length ? value.row : null;
+  const isPlain = bench.isPlainValue(path);
+  const wantsAddress = bench.field(path)?.type === "url";
+
+  const pointAtIt = () =>
+    point(`Click the right \`${name}\`${row ? " of that row" : ""}, or select its text.`, (target) => {
+      const offers = [target.widths[0], target.attributes[0]];
+      const offer = (wantsAddress || !target.hasText ? offers.reverse() : offers).find(Boolean);
+      if (offer) act("label", { pick: offer.pick, path, row });
+    });
+  const drop = (label, and_later) => button(label, () => act("drop-row", { path: table, row, and_later }));
+  const said = at ? [isLabel ? " is labelled " : " is read as ", h("q", shortened(value.text, 40))] : " is empty here";
+  return h(
+    "section.reading",
+    h("p", h("span.swatch", { colour: bench.colourOf(path) }), h("b", name), said),
+    h(
+      "div.buttons",
+      at && !isLabel && button("Right", () => act("confirm-value", { path, at })),
+      button(at ? "Wrong: point at the right one" : "Point at it", pointAtIt),
+      !isPlain && button(row ? "Not in this row" : "Not on this page", () => act("deny", { path, row })),
+      isLabel && !isPlain && button("Remove the label", () => act("forget", { path, row })),
+      row && drop(isPlain ? "Not in the list" : "Not a row", false),
+      row && drop("The list ends before this", true),
+    ),
+  );
+}

@@ -1,0 +1,19 @@
+// Setting up paging and following from a link that the user pointed at.
+import { Refusal } from "../api.js";
+import { inform, report } from "../notices.js";
+import { addressOf } from "../page/pointing.js";
+
+export async function pageBy(bench, target) {
+  const pick = addressOf(target)?.pick;
+  if (!pick && !target.caption) return report(new Refusal("That is neither a link nor a button. Click the one that says Next."));
+  if ((await bench.actHere("next", pick ? { pick } : { button: target.caption })) && pick) bench.gather();
+}
+
+export async function followLink(bench, target) {
+  const pick = addressOf(target)?.pick;
+  if (!pick) return report(new Refusal("That is not a link with an address. Click a link to a detail page."));
+  const from = bench.name;
+  if (await bench.actHere("follow", { pick, parent: bench.tableAt(pick.lo) })) {
+    inform(`Saved \`${from}\`. This new source reads the page behind each such link: label it here.`);
+  }
+}

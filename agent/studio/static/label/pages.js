@@ -1,0 +1,81 @@
+// Above the page: which page is shown, what to know about it, and the page most worth labelling next.
+import { call } from "../api.js";
+import { button, counted, h } from "../dom.js";
+import { openDialog } from "../notices.js";
+import { opener } from "../sources/opener.js";
+
+export function pageBar(bench) {
+  const { pages, shown, tables } = bench.view;
+  const show = (page) => bench.act("show-page", { page });
+  const at = pages.findIndex((page) => page.id === shown);
+  const step = (sign, ariaLabel, page) => button(sign, () => show(page.id), { ariaLabel, title: ariaLabel, disabled: !page });
+  const options = pages.map((page) =>
+    h("option", { value: page.id, selected: page.id === shown }, `${page.title}${page.isLabelled ? "  ✓ labelled" : ""}`),
+  );
+  const restyle = (event) => {
+    bench.styled = event.target.checked;
+    bench.act("view");
+  };
+  const confirm = { title: "Take what is highlighted as this page's labels", disabled: !tables.length };
+  return [
+    step("‹", "Previous page", pages[at - 1]),
+    h("span.soft", `${at + 1} of ${pages.length}`),
+    step("›", "Following page", pages[at + 1]),
+    h("select.grow", { ariaLabel: "Shown page", onchange: (event) => show(event.target.value) }, options),
+    button("Add pages", () => addPages(bench)),
+    button("This page is right", () => bench.actHere("confirm-page"), confirm),
+    h(
+      "label.check",
+      { title: "Turn the page's styles off to reach text that is hidden or covered" },
+      h("input", { type: "checkbox", checked: bench.styled, onchange: restyle, ariaLabel: "Styles" }),
+      "Styles",
+    ),
+  ];
+}
+
+function addPages(bench) {
+  const open = async (address) => {
+    dialog.close();
+    await bench.act("add-pages", { address });
+  };
+  const close = h("div.buttons", button("Cancel", () => dialog.close()));
+  const dialog = openDialog(".question", "Add pages", h("h2", "Add pages of the same kind"), opener(open), close);
+}
+
+export function pageNote(bench) {
+  const { frame, looksScripted, entry, fields } = bench.view;
+  if (looksScripted && !entry.render && !fields.length) {
+    const text = "This page has little text, so scripts may build it. If your values are missing, open it again under Sources with “Run its scripts first”.";
+    return h("div.note.doubt", text);
+  }
+  return (
+    frame.withheld > 0 &&
+    h(
+      "div.note",
+      h("span.grow", "This saved page has styles or images on the web. They were not fetched."),
+      button("Fetch them", () => bench.actHere("show-page", { online: true })),
+    )
+  );
+}
+
+/** Resolves to the advice on what to label next, or to nothing while there is no wrapper. */
+export async function advice(bench) {
+  const { tables, canPage, pages, shown } = bench.view;
+  if (!tables.length) return null;
+  const { page, reasons, count } = await call("suggest", { source: bench.name });
+  const more = canPage && button("Find more pages", () => bench.gather());
+  if (!page) {
+    const text = count
+      ? `No page stands out among the ${counted(count, "unlabelled page")}.`
+      : "The rules have not been tried on other pages. More pages make them surer.";
+    return h("section", h("h2", "Label next"), h("p.soft", text), h("div.buttons", more || button("Add pages", () => addPages(bench))));
+  }
+  const title = pages.find((each) => each.id === page)?.title ?? page;
+  return h(
+    "section",
+    h("h2", "Label next"),
+    h("p.clipped", { title }, page === shown ? "This page. Correct it, or say that it is right." : title.replace(/^\w+:\/\/[^/]+/, "")),
+    h("ul.reasons", reasons.map((reason) => h("li", reason))),
+    page !== shown && h("div.buttons", button("Show that page", () => bench.act("show-page", { page }))),
+  );
+}

@@ -1,0 +1,150 @@
+// The card that opens where the user pointed: name the value, or correct what is read there.
+import { button, fill, h, shortened } from "../dom.js";
+import { tagOf } from "../page/offsets.js";
+import { addressOf, textOf } from "../page/pointing.js";
+import { keyOf } from "../page/values.js";
+import { corrections } from "./corrections.js";
+import { followLink, pageBy } from "./links.js";
+import { suggestedName } from "./naming.js";
+
+const MARGIN = 10;
+
+export class Popover {
+  constructor(bench, frame, point) {
+    Object.assign(this, { bench, frame, point });
+    this.element = h("div.popover", { hidden: true, role: "dialog", ariaLabel: "Label" });
+  }
+
+  close() {
+    this.element.hidden = true;
+    this.frame.spotlight(null);
+  }
+
+  /** For a cell of the tables below the page. `value.at` is null if the cell is empty. */
+  openOnCell(value, [x, y]) {
+    this.#show([this.#corrections(value)], x, y);
+    if (value.at ?? value.row) this.frame.reveal(value.at ?? value.row);
+    this.frame.spotlight(value.at);
+    this.element.querySelector("button").focus();
+  }
+
+  /** `chosen` is an attribute of the target, or else the number of one of its widths. */
+  open(target, chosen = target.hasText || !target.attributes.length ? 0 : target.attributes[0]) {
+    const offer = typeof chosen === "number" ? target.widths[chosen] : chosen;
+    if (!offer) return this.close();
+    const { pick } = offer;
+    const choose = (label, choice, isChosen) =>
+      button(label, () => this.open(target, choice), { ariaPressed: String(isChosen) });
+    const { left, top } = this.frame.element.getBoundingClientRect();
+    const parts = [
+      h(
+        "section",
+        h("p.picked", shortened(offer.text ?? textOf(offer.range), 160)),
+        h(
+          "div.buttons",
+          target.attributes.length > 0 && target.widths.length > 0 && choose("Text", 0, !pick.attribute),
+          target.attributes.map((each) => choose(each.label, each, each === chosen)),
+          chosen > 0 && button("Narrower", () => this.open(target, chosen - 1)),
+          target.widths[chosen + 1] && button("Wider", () => this.open(target, chosen + 1)),
+        ),
+      ),
+      this.#readAt(target, pick).map((value) => this.#corrections(value)),
+      this.#knownFields(pick),
+      this.#newField(target, pick),
+      this.#linkActions(target),
+    ];
+    this.#show(parts, left + target.point[0], top + target.point[1]);
+    this.frame.spotlight([pick.lo, pick.hi]);
+    this.element.querySelector("input").select();
+  }
+
+  #show(parts, x, y) {
+    const { element } = this;
+    fill(element, parts).hidden = false;
+    const { width, height } = element.getBoundingClientRect();
+    const below = y + 18;
+    const top = below + height < innerHeight - MARGIN ? below : Math.max(MARGIN, y - 18 - height);
+    const isOverPoint = top < y && y < top + height;
+    element.style.top = `${top}px`;
+    element.style.left = `${Math.max(MARGIN, Math.min(isOverPoint ? x + 40 : x - 30, innerWidth - width - MARGIN))}px`;
+  }
+
+  #act(action, args) {
+    this.close();
+    return this.bench.actHere(action, args);
+  }
+
+  #corrections(value) {
+    return corrections(this.bench, value, (action, args) => this.#act(action, args), this.point);
+  }
+
+  /** The value that is extracted, or labelled in vain, right where the user clicked. */
+  #readAt(target, pick) {
+    if (target.isSelection) return [];
+    const missed = this.bench.view.missed.map((each) => ({ ...each, row: each.at, isLabel: true }));
+    const isHit = ({ at }) =>
+      pick.attribute ? at[0] === pick.lo : target.offset !== null && at[0] <= target.offset && target.offset <= at[1];
+    return [...missed, ...this.bench.values].filter(isHit).slice(0, 1);
+  }
+
+  #knownFields(pick) {
+    const { bench } = this;
+    const fields = bench.view.fields.filter((each) => !each.isList);
+    const chips = fields.map(({ path, labelsHere }) => {
+      const name = bench.nameOf(path);
+      const swatch = h("span.swatch", { colour: bench.colourOf(path) });
+      const again = { ariaLabel: `Another ${name}`, title: `There are several: make ${name} a list` };
+      return h(
+        "span.chip",
+        button([swatch, name], () => this.#act("label", { pick, path }), { title: path.join(" › ") }),
+        labelsHere > 0 && !bench.isPlainValue(path) && button("+", () => this.#act("repeat", { pick, path }), again),
+      );
+    });
+    return chips.length > 0 && h("section", h("h3", "This is the"), h("div.buttons", chips));
+  }
+
+  #newField(target, pick) {
+    const tables = this.bench.view.fields.filter((each) => each.isList);
+    const value = suggestedName(target.element, pick.attribute);
+    const name = h("input.grow", { value, ariaLabel: "Name", placeholder: "Name it", required: true, spellcheck: false });
+    const parent = h(
+      "select",
+      { ariaLabel: "Where it belongs", hidden: !tables.length },
+      h("option", { value: keyOf([]) }, "of the page"),
+      tables.map(({ path }) => h("option", { value: keyOf(path) }, `in each of ${path.at(-1)}`)),
+    );
+    parent.value = keyOf(this.bench.tableAt(pick.lo));
+    const onsubmit = (event) => {
+      event.preventDefault();
+      const args = { pick, name: name.value, parent: JSON.parse(parent.value), kind: event.submitter.value };
+      this.#act("add-field", args).then((isDone) => isDone || (this.element.hidden = false) || name.select());
+    };
+    const kind = (selector, value, label, hint) =>
+      h(selector, { value, ariaLabel: label }, label, h("small", hint));
+    return h(
+      "form",
+      { onsubmit },
+      h("h3", "New field"),
+      h("div.buttons", name, parent),
+      h(
+        "div.kinds",
+        kind("button.primary", "field", "Add field", "one value"),
+        kind("button", "list", "Add list", "several values"),
+        kind("button", "table", "Add table", "rows of fields"),
+      ),
+    );
+  }
+
+  #linkActions(target) {
+    const run = (action) => () => {
+      this.close();
+      action(this.bench, target);
+    };
+    const isInTable = target.link && this.bench.tableAt(tagOf(target.link)).length > 0;
+    const actions = [
+      this.bench.view.canPage && target.caption && !isInTable && button("It leads to the next page", run(pageBy)),
+      addressOf(target) && button(isInTable ? "Follow it in each row" : "Follow it", run(followLink)),
+    ].filter(Boolean);
+    return actions.length > 0 && h("section", h("h3", "As a link"), h("div.buttons", actions));
+  }
+}

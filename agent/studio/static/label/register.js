@@ -1,0 +1,66 @@
+// The source's entry in the config: which pages it reads, how it pages, and what follows from it.
+import { button, entry, h } from "../dom.js";
+import { followLink, pageBy } from "./links.js";
+
+const lines = (value) => [value ?? []].flat().join("\n");
+
+/** `point` asks the user to point at something on the page. */
+export function register(bench, point) {
+  const { entry: keys, canPage, followers } = bench.view;
+  const set = (key) => (value) => bench.act("set-key", { key, value });
+  const pointAt = (prompt, action) => () => point(prompt, (target) => action(bench, target));
+  const next = keys.next && (keys.next.button ? `by the button “${keys.next.button}”` : typeof keys.next === "string" ? `by the link in ${keys.next}` : "as the config says");
+  const followed = Object.keys(followers).map((name) => h("a", { href: `#label/${encodeURIComponent(name)}` }, name));
+  const counts = bench.view.fields.filter((each) => each.path.length === 1 && (each.type === "integer" || each.path[0] === keys.total));
+  const total = h(
+    "select",
+    { ariaLabel: "The field that counts the rows", onchange: (event) => set("total")(event.target.value) },
+    h("option", { value: "" }, "not checked"),
+    counts.map(({ path }) => h("option", { value: path[0], selected: path[0] === keys.total }, `must equal ${path[0]}`)),
+  );
+  return h(
+    "section",
+    h("h2", "Pages to read"),
+    pages(bench, set("pages")),
+    h(
+      "div.settings",
+      canPage && [
+        h("span", "Next page"),
+        next
+          ? h("div.line", h("span.grow.clipped", next), button("✕", () => set("next")(""), { kind: "quiet", ariaLabel: "Do not page" }))
+          : button("Point at the next link", pointAt("Click the link or button that leads to the next page.", pageBy)),
+      ],
+      next && [h("span", "Stop after"), entry("input", keys.max_pages ?? "", "Pages at most", set("max_pages"), { placeholder: "the last page", inputMode: "numeric" })],
+      next && counts.length > 0 && [h("span", "Row count"), total],
+      h("span", "Detail pages"),
+      h("div.buttons", followed, button("Point at a detail link", pointAt("Click a link that leads to a detail page.", followLink))),
+      h("span", "Locale"),
+      entry("input", keys.locale ?? "", "Locale", set("locale"), { placeholder: "such as en_US or de_DE", title: "Settles how numbers and dates are spelled" }),
+    ),
+  );
+}
+
+function pages(bench, commit) {
+  const { pages, inputs: given = {} } = bench.view.entry;
+  if (pages.follow) return h("label.line", h("span.soft", "Each link in"), entry("input.grow", pages.follow, "Links to follow", commit));
+  if (pages.constructor === Object) return h("pre", JSON.stringify(pages, null, 1));
+  const inputs = bench.view.inputs.map((name) => {
+    if (given[name]?.sql) return [h("code", `{${name}}`), h("code", given[name].sql)];
+    const placeholder = "One value a line. With none, each query says which.";
+    const set = (values) => bench.act("set-input", { name, values });
+    return [h("code", `{${name}}`), entry("textarea", lines(given[name]), `Values of ${name}`, set, { placeholder })];
+  });
+  return [entry("textarea", lines(pages), "Pages", commit), h("div.buttons", variations(bench, pages)), h("div.settings", inputs)];
+}
+
+/** A button for each parameter of the address, which makes it an input. */
+function variations(bench, pages) {
+  if (typeof pages !== "string" || !/^https?:/i.test(pages)) return [];
+  return [...pages.matchAll(/([?&]([a-z]\w*)=)([^&#{}]+)(?=[&#]|$)/gi)].slice(0, 6).map((found) => {
+    const [whole, head, name] = found;
+    const varied = `${pages.slice(0, found.index)}${head}{${name}}${pages.slice(found.index + whole.length)}`;
+    const value = new URLSearchParams(whole.slice(1)).get(name);
+    const title = `Read this page for other values of ${name} too`;
+    return button(`Vary ${name}`, () => bench.act("make-input", { pages: varied, name, value }), { title });
+  });
+}

@@ -1,0 +1,44 @@
+// The tables that the shown page gives.
+import { button, counted, h } from "../dom.js";
+import { keyOf } from "../page/values.js";
+
+const ROWS_DRAWN = 200;
+
+/** `chosen` holds the path of the table on show. `onCell` gets a cell's value and a point. */
+export function tables(bench, chosen, onChoose, onCell) {
+  const all = bench.view.tables;
+  if (!all.length) {
+    const why = bench.view.failure ? "No tables, since the labels cannot be learned." : "Your tables appear here as you label.";
+    return h("p.empty", why);
+  }
+  const table = all.find(({ path }) => keyOf(path) === chosen) ?? all.find(({ path }) => path.length) ?? all[0];
+  const tabs = all.map((each) =>
+    button([each.name, " ", h("span.badge", counted(each.count, "row"))], () => onChoose(keyOf(each.path)), {
+      role: "tab",
+      ariaSelected: String(each === table),
+    }),
+  );
+  return [h("div.tabs", { role: "tablist" }, tabs), h("div.scroll", grid(bench, table, onCell))];
+}
+
+function grid(bench, table, onCell) {
+  if (!table.count) return h("p.empty", "No rows are read on this page. If it has some, click a value in the first.");
+  const isNested = table.path.length > 1;
+  const paths = table.columns.map((name) => [...table.path, name]);
+  const cell = (row, value, path) => {
+    const onclick = (event) => {
+      const { left, bottom } = event.currentTarget.getBoundingClientRect();
+      onCell({ at: null, ...value, path, row: row.at }, [left + 40, bottom - 12]);
+    };
+    const kind = value ? (value.isLabel ? "cell.label" : "cell") : "cell.null";
+    return h("td", button(value?.text ?? "empty", onclick, { kind, colour: bench.colourOf(path) }));
+  };
+  const head = paths.map((path) => h("th", h("span.swatch", { colour: bench.colourOf(path) }), path.at(-1)));
+  const rows = table.rows.slice(0, ROWS_DRAWN).map((row, n) =>
+    h("tr", h("td.index", n + 1), isNested && h("td.index", row.parent), row.cells.map((value, c) => cell(row, value, paths[c]))),
+  );
+  return [
+    h("table.grid", h("thead", h("tr", h("th.index", "#"), isNested && h("th.index", `# in ${table.path.at(-2)}`), head)), h("tbody", rows)),
+    table.count > ROWS_DRAWN && h("p.empty", `And ${counted(table.count - ROWS_DRAWN, "more row")}, which a query will show.`),
+  ];
+}

@@ -1,0 +1,101 @@
+// A stranger's page in a sandboxed frame, with values highlighted. No script runs in it: this one reaches in.
+import { h } from "../dom.js";
+import { Offsets } from "./offsets.js";
+
+const STYLE = `
+  skipto-form { display: block } skipto-hidden { display: none !important }
+  * { user-select: text !important; -webkit-user-drag: none !important; scroll-behavior: auto !important }
+  html { overflow: auto !important }
+  [data-skipto-hover] { outline: 2px dashed #2456c9 !important; outline-offset: 1px; cursor: pointer !important }
+  ::highlight(missed) { background: #fdeceb; color: #b3261e; text-decoration: #b3261e wavy underline }
+  ::highlight(picked) { background: #2456c9; color: #fff }
+  [data-skipto-picked] { outline: 3px solid #2456c9 !important }`;
+
+export class PageFrame {
+  /** `prepare` is called with each new document's offsets. */
+  constructor(prepare = () => {}) {
+    this.element = h("iframe", { title: "The page", sandbox: "allow-same-origin" });
+    this.offsets = null;
+    this.prepare = prepare;
+    this.outlined = [];
+  }
+
+  /** Resolves once the page can be pointed at, which is before its images have come. */
+  show(src) {
+    if (src !== this.src) {
+      this.src = src;
+      this.offsets = null;
+      this.element.contentWindow.location.replace(src); // setting `src` would add to the Back button's history
+      this.ready = this.#parsed(src);
+    }
+    return this.ready;
+  }
+
+  async #parsed(src) {
+    while (src === this.src && this.element.isConnected) {
+      const document = this.element.contentDocument;
+      if (document?.location.pathname === src && document.readyState !== "loading") {
+        const [fixed, colours] = [0, 1].map(() => new document.defaultView.CSSStyleSheet());
+        fixed.replaceSync(STYLE);
+        document.adoptedStyleSheets = [colours, fixed];
+        document.addEventListener("click", (event) => event.preventDefault(), true);
+        document.addEventListener("auxclick", (event) => event.preventDefault(), true);
+        this.offsets = new Offsets(document);
+        return this.prepare(this.offsets);
+      }
+      await new Promise((resolve) => setTimeout(resolve, 15));
+    }
+  }
+
+  /** Colour `values`, with labels underlined. `missed` are labels that the wrapper does not reproduce. */
+  highlight(values, colourOf, missed = []) {
+    if (!this.offsets) return;
+    const { document, elements } = this.offsets;
+    const rules = new Map();
+    document.defaultView.CSS.highlights.clear();
+    for (const element of this.outlined.splice(0)) element.removeAttribute("data-skipto-value");
+    for (const { at, path, isLabel } of values) {
+      const colour = colourOf(path);
+      const name = `${isLabel ? "label" : "value"}-${colour.slice(1)}`;
+      const underline = isLabel ? "text-decoration: underline 2px #1c2330" : "";
+      rules.set(
+        name,
+        `::highlight(${name}) { background: color-mix(in srgb, ${colour} ${isLabel ? 65 : 38}%, white);
+          color: #111; ${underline} }
+        [data-skipto-value=${name}] { outline: 2px solid ${colour} !important; outline-offset: 1px }`,
+      );
+      const holder = elements.get(at[0]);
+      if (holder) this.outlined.push(holder);
+      if (holder) holder.setAttribute("data-skipto-value", name);
+      else this.#paint(name, this.offsets.range(at));
+    }
+    for (const { at } of missed) this.#paint("missed", this.offsets.range(at));
+    document.adoptedStyleSheets[0].replaceSync([...rules.values()].join("\n"));
+  }
+
+  /** Set one stretch of the source, or one tag, apart from the rest; with null, none. */
+  spotlight(at) {
+    if (!this.offsets) return;
+    const { document, elements } = this.offsets;
+    document.defaultView.CSS.highlights.delete("picked");
+    document.querySelector("[data-skipto-picked]")?.removeAttribute("data-skipto-picked");
+    const range = at && this.offsets.range(at);
+    if (range) this.#paint("picked", range, 1);
+    else if (at) elements.get(at[0])?.setAttribute("data-skipto-picked", "");
+  }
+
+  /** Scroll to a stretch of the source, and return the element that holds it. */
+  reveal(at) {
+    const node = this.offsets?.range(at)?.commonAncestorContainer ?? this.offsets?.elements.get(at[0]);
+    const element = node?.nodeType === Node.TEXT_NODE ? node.parentElement : node;
+    element?.scrollIntoView({ block: "center" });
+    return element;
+  }
+
+  #paint(name, range, priority = 0) {
+    if (!range) return;
+    const { CSS, Highlight } = this.offsets.document.defaultView;
+    if (!CSS.highlights.has(name)) CSS.highlights.set(name, Object.assign(new Highlight(), { priority }));
+    CSS.highlights.get(name).add(range);
+  }
+}

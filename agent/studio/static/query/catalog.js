@@ -1,0 +1,39 @@
+// The list of tables beside the editor.
+import { button, h } from "../dom.js";
+
+const unfolded = new Set();
+const KINDS = { pages: "a row a page", list: "list", file: "file", view: "view", link: "matches" };
+
+const quoted = (name) => (/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
+
+/** A first query on a table, with a place for each input that it needs. */
+export function preview(table) {
+  const inputs = table.required.map((name) => `${quoted(name)} = ''`).join(" AND ");
+  return `SELECT * FROM ${quoted(table.name)}${inputs && `\nWHERE ${inputs}`}\nLIMIT 100`;
+}
+
+export function catalog(tables, onPreview, insert) {
+  if (!tables.length) return h("p.empty", "No tables yet. ", h("a", { href: "#sources" }, "Label a page"), " and save it.");
+  return tables.map((table) => {
+    const { name } = table;
+    const column = ([name, type]) =>
+      button(
+        [h("span.grow.clipped", name), table.required.includes(name) && h("span.badge.doubt", "required"), h("small", shortType(type))],
+        () => insert(quoted(name)),
+        { kind: name.startsWith("_") ? "column.soft" : "column" },
+      );
+    const onclick = (event) => {
+      event.preventDefault();
+      onPreview(table);
+    };
+    return h(
+      "details",
+      { open: unfolded.has(name), ontoggle: (event) => (event.target.open ? unfolded.add(name) : unfolded.delete(name)) },
+      h("summary", { title: `${name}: ${KINDS[table.kind]}` }, h("span.grow.clipped", name), button("Show", onclick, { kind: "quiet", ariaLabel: `Show ${name}` })),
+      Object.entries(table.columns).map(column),
+      table.joins.map((join) => button(["Joins on ", h("code", join)], () => insert(join), { kind: "column.join" })),
+    );
+  });
+}
+
+const shortType = (type) => ({ VARCHAR: "text", BIGINT: "integer" })[type] ?? type.split(/[ (]/)[0].toLowerCase();

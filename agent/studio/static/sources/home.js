@@ -1,0 +1,72 @@
+// The first screen: open a site, or go on with a source of the project.
+import { call } from "../api.js";
+import { button, fill, h, prose } from "../dom.js";
+import { ask } from "../notices.js";
+import { opener } from "./opener.js";
+
+export function homeScreen() {
+  const render = h("input", { type: "checkbox" });
+  const start = async (address) => {
+    const name = await call("start", { address, render: render.checked });
+    location.hash = `label/${encodeURIComponent(name)}`;
+  };
+  const title = "For a page that JavaScript builds. It is loaded in a browser of its own, outside the studio.";
+  const list = h("section");
+  const element = h(
+    "div.home",
+    h(
+      "section",
+      h("h1", "Turn a web site into tables"),
+      h("p.soft", "Open a page and click a few of its values. skipto learns to read the rest of the site."),
+      opener(start, h("label.check", { title }, render, "Run its scripts first")),
+    ),
+    list,
+  );
+
+  async function draw() {
+    const { folder, sources, failures } = await call("overview");
+    fill(
+      list,
+      h("div.line", h("h2.grow", "Sources"), h("span.soft.clipped", { title: "The project folder" }, folder)),
+      failures.map((failure) => h("p.box.bad", { role: "alert" }, prose(failure))),
+      sources.map((source) => card(source, draw)),
+      !sources.length && !failures.length && h("p.card.empty", "None yet. What you save is written to this folder."),
+    );
+  }
+
+  return {
+    element,
+    enter() {
+      element.querySelector("input").focus();
+      draw();
+    },
+  };
+}
+
+function card({ name, entry, isNew, isUnsaved }, onChange) {
+  const link = (screen, label) =>
+    h("a.button", { href: `#${screen}/${encodeURIComponent(name)}`, ariaLabel: `${label} ${name}` }, label);
+  const discard = async () => {
+    const text = `The labels of \`${name}\` that are not saved will be lost. The project's files stay as they are.`;
+    if (!(await ask("Discard what is unsaved?", text, "Discard"))) return;
+    await call("discard", { name });
+    document.getElementById("to-label").hidden = true;
+    onChange();
+  };
+  return h(
+    "article.card",
+    { ariaLabel: name },
+    h(
+      "div.line",
+      h("div.grow", h("h3", name, " ", isUnsaved && h("span.badge.doubt", "unsaved")), h("p.soft.clipped", origin(entry))),
+      isUnsaved && button("Discard", discard, { kind: "quiet", ariaLabel: `Discard ${name}` }),
+      (isNew || entry.examples) && link("label", "Label"),
+      !isNew && link("query", "Query"),
+    ),
+  );
+}
+
+function origin({ file, pages }) {
+  if (pages?.follow) return `each link in ${pages.follow}`;
+  return file ?? pages.sitemap ?? pages.form ?? pages.post ?? [pages].flat().join(", ");
+}

@@ -1,0 +1,213 @@
+"""The project's sources as the studio has them: opening, naming, saving and discarding them."""
+
+import threading
+from contextlib import suppress
+from typing import Any
+
+from agent.starting import suggested_name
+from agent.studio.errors import StudioError
+from agent.studio.files import saving, worksheet
+from agent.studio.files.loading import column_of, load, sample
+from agent.studio.files.project import Project
+from agent.studio.files.worksheet import PageInfo, Work, Worksheet
+from agent.studio.labelling import gathering
+from agent.studio.labelling.bench import Bench, Change
+from agent.studio.labelling.marks import Branch, marks_in, overlap
+from agent.studio.labelling.places import Pick
+from agent.studio.labelling.reshaping import free_name
+from sources.web import urls
+from wrappers.errors import SkiptoError
+from wrappers.tree import NodePath
+
+_LINKS_FETCHED = 7
+
+
+class Workshop:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._benches: dict[str, Bench] = {}
+        self._lock = threading.RLock()
+
+    def overview(self) -> dict[str, Any]:
+        """Every source, saved or not. A broken config is reported beside the unsaved ones."""
+        sources: dict[str, dict[str, Any]] = {}
+        failures = []
+        try:
+            for name in self.project.catalog().sources:
+                sources[name] = {"entry": self.project.entry(name), "isNew": False, "isUnsaved": False}
+        except SkiptoError as error:
+            failures.append(str(error))
+        for name in worksheet.kept_names(self.project):
+            try:
+                if (sheet := worksheet.kept(self.project, name)) and sheet.is_unsaved:
+                    sources[name] = {
+                        "entry": sheet.work.entry,
+                        "isNew": name not in sources,
+                        "isUnsaved": True,
+                    }
+            except SkiptoError as error:
+                failures.append(str(error))
+        return {
+            "folder": str(self.project.folder),
+            "sources": [{"name": name, **about} for name, about in sources.items()],
+            "failures": failures,
+        }
+
+    def bench(self, name: str) -> Bench:
+        with self._lock:
+            if name not in self._benches:
+                self._benches[name] = Bench(
+                    self.project, worksheet.kept(self.project, name) or load(self.project, name)
+                )
+            return self._benches[name]
+
+    def start(self, address: str, render: bool = False) -> str:
+        """Begin a new source, and return its name."""
+        name = gathering.address(self.project, address)
+        pages = gathering.opened(self.project, name, self.project.catalog().http, render)
+        if urls.is_web(name):  # in a config, braces would mean an input
+            entry = {"pages": name.replace("{", "%7B").replace("}", "%7D")} | (
+                {"render": "true"} if render else {}
+            )
+        else:
+            entry = {"pages": name}
+        wish = suggested_name(name if urls.is_web(name) else str(self.project.path(name)))
+        return self._begin(wish, pages, entry)
+
+    def refresh(self, bench: Bench) -> None:
+        """Where nothing is unsaved, show what the files hold now."""
+        if not bench.sheet.is_unsaved:
+            now = load(self.project, bench.sheet.name)
+            if (now.work, now.wrapper_stamp, now.wildcards) != (
+                bench.sheet.work,
+                bench.sheet.wrapper_stamp,
+                bench.sheet.wildcards,
+            ):
+                self.reread(bench, keep_mine=False)
+
+    def reread(self, bench: Bench, keep_mine: bool) -> None:
+        """Settle a conflict. If the files' version is taken, Undo brings the studio's back."""
+        sheet, now = bench.sheet, load(self.project, bench.sheet.name)
+        was, work = (sheet.saved or Work()).entry, now.work
+        if keep_mine:
+            theirs = {
+                key: value for key, value in work.entry.items() if key not in was or key in sheet.work.entry
+            }
+            mine = {key: value for key, value in sheet.work.entry.items() if value != was.get(key)}
+            work = sheet.work.model_copy(update={"entry": theirs | mine})
+        bench.update(
+            work=work,
+            saved=now.saved,
+            pages=now.pages | sheet.pages,
+            wrapper_stamp=now.wrapper_stamp,
+            wildcards=now.wildcards,
+        )
+        bench.past += [sheet.work] * (work != sheet.work)
+
+    def rename(self, bench: Bench, name: str) -> None:
+        old = bench.sheet.name
+        if bench.sheet.saved:
+            raise StudioError(
+                f"{old} is saved, and queries may name it. Rename it in {self.project.config.name}."
+            )
+        with self._lock:
+            bench.update(name=free_name(name, (), [(each,) for each in self._taken() - {old}]))
+            if bench.sheet.name != old:
+                self._benches[bench.sheet.name] = bench
+                self.discard(old)
+
+    def save(self, bench: Bench) -> None:
+        sheet = bench.sheet
+        labels = bench.labels_to_save()
+        with self._lock:
+            moved = saving.save(self.project, sheet, labels)
+        saved = load(self.project, sheet.name)
+        pages = {
+            moved.get(page, page): info.model_copy(update={"is_copy": False})
+            for page, info in sheet.pages.items()
+        }
+        bench.sheet = saved.model_copy(
+            update={"pages": saved.pages | pages, "shown": moved.get(sheet.shown, sheet.shown)}
+        )
+        bench.past, bench.future = [], []
+        worksheet.discard(self.project, sheet.name)
+        catalog = self.project.catalog()
+        try:
+            catalog.open(catalog.sources[sheet.name])  # learns and writes the wrapper, as a query would
+        except SkiptoError as error:
+            raise StudioError(f"Saved, but queries on {sheet.name} will fail: {error}") from error
+        bench.sheet.wrapper_stamp = load(self.project, sheet.name).wrapper_stamp
+
+    def discard(self, name: str) -> None:
+        """Forget what is unsaved. The project's own files stay."""
+        with self._lock:
+            worksheet.discard(self.project, name)
+            self._benches.pop(name, None)
+
+    def follow(self, bench: Bench, page: str, pick: Pick, parent: NodePath) -> str:
+        """Save this source with the link as a field, and begin one for the pages that it leads to."""
+        places, info = bench.places(page), bench.sheet.pages[page]
+        mark = places.mark(pick)
+        home = info.url or bench.sheet.work.entry.get("base_url") or self.project.path(page).as_uri()
+        try:
+            target = urls.resolve(urls.base_of(places.text, home), mark.text)
+        except ValueError as error:
+            raise StudioError(f"{mark.text} is not an address: {error}.") from error
+        if not urls.is_web(target) and not (home.startswith("file:") and target.startswith("file:")):
+            raise StudioError(f"{target[:100]} is not a web page, so it cannot be followed.")
+        first = gathering.opened(
+            self.project,
+            gathering.address(self.project, target),
+            self.project.catalog().http,
+            gathering.settings(bench)[1],
+        )
+        with bench.changing() as change:
+            path = _link_field(change, page, pick, parent)
+        links = [each.text for where, each in marks_in(Change(bench).on(page).read) if where == path]
+        self.save(bench)
+
+        entry: dict[str, Any] = {"pages": {"follow": column_of(bench.sheet.name, path)}}
+        if urls.is_web(target) and not urls.may_leave_for(target, home, ()):
+            entry["allow_hosts"] = [urls.host_of(target)]
+        if "render" in bench.sheet.work.entry:
+            entry["render"] = "true"
+        others = gathering.same_site(links, places.text, home, urls.origin(target))
+        waiting = sample([each for each in others if each != target], _LINKS_FETCHED)
+        return self._begin(f"{bench.sheet.name}_detail", first, entry, waiting)
+
+    def _begin(
+        self, wish: str, pages: dict[str, PageInfo], entry: dict[str, Any], waiting: list[str] | None = None
+    ) -> str:
+        with self._lock:
+            taken, name, number = self._taken(), wish, 1
+            while name in taken or any(self.project.folder.glob(f"{name}.*.yaml")):
+                number += 1
+                name = f"{wish}{number}"
+            sheet = Worksheet(
+                name=name, pages=pages, shown=next(iter(pages)), work=Work(entry=entry), waiting=waiting or []
+            )
+            worksheet.keep(self.project, sheet)
+            self._benches[name] = Bench(self.project, sheet)
+        return name
+
+    def _taken(self) -> set[str]:
+        names = worksheet.kept_names(self.project)
+        with suppress(SkiptoError):  # saving says what is wrong with the config
+            catalog = self.project.catalog()
+            names += [*catalog.sources, *catalog.views, *catalog.links]
+        return set(map(str.lower, names))
+
+
+def _link_field(change: Change, page: str, pick: Pick, parent: NodePath) -> NodePath:
+    """The field that reads this link, which is labelled now if there is none."""
+    labels = change.on(page)
+    mark = labels.places.mark(pick)
+    for path, read in marks_in(labels.read):
+        if overlap(read.at, mark.at) and read.text == mark.text:
+            return path
+    if parent and labels.tree.get(parent) != Branch(is_list=True, plain=False):
+        raise StudioError(f"There is no table {'.'.join(parent)} any more. Reload the studio.")
+    names = ((*parent, "link" + f"_{n}" * (n > 1)) for n in range(1, len(labels.tree) + 2))
+    path = next(each for each in names if each not in labels.tree)
+    labels.put(path, mark)
+    return path
