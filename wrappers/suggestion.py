@@ -113,4 +113,8 @@ def _oddity(
     rarest = min(values, key=lambda outline: usual[outline])
     # Among values that all differ in outline, none is unusual.
     surprise = (usual.most_common(1)[0][1] - usual[rarest]) / usual.total()
-    return Reason(field, "unusual", (values[rarest],), 0.5 * surprise) if surprise > 0.3 else None
+    return (
+        Reason(field, "unusual", (values[rarest],), 0.5 * surprise)
+        if surprise > 0.4 and usual[rarest] < usual.total() / 8
+        else None
+    )

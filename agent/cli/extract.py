@@ -39,5 +39,6 @@ def command(wrapper: Path, pages: tuple[str, ...], render: bool) -> None:
     sys.stdout.flush()
     if strangers:
         say(
-            f"Warning: the wrapper does not fit {counted(len(strangers), 'page')}, such as {strangers[0]}. Is it of the same site?"
+            f"Warning: the wrapper does not fit {counted(len(strangers), 'page')}, such as {strangers[0]}."
+            " Is it of the same site?"
         )

@@ -8,9 +8,8 @@ import pytest
 
 from skipto import learn
 
-WORDS = (
-    "Amber Birch Cedar Dune Elm Flint Grove Heath Iris Jade Knoll Larch Moss Nook Opal Pine Quay Reed".split()
-)
+WORDS = ["Amber", "Birch", "Cedar", "Dune", "Elm", "Flint", "Grove", "Heath", "Iris"]
+WORDS += ["Jade", "Knoll", "Larch", "Moss", "Nook", "Opal", "Pine", "Quay", "Reed"]
 SITES = {}
 
 
@@ -173,7 +172,8 @@ def heading_rows_in_a_table(rng, n):
 @site
 def javascript_objects(rng, n):
     data = rows(rng, name=name, lat=lambda rng: f"-{rng.randint(1, 80)}.{rng.randint(100, 999)}")
-    script = f"var shop = 1; // it's here\nvar pins = [{each('''{{label: '{name}', at: {{y: {lat}}}}},''', data)}];"
+    pins = each("{{label: '{name}', at: {{y: {lat}}}}},", data)
+    script = f"var shop = 1; // it's here\nvar pins = [{pins}];"
     return f"<script>track('view')</script><script>{script}</script>", {"pins": data}
 
 
@@ -221,14 +221,16 @@ def images_only(rng, n):
 @site
 def generated_class_names(rng, n):
     data, salt = {"name": name(rng), "price": price(rng)}, f"{rng.getrandbits(20):05x}"
-    shown = f'<span class="Card_name__a{salt}">{data["name"]}</span><span class="Card_price__b{salt}">{data["price"]}</span>'
+    shown = f'<span class="Card_name__a{salt}">{data["name"]}</span>'
+    shown += f'<span class="Card_price__b{salt}">{data["price"]}</span>'
     return f'{"<span>Sale</span>" * (n % 2)}<div class="css-{salt}">{shown}</div>', data
 
 
 @site
 def markup_in_attributes_and_comments(rng, n):
     data = rows(rng, name=name, price=price)
-    row = '<li data-tip="<b>Hot</b> > 1"><!-- <b>Old</b> --><b>{name}</b><script>w("<i>$0</i>")</script><i>{price}</i>'
+    row = '<li data-tip="<b>Hot</b> > 1"><!-- <b>Old</b> --><b>{name}</b>'
+    row += '<script>w("<i>$0</i>")</script><i>{price}</i>'
     return f"<ul><!-- <li><b>Gone</b><i>$1</i> -->{each(row, data)}</ul>", {"rows": data}
 
 
@@ -236,7 +238,9 @@ def markup_in_attributes_and_comments(rng, n):
 def columns_of_plain_text(rng, n):
     data = rows(rng, name=name, city=name, phone=phone)
     return (
-        f"<pre>\nNAME                  CITY                  PHONE\n{each('{name:22}{city:22}{phone}' + chr(10), data)}</pre>",
+        "<pre>\nNAME                  CITY                  PHONE\n"
+        + each("{name:22}{city:22}{phone}\n", data)
+        + "</pre>",
         {"rows": data},
     )
 
@@ -327,8 +331,9 @@ def first_rows(data):
 def pages_of(kind, seed):
     rng = random.Random(seed)
     frame = (
-        "<html><head><title>Site</title></head><body><ul class='menu'><li><a href='/'>Home</a><li><a href='/faq'>Help"
-        "</a></ul>{}<div class='foot'><p>Call <b>555-0100</b></p><ul><li><a href='/t'>Terms</a></ul></div></body></html>"
+        "<html><head><title>Site</title></head><body><ul class='menu'><li><a href='/'>Home</a>"
+        "<li><a href='/faq'>Help</a></ul>{}<div class='foot'><p>Call <b>555-0100</b></p>"
+        "<ul><li><a href='/t'>Terms</a></ul></div></body></html>"
     )
     return [(frame.format(body), data) for body, data in (SITES[kind](rng, n) for n in range(6))]
 

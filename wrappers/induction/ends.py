@@ -27,7 +27,7 @@ def end_rules(seed: Seed) -> list[End]:
     found = [End(0, ())]
     if Signal.NESTING in seed.setting:
         holders = [at for at in page.ancestors(first) if last < page.end_of(at) <= following][:4]
-        found += [End(0.2, (Step(Op.CLOSE, (Tag(page.names[at]),)),)) for at in holders]
+        found += [End(0.3, (Step(Op.CLOSE, (Tag(page.names[at]),)),)) for at in holders]
     one_line = not page.breaks(first, last)
     if page.breaks(last, following):
         found.append(End(0.25, (_LINE_END,)))

@@ -90,7 +90,7 @@ def learn_rule(
 
 
 def _fit_risk(region: Region, end: Steps, open_end: bool, elements: Sequence[int]) -> float:
-    """Prefer to take a value that fills elements as the outermost of them, and never to leave its end open."""
+    """Prefer to take a value that fills elements as the outermost of them, and to close its end."""
     risk = 0.7 * (not end) if open_end else 0.1 * len(end)
     if elements:
         entered = page_of(region).index(region.tag)

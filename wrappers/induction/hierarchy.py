@@ -73,7 +73,7 @@ def learn_nodes(
 def _has_twin(row: Row, node: Node) -> bool:
     label = label_of(row, node)
     texts = [other.text for other in row.values() if isinstance(other, Value) and other.text]
-    return isinstance(label, Value) and texts.count(label.text or "") > 1
+    return isinstance(label, Value) and (label.text is None or texts.count(label.text) > 1)
 
 
 def _learn_in_turn(

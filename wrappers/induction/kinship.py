@@ -105,6 +105,12 @@ class Kinship:
         self._fixed = {
             h for headings in seen for h in headings if len(seen) > 1 and all(h in other for other in seen)
         }
+        # One page cannot show which headings are the template's. Rows in a nameless element rely on theirs.
+        self._all_fixed = (
+            len(seen) == 1
+            and not any(marks(rows[0].line[0].tokens[at]) for at in rows[0].parent)
+            and not rows[0].names
+        )
 
     def gains(self, items: Mapping[Region, Item]) -> dict[Region, float]:
         """Rate the items of one parent from 1, surely a row, to -1, surely none."""
@@ -123,11 +129,8 @@ class Kinship:
         loss = min(_lacking(place, item.place) for place in self._places)
         ours, theirs = self._rows[0].heading, item.heading
         # A list's sections have headings of their own, but the template's headings begin other things.
-        if (
-            theirs not in self._headings
-            and theirs[:1] <= ours[:1]
-            and not self._fixed.isdisjoint((ours, theirs))
-        ):
+        fixed = self._all_fixed or not self._fixed.isdisjoint((ours, theirs))
+        if fixed and theirs not in self._headings and theirs[:1] <= ours[:1]:
             loss += 0.7
         return loss
 

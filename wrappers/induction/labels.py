@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from wrappers.errors import ExampleError
 from wrappers.example import MORE, PIN_OCCURRENCE, PIN_TEXT, Example
@@ -61,7 +61,7 @@ def read_labels(example: Example, locator: Locator) -> Row:
     return _row(example.data, "", example.name, locator)
 
 
-def _row(data: Mapping[object, object], path: str, page: str, locator: Locator) -> Row:
+def _row(data: Mapping[Any, object], path: str, page: str, locator: Locator) -> Row:
     row: Row = {}
     for name, value in data.items():
         if not isinstance(name, str) or not name.strip() or name.startswith("_"):
@@ -90,7 +90,7 @@ def _label(value: object, path: str, page: str, locator: Locator) -> Value | Row
             else {"": _label(item, f"{path}[{number}]", page, locator)}
             for number, item in enumerate(items, 1)
         ]
-        return Rows(tuple(row for row in rows if any(values_in(row))), complete, where)
+        return _in_order(Rows(tuple(row for row in rows if any(values_in(row))), complete, where))
     if _is_record(value):
         raise ExampleError(
             f"{where} is a record outside a list. Put it in a list, or give its fields their own names."
@@ -100,9 +100,23 @@ def _label(value: object, path: str, page: str, locator: Locator) -> Value | Row
     )
     if isinstance(text, bool) or not isinstance(text, str | int | float | Decimal | None):
         raise ExampleError(f"{where} is {text!r}. Give it as text, just as the page shows it.")
-    if text is None or not squeeze(text := str(text)):
+    if text is None or not squeeze(str(text)):
         return Value(None, where=where)
-    return Value(text, _locate(text, occurrence, where, locator), where)
+    return Value(str(text), _locate(str(text), occurrence, where, locator), where)
+
+
+def _in_order(label: Rows) -> Rows:
+    reached: tuple[int, ...] = ()
+    for row in label.rows:
+        _, value = next(values_in(row))
+        spots = (
+            ((host.tag,) if (host := place.page.host) else ()) + (place.first,) for place in value.places
+        )
+        if not (reached := min((spot for spot in spots if spot >= reached), default=())):
+            raise ExampleError(
+                f'{value.where}: "{value.text}" comes before the row above. Give rows in the order shown.'
+            )
+    return label
 
 
 def _is_more(item: object) -> bool:
@@ -119,7 +133,7 @@ def _locate(text: str, occurrence: object, where: str, locator: Locator) -> tupl
         nearest = locator.nearest(text)
         cure = "Copy the value just as this page shows it."
         if locator.looks_scripted():
-            cure = "The page looks built by JavaScript: use --render, or save it from a browser once it has loaded."
+            cure = "The page looks built by JavaScript: use --render, or save it from a browser."
         hint = f' The nearest text is "{nearest}".' if nearest else ""
         raise ExampleError(f'{where}: "{text[:200]}" is not on the page.{hint} {cure}')
     if occurrence is None:
@@ -172,8 +186,8 @@ def check_agreement(one: Row, other: Row) -> None:
                 check_agreement(*pair)
             if shorter.complete and len(shorter.rows) < len(longer.rows):
                 raise ExampleError(
-                    f"The labels contradict each other: {shorter.where} has {len(shorter.rows)} rows, and more"
-                    " in another example of the same page. End the shorter list with ..., or remove it."
+                    f"The labels contradict each other: {shorter.where} has {len(shorter.rows)} rows, and"
+                    " more in another example of that page. End the shorter list with ..., or remove it."
                 )
         elif (
             isinstance(a, Value)
@@ -189,12 +203,14 @@ def check_agreement(one: Row, other: Row) -> None:
 
 
 def data_words(rows: Sequence[Row]) -> frozenset[tuple[Page, int]]:
-    """Collect the tokens that are surely values: a label's only place, or places that fill their element."""
+    """Collect the tokens that are surely values: a label's only place, a long label's, or a whole text."""
     return frozenset(
         (page, at)
         for row in rows
         for _, value in values_in(row)
         for page, first, last in value.places
-        if len(value.places) == 1 or (page.run_start(first) == first and page.word_after(last) > last + 1)
+        if len(value.places) == 1
+        or len(value.text or "") > 10
+        or (page.run_start(first) == first and page.word_after(last) > last + 1)
         for at in range(first, last + 1)
     )

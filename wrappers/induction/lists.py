@@ -82,7 +82,7 @@ def _layouts(name: str, chain: Chain, case: int, judge: Judge) -> list[Layout]:
 
 
 def _first_token(iteration: Iteration, item: Region, row: Row, chain: Chain) -> int:
-    """Return where the first row begins: with its item or, where separators part the rows, its first value."""
+    """Return where the first row begins: with its item or, between separators, its first value."""
     if iteration.rule[0].start:
         return min(chain.page.index(item.tag), chain.places[0].first)
     seen = [value.inside(item)[-1].seen_from(chain.page) for _, value in values_in(row)]

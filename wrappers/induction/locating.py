@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 from urllib.parse import unquote, urljoin, urlsplit
 
 from wrappers.induction.page import Page, Span
@@ -117,7 +117,7 @@ class Locator:
         """Return the text on the page that is most like a value which is not there."""
         page = self.page
         bounds = [0, *(page.ends[at] for at in page.tags), len(page.text)]
-        spans = (page.span(lo, hi) for lo, hi in zip(bounds, bounds[1:], strict=False))
+        spans = (page.span(lo, hi) for lo, hi in pairwise(bounds))
         size, value = len(value.split()), value[:200]
         texts = {link for _, name, link in self._attributes if name in LINK_ATTRIBUTES and "/" in value}
         for words in (span.text.split() for span in islice(filter(None, spans), 20_000)):

@@ -67,19 +67,12 @@ class Seed:
         """List the one-token moves onto a token."""
         if (page, at, op) not in self._moves:
             self._moves[page, at, op] = [
-                Move(
-                    Step(op, (choice.terminal,)), page, at, at, _STEP_RISK + self._risk(choice), choice.named
-                )
+                Move(Step(op, (choice.terminal,)), page, at, at, _STEP_RISK + choice.risk, choice.named)
                 for choice in choices(page, at, self.setting)
                 if op is Op.TO
                 or (not _is_word(choice) if op is Op.UNTIL else isinstance(choice.terminal, Tag))
             ]
         return self._moves[page, at, op]
-
-    def _risk(self, choice: Choice) -> float:
-        return choice.risk - _NAME_BONUS * (
-            Signal.NAMES in self.setting and mentions(choice.terminal, self.name)
-        )
 
     def passing(self, page: Page, at: int) -> Op:
         """Step into an element that holds the whole place, and over anything else."""
@@ -102,7 +95,10 @@ class Seed:
         onto = self.moves(host.page, host.tag, Op.TO)
         text = range(host.tag + 1, min(host.page.end_of(host.tag), host.page.word_after(host.tag) + 1))
         ahead = self._looking_ahead(onto[0], text) if text else []
-        return [*((move, entry) for move in onto), *((move, onto[0], entry) for move in ahead)]
+        return [
+            *((move, entry) for move in onto),
+            *((move, onto[0]._replace(risk=0, named=None), entry) for move in ahead),
+        ]
 
     def _looking_ahead(self, move: Move, following: range) -> list[Move]:
         """Stop short of a tag that is known by what follows it, as a link is by its text."""
@@ -116,7 +112,7 @@ class Seed:
                 page,
                 move.first,
                 last,
-                0.1 + min(self._risk(picked[-1]), 0.3),
+                0.1 + min(picked[-1].risk, 0.3),
                 True,
             )
             for picked in product(*middle, choices(page, last, self.setting)[:6])
@@ -146,7 +142,11 @@ class Seed:
         caption = page.word_after(last)
         if first <= self.floor(page) or caption >= page.index(self.region(page).hi) or caption == last + 1:
             return []
-        if self.passing(page, first - 1) is not Op.INTO or not page.tokens[caption].isalpha():
+        if (
+            self.passing(page, first - 1) is not Op.INTO
+            or not page.tokens[caption].isalpha()
+            or page.breaks(last, caption)
+        ):
             return []
         into = self.moves(page, first - 1, Op.INTO)[0]
         return [(ahead, into) for ahead in self._looking_ahead(into, range(first, caption + 1))]
@@ -186,7 +186,7 @@ class Seed:
         return None
 
     def risk(self, candidate: Candidate) -> float:
-        """Estimate how easily the rule goes wrong elsewhere: common landmarks must not be sought from afar."""
+        """Estimate how easily the rule goes wrong elsewhere, as by seeking a common landmark from afar."""
         total = 0.0 if candidate or self.parent.lo else 1.2  # What happens to come first on a page.
         for move, lo, hi in self._origins(candidate):
             total += move.risk
@@ -194,8 +194,11 @@ class Seed:
                 alone = move.page.count(move.step.landmark, lo, hi) == 1 or move.step.op is Op.INTO_EACH
                 commonness = (0.1 if alone else 0.45) if move.named else (0.4 if alone else 0.8)
                 total += commonness * log2(2 + max(0, move.first - move.page.index(lo))) / 3
+                total += 0.3 * (not alone and move.first - move.page.index(lo) > 8)
                 total += 0.35 * self._searches_data(move, lo)
-        return total
+        terminals = (terminal for move in candidate for terminal in move.step.landmark)
+        named = Signal.NAMES in self.setting and any(mentions(one, self.name) for one in terminals)
+        return total - _NAME_BONUS * named
 
     def _searches_data(self, move: Move, lo: int) -> bool:
         """Say whether a move seeks punctuation or a wildcard past another value, which may hold one."""
@@ -261,7 +264,9 @@ class Seed:
                 yield (*before, move._replace(step=merged, last=after[0].last), *after[1:])
 
     def _with(self, move: Move, step: Step, added: Choice) -> Move:
-        risk = max(_STEP_RISK - _NAME_BONUS, move.risk + _TOKEN_RISK + self._risk(added))
+        # Two start tags in a row stop matching as soon as a page puts a heading between them.
+        nested = sum(isinstance(one, Tag) and one.name[0] != "/" for one in step.landmark) > 1
+        risk = move.risk + _TOKEN_RISK + added.risk + 0.3 * (nested and isinstance(added.terminal, Tag))
         return move._replace(step=step, risk=risk, named=move.named or added.named)
 
     def anchors(self, page: Page) -> list[Move]:
@@ -290,7 +295,8 @@ class Seed:
 
     def _captions(self, page: Page, floor: int, target: int, tags: list[int]) -> Iterator[Move]:
         """Yield the last few texts before the place, and the last heading, each as one landmark."""
-        lasts, at = [], page.word_before(target)
+        lasts: list[int] = []
+        at = page.word_before(target)
         while at >= floor and len(lasts) < 4:
             lasts.append(at)
             at = page.word_before(page.run_start(at))
@@ -301,7 +307,7 @@ class Seed:
                 literal = [c for at in range(first, stop + 1) for c in choices(page, at, self.setting)[:1]]
                 if literal and not any(isinstance(choice.terminal, Wildcard) for choice in literal):
                     risk = _STEP_RISK + _TOKEN_RISK * (len(literal) - 1) / 2
-                    risk += max(choice.risk for choice in literal) + min(0, *map(self._risk, literal))
+                    risk += max(choice.risk for choice in literal)
                     step = Step(Op.TO, tuple(choice.terminal for choice in literal))
                     yield Move(step, page, first, stop, risk, any(choice.named for choice in literal))
 

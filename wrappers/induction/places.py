@@ -76,7 +76,7 @@ def _surroundings(place: Span, name: str, setting: Setting) -> float:
     before, after = page.word_before(first), page.word_after(last)
     around = [page.names[at] for at in page.ancestors(first)]
     risk = 0.15 * (after < len(page.tokens) and not page.breaks(last, after))
-    risk += 0.8 * ("option" in around or "nav" in around) - 0.5 * ("h1" in around)
+    risk += 2.5 * in_menu(place) + 0.8 * ("option" in around or "nav" in around) - 0.5 * ("h1" in around)
     if page.host and page.host.step.op is Op.ATTRIBUTE:
         risk += -1 if page.host.step.landmark[0] in LINK_ATTRIBUTES and not _looseness(place) else 0.3
         # A pager's numbered link leads where its Next link does, but only on this page.

@@ -13,7 +13,7 @@ from wrappers.induction.page import Span, span_of
 from wrappers.induction.terminals import CAPTION_TAGS
 from wrappers.rules.apply import Region
 from wrappers.rules.notation import describe
-from wrappers.rules.syntax import Tag
+from wrappers.rules.syntax import WHOLE, Tag
 from wrappers.suggestion import first_difference, shorten
 from wrappers.tree import Field, ListNode, NodePath, Record, values_at, walk
 from wrappers.values import UNSETTLED, locale_hint
@@ -46,6 +46,7 @@ def reports(
         values = [value for record in records for value in values_at(wrapper.nodes, record, path)]
         found = [value for value in values if value]
         outcome, rule = outcomes.get(path), describe(node.rule, wrapper.wildcards)
+        rule = ["the whole item"] if node.rule == WHOLE and isinstance(node, Field) else rule
         doubts = [] if node.rule else ["No rule: label a page that shows it."]
         if isinstance(node, Field):
             kind, samples = str(node.type), [shorten(text) for text in dict.fromkeys(found[:100])][:3]
@@ -69,6 +70,10 @@ def _quote(value: Span | str | None) -> str:
     return f'"{shorten(value if isinstance(value, str) else value.text)}"' if value else "nothing"
 
 
+def _rivalry(own: Span | str | None, other: Span | str | None) -> str:
+    return f"Another rule fits as well, and gives {_quote(other)} for {_quote(own)}."
+
+
 def _field_doubts(learned: FieldRule) -> Iterator[str]:
     if not learned.chosen:
         return
@@ -89,7 +94,7 @@ def _field_doubts(learned: FieldRule) -> Iterator[str]:
                 and rival.gains[n] > taken[n].gains[n] - 0.15
                 and _quote(rival.values[n]) != _quote(values[n])
             ):
-                yield f"Another rule fits as well, and gives {_quote(rival.values[n])} for {_quote(values[n])}."
+                yield _rivalry(values[n], rival.values[n])
                 return
 
 
@@ -119,7 +124,7 @@ def _list_doubts(outcome: Outcome, layout: Layout) -> Iterator[str]:
             mine, theirs = (read_record((one,), parent, text_of)[node.name] for one in (node, rival))
             if theirs and mine != theirs:
                 own, other = first_difference(mine, theirs)
-                yield f"Another rule fits as well, and gives {_quote(other)} for {_quote(own)}."
+                yield _rivalry(own, other)
                 return
 
 

@@ -8,7 +8,7 @@ from wrappers.induction.moves import Candidate, Seed, steps_of
 from wrappers.induction.page import Span, page_of
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.stalker import Tally, learn_disjuncts
-from wrappers.induction.terminals import choices
+from wrappers.induction.terminals import choices, marks
 from wrappers.induction.trial import Trial
 from wrappers.rules.apply import Region
 from wrappers.rules.syntax import Disjunct, Op, Step, Steps, Tag, Wildcard
@@ -59,9 +59,11 @@ def scopes(
             + (page.names[element] in ("html", "body"))
             + 0.6 * (page.names[element] not in BLOCKS)
         )
+        # Another page may hold the list in several elements, which a name of their own tells from others.
+        each = -0.05 if marks(page.tokens[element]) and depth < 2 else 0.4
         for op in (Op.INTO, Op.INTO_EACH) if Signal.SECTIONS in setting else (Op.INTO,):
             yield from search(
-                seed, [(move,) for move in seed.moves(page, element, op)], risk + 0.15 * (op is Op.INTO_EACH)
+                seed, [(move,) for move in seed.moves(page, element, op)], risk + each * (op is Op.INTO_EACH)
             )
     moves = [
         move for at in range(max(floor, first_item - 3), first_item) for move in rows.moves(page, at, Op.TO)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 
 from wrappers.induction.page import Page
 from wrappers.rules.syntax import Wildcard
@@ -36,6 +37,11 @@ class Setting:
     wildcards: tuple[Wildcard, ...] = ()
     data: frozenset[tuple[Page, int]] = field(default=frozenset(), repr=False)
     """The words of the labels. They are data, so they make no landmarks."""
+
+    @cached_property
+    def data_words(self) -> frozenset[str]:
+        words = (page.tokens[at].lower() for page, at in self.data)
+        return frozenset(word for word in words if len(word) > 3 and word.isalnum())
 
     def __contains__(self, signal: Signal) -> bool:
         return signal in self.signals

@@ -37,7 +37,7 @@ def choices(page: Page, at: int, setting: Setting) -> list[Choice]:
     # Another field's value is poor ground: that field may be absent or written otherwise.
     shaky = 0.4 * ((page, at) in setting.data)
     if page.names[at]:
-        found = [*tag_choices(opening(token))]
+        found = [_wary_of_data(choice, setting) for choice in tag_choices(opening(token))]
     elif (page, at) in setting.data and token.isalnum():
         found = []
     else:
@@ -53,11 +53,25 @@ def choices(page: Page, at: int, setting: Setting) -> list[Choice]:
     )
 
 
+def _wary_of_data(choice: Choice, setting: Setting) -> Choice:
+    """A title or a link that repeats a label changes with it."""
+    assert isinstance(choice.terminal, Tag)
+    texts = [
+        value for name, value in choice.terminal.attributes if name not in ("class", "name", "type", "parent")
+    ]
+    if texts and not setting.data_words.isdisjoint(re.findall(r"[^\W_]+", texts[0].lower())):
+        return choice._replace(risk=choice.risk + 1.5)
+    return choice
+
+
 def _word_risk(page: Page, at: int) -> float:
     token = page.tokens[at]
     if not token.isalnum():
         return 0
-    return 1.2 if token.isdecimal() else 0 if is_caption(page, at) else 0.5
+    if token.isdecimal() or is_caption(page, at):
+        return 1.2 * token.isdecimal()
+    # What follows a caption is a value, though nobody labelled it.
+    return 1.5 if ":" in page.tokens[max(page.break_before(at) + 1, at - 6) : at] else 0.6
 
 
 def is_caption(page: Page, at: int) -> bool:
@@ -96,9 +110,11 @@ def tag_choices(tag: str) -> tuple[Choice, ...]:
         elif key == "href" and (
             folder := re.match(r"(?:[a-z]+:(?://[^/]*)?)?/?[\w./-]*?[a-zA-Z]{3}[/?]|[a-z]+:", value)
         ):
-            found.append(Choice(Tag(name, ((key, folder[0] + "*"),)), 0.35, True))
+            found.append(
+                Choice(Tag(name, ((key, folder[0] + "*"),)), 0.35 + 1.5 * _is_generated(folder[0]), True)
+            )
         elif key in ("style", "title", "alt") and 0 < len(value) <= 60 and _writable(value):
-            found.append(Choice(Tag(name, ((key, value),)), 0.6, True))
+            found.append(Choice(Tag(name, ((key, value),)), 0.6 if key == "style" else 1, True))
         elif key.startswith("data-"):
             found.append(Choice(Tag(name, ((key, "*"),)), 0.3, True))
     if not classes and name in ("p", "li", "div", "span", "tr", "td", "ul"):

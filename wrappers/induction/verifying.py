@@ -1,11 +1,13 @@
 """Checking a learned wrapper against the labels that it came from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import combinations
 
 from wrappers.errors import ExampleError
 from wrappers.induction.labels import Row, Rows, Value, label_of
-from wrappers.induction.page import span_of
-from wrappers.rules.apply import Region, first
+from wrappers.induction.page import Span
+from wrappers.induction.terminals import is_caption, marks
+from wrappers.rules.apply import Region
 from wrappers.suggestion import shorten
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record
 
@@ -24,35 +26,40 @@ def misfits(
             if label.complete and len(found) > count:
                 yield (
                     path,
-                    f"{label.where} has {count} rows, and the wrapper finds {len(found)}. If more follow, end with ...",
+                    f"{label.where} has {count} rows, and the wrapper finds {len(found)}."
+                    " If more follow, end with ...",
                 )
             elif len(found) < count + (not label.complete):
                 more = "" if label.complete else " and more"
                 yield (
                     path,
-                    f"No rule fits {label.where}: it has {count} rows{more}, and the wrapper finds {len(found)}.",
+                    f"No rule fits {label.where}: it has {count} rows{more},"
+                    f" and the wrapper finds {len(found)}.",
                 )
             for inner, item in zip(label.rows, found, strict=False):
                 yield from misfits(node.children, inner, {PLAIN: item} if node.plain else item, path)
 
 
 def refuse_swapped(nodes: Sequence[Node], rows: Sequence[tuple[Region, Row]]) -> None:
-    """Refuse labels that change places between examples, which only a rule for one page could fit."""
-    fields = [node for node in nodes if isinstance(node, Field) and len(node.rule) > 1]
-    for parent, row in rows:
-        labels = {name: label for name, label in row.items() if isinstance(label, Value) and label.text}
-        # What a field's last and most general disjunct finds here, where that is not its label.
-        strayed = {
-            node.name: span
-            for node in fields
-            if node.name in labels
-            and (span := span_of(first(node.rule[-1:], parent)))
-            and span not in labels[node.name].places
-        }
-        for name, span in strayed.items():
-            for other in strayed:
-                if span in labels[other].places and strayed[other] in labels[name].places:
-                    raise ExampleError(
-                        f"The labels contradict each other: {labels[name].where} stands where the other"
-                        f" examples have `{other}`, and the other way round. Swap the two values."
-                    )
+    """Refuse two fields that change places between examples, which only a rule for one page could fit."""
+    names = [node.name for node in nodes if isinstance(node, Field)]
+    labels = [{n: v for n in names if isinstance(v := row.get(n), Value) and v.text} for _, row in rows]
+    settings = [
+        {name: set(map(_setting, value.places[:50])) for name, value in row.items()} for row in labels
+    ]
+    for (one, first), (other, second) in combinations(zip(settings, labels, strict=True), 2):
+        moved = [name for name in one if name in other and one[name].isdisjoint(other[name])]
+        for a, b in combinations(moved, 2):
+            if one[a] & other[b] and one[b] & other[a]:
+                raise ExampleError(
+                    f"The labels contradict each other: {second[a].where} stands where {first[b].where} does,"
+                    " and the other way round. Swap the two values in one of the examples."
+                )
+
+
+def _setting(place: Span) -> Hashable:
+    """Describe a place by its elements and its caption."""
+    page, before = place.page, place.page.word_before(place.first)
+    captioned = before >= 0 and place.first - before <= 6 and is_caption(page, before)
+    caption = page.tokens[max(page.run_start(before), before - 3) : before + 1] if captioned else []
+    return *((page.names[at], marks(page.tokens[at])) for at in page.ancestors(place.first)[:4]), *caption

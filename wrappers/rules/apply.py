@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol, Self, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Steps, Tag
 from wrappers.text.markup import attributes, decode_attribute, escape, opening
@@ -23,10 +23,12 @@ class Searchable(Protocol):
 
     def find_last(self, landmark: Landmark, lo: int, hi: int) -> Match | None: ...
 
+    def __hash__(self) -> int: ...
+
     def close(self, name: str, lo: int, hi: int) -> int:
         """Return where the element that is open at `lo` ends, or `hi`."""
 
-    def embedded(self, tag: int, lo: int, step: Step) -> Self:
+    def embedded(self, tag: int, lo: int, step: Step) -> Searchable:
         """Return `embedded_markup` of the tag at `text[tag:lo]`, as a page of its own."""
 
 
