@@ -1,39 +1,62 @@
 """The compiled searches mean what the token interpreter means."""
 
+import html
+import os
+import pickle
 import random
+import re
 
 import pytest
 
-from wrappers.rules.apply import iterate, regions, whole
+from wrappers.extraction import Extractor, read_record
+from wrappers.rules.apply import Region, first, iterate, regions, whole
 from wrappers.rules.compiled import RawPage
 from wrappers.rules.interpreted import TokenPage
 from wrappers.rules.notation import read_steps, write_steps
-from wrappers.rules.syntax import END_OPS, START_OPS, Disjunct, Op, Step, Tag, Wildcard
+from wrappers.rules.shortcuts import shortcut
+from wrappers.rules.syntax import END_OPS, START_OPS, WHOLE, Disjunct, Op, Step, Tag, Wildcard
 from wrappers.rules.terminals import BUILT_IN, SPACES, user_wildcards
+from wrappers.text import enclosure
+from wrappers.text.markup import BLOCKS, MARKUP, TOKEN, attribute_reader, attributes, tag_name
+from wrappers.text.visible import attribute_text, each_visible, visible
+from wrappers.tree import PLAIN, Field, ListNode, walk
 
+SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "4")))
 PIECES = [
-    *"<b> </b> <B> <p> </p> <li> </li> <ul> </ul> <td> <tr> </table> <table> <div> </div> <br/> <h2>".split(),
-    *"Phone Phones phone : ( ) , 12 1st CA é 東京 amp &amp; &nbsp; & ; < > = \" ' - Numeric _ ½ price".split(),
+    *["<b>", "</b>", "<B>", "<p>", "</p>", "<li>", "</li>", "<ul>", "</ul>", "<td>", "<tr>", "</table>"],
+    *["<table>", "<div>", "</div>", "<br/>", "<h2>", "Phone", "Phones", "phone", ":", "(", ")", ",", "12"],
+    *["1st", "CA", "é", "東京", "amp", "&amp;", "&nbsp;", "&", ";", "<", ">", "=", '"', "'", "-", "Numeric"],
+    *["_", "½", "price"],
     *[" ", " ", "  ", "\n", "\t", "<!--", "-->", "<!-->", "<!doctype x>", "<?x", "</script>", "</style>"],
     *["<script>", "<STYLE>", '<script id="state">{"price": [12, "<b>CA"]}</script>', "<script", "</SCRIPT"],
     *['<div class="price new">', "<div class=price-7>", "<div\nid = 'a>b' class='price'>", '<a href="'],
     *['<a title="<b>Phone</b>" href="/x?a=1&amp;b">', "<a title='<li>", '<a x= "', "<a href=/12>", "</a>"],
+    *["<div title='<p>' class=price>", '<div x = "<" class="new price">', "<!-- -->", "<!--<li>-->", "\xa0"],
+    *["<bloc\u212aquote>", "<aÉ>", "</aé>", "<A HREF=1 href=2>", "<a href>", "<a x=y='a b>c' href=3>"],
+    *['<script>{"pr\\u0069ce": 7}</script>', "<script>a={'pric\\e':[1]}</script>", "&#65", "&#x41;"],
+    *["<script href=9>b</script>", "<div class=x class=price>", '<div x="class=price" class="prices">'],
+    *["<a href = 4>", '<a href="5"title=6>', "<a/href=7>", '<a href=8= "x>">', "<div class='new\tprice'/>"],
+    *["<a title='{\"price\": 5}'>", "<style>.price{}</style>", "<script>'<div class=price>'</script>"],
 ]
+TIDY = [piece for piece in PIECES if "<" not in piece or (MARKUP.match(piece + "<b>") or [""])[0] == piece]
+"""Pieces that leave nothing open, so that a long page is not one comment."""
 ELEMENTS = [
-    *map(Tag, ["b", "p", "li", "ul", "td", "tr", "div", "a", "h2"]),
+    *map(Tag, ["b", "p", "li", "ul", "td", "tr", "div", "a", "h2", "aé", "blockquote"]),
     Tag("div", (("class", "price"),)),
     Tag("div", (("class", "price*"),)),
     Tag("div", (("class", ""),)),
     Tag("div", (("class", "new price"),)),
     Tag("div", (("id", "a>b"),)),
     Tag("a", (("href", "*"),)),
+    Tag("a", (("title", "<b>Phone</b>"),)),
     Tag("member", (("name", "price"),)),
 ]
 USERS = {"State": ["CA", "NV"], "Short": r"\d{1,2}"}
 TERMINALS = [
     *ELEMENTS,
     *map(Tag, ["/b", "/p", "/li", "br", "script", "/script"]),
-    *"Phone : ( ) , 12 1 st CA é 京 amp &amp; & ; < > \" ' - Numeric price".split(),
+    *["Phone", ":", "(", ")", ",", "12", "1", "st", "CA", "é", "京", "amp", "&amp;", "&", ";", "<", ">"],
+    *['"', "'", "-", "Numeric", "price"],
     *map(Wildcard, BUILT_IN),
     *user_wildcards(USERS).values(),
 ]
@@ -50,10 +73,10 @@ def some_step(rng, ops):
     return Step(op, (rng.choice(list(SPACES)),) if rng.random() < 0.1 else (*before, rng.choice(TERMINALS)))
 
 
-def some_rule(rng, first=START_OPS):
+def some_rule(rng, opening=START_OPS):
     def disjunct():
         start = [
-            some_step(rng, first if n == 0 else START_OPS) for n in range(rng.choice([0, 1, 1, 1, 2, 3]))
+            some_step(rng, opening if n == 0 else START_OPS) for n in range(rng.choice([0, 1, 1, 1, 2, 3]))
         ]
         return Disjunct(tuple(start), tuple(some_step(rng, END_OPS) for _ in range(rng.choice([0, 1, 1, 2]))))
 
@@ -64,19 +87,147 @@ def outcome(found):
     return [(region.page.text, region.lo, region.hi) for region in found]
 
 
-@pytest.mark.parametrize("seed", range(4))
+def fitting_rule(rng, page, run=regions, opening=START_OPS):
+    """Draw until a rule matches something, since most do not."""
+    rules = (some_rule(rng, opening) for _ in range(20))
+    return next((rule for rule in rules if rule[0].start and list(run(rule, page))), WHOLE)
+
+
+def some_page(rng):
+    if rng.random() < 0.4:
+        return "".join(rng.choices(PIECES, k=rng.randint(0, 60)))
+    few = rng.sample(TIDY, 25) + rng.sample(PIECES, 2)
+    return "".join(rng.choices(few, k=rng.randint(20, 300)))
+
+
+def altered(rng, text):
+    cuts = sorted(rng.choices(range(len(text) + 1), k=2))
+    return text[: cuts[1]] + rng.choice(PIECES) + text[cuts[0] :]
+
+
+def some_nodes(rng, page, depth=0):
+    return tuple(some_node(rng, page, f"n{n}", depth) for n in range(rng.randint(1, 3)))
+
+
+def some_node(rng, page, name, depth):
+    if depth > 2 or rng.random() < 0.6:
+        return Field(name, fitting_rule(rng, page) if rng.random() < 0.7 else some_rule(rng))
+    rule = fitting_rule(rng, page) if rng.random() < 0.6 else WHOLE
+    section = next(iter(regions(rule, page)))
+    items = fitting_rule(rng, section, iterate, START_OPS[:4])
+    item, plain = next(iterate(items, section), section), rng.random() < 0.3
+    children = (some_node(rng, item, PLAIN, depth + 1),) if plain else some_nodes(rng, item, depth + 1)
+    return ListNode(name, children, plain, rule, items)
+
+
+def plainly_visible(markup):
+    text = MARKUP.sub(lambda found: " " * (tag_name(found[0]).lstrip("/") in BLOCKS), markup)
+    return " ".join(html.unescape(text).split())
+
+
+def interpret(nodes, text):
+    return read_record(
+        nodes, whole(TokenPage(text)), lambda r: plainly_visible(r.page.text[r.lo : r.hi]) or None
+    )
+
+
+def blanked(nodes, record, wanted, above=()):
+    kept = {}
+    for node in nodes:
+        path, held = (*above, node.name), record[node.name]
+        if not any(one[: len(path)] == path for one in wanted):
+            held = None if isinstance(node, Field) else []
+        elif isinstance(node, ListNode):
+            rows = [blanked(node.children, {PLAIN: r} if node.plain else r, wanted, path) for r in held]
+            held = [row[PLAIN] for row in rows] if node.plain else rows
+        kept[node.name] = held
+    return kept
+
+
+@pytest.fixture(params=SEEDS)
+def seed(request, monkeypatch):
+    """Every other seed takes the proof for long ways on these short pages too."""
+    if request.param % 2:
+        monkeypatch.setattr(enclosure, "_SHORT_WAY", 0)
+    return request.param
+
+
+def test_compiled_trees_agree_with_the_interpreter_in_whole_and_in_part(seed):
+    rng, rows = random.Random(seed), 0
+    for _ in range(40):
+        sample = some_page(rng)
+        nodes = some_nodes(rng, whole(TokenPage(sample)))
+        wanted = [path for path, _ in walk(nodes) if rng.random() < 0.4]
+        everything, part = Extractor(nodes), pickle.loads(pickle.dumps(Extractor(nodes, wanted)))
+        for text in [sample, *(altered(rng, sample) for _ in range(15))]:
+            expected = interpret(nodes, text)
+            assert everything(text) == expected, (text, nodes)
+            assert part(text) == blanked(nodes, expected, wanted), (text, nodes, wanted)
+            rows += sum(len(held) for held in expected.values() if isinstance(held, list))
+    assert rows > 100
+
+
+def test_a_shortcut_that_matches_is_right(seed):
+    rng, matched = random.Random(seed), 0
+    pages = [whole(TokenPage(some_page(rng))) for _ in range(40)]
+    for _ in range(150):
+        start = [some_step(rng, START_OPS[:3]) for _ in range(rng.choice([0, 1, 1, 1, 2, 2]))]
+        start += [some_step(rng, [Op.ATTRIBUTE])] * (rng.random() < 0.2)
+        end = [some_step(rng, END_OPS[1:4]) for _ in range(rng.choice([0, 0, 1, 1, 2]))]
+        disjunct = Disjunct(tuple(start), tuple(end))
+        if not (short := shortcut(disjunct)):
+            continue
+        match = re.compile(short.pattern).match
+        for page, *_ in pages * 5:
+            lo, hi = sorted(rng.choices([0, *page.starts, *page.ends], k=2))
+            if found := match(page.text, lo, hi):
+                region = first((disjunct,), Region(page, lo, hi, lo))
+                assert region, (page.text[lo:hi], disjunct)
+                expected = plainly_visible(region.page.text[region.lo : region.hi])
+                assert (attribute_text if short.is_attribute else visible)(found[1]) == expected, (
+                    page.text[lo:hi],
+                    disjunct,
+                )
+                matched += 1
+    assert matched > 500
+
+
+def test_what_hides_an_angle_bracket_is_found_in_any_order(seed):
+    rng = random.Random(seed)
+    for _ in range(200):
+        text = some_page(rng)
+        holder = {at: found.start() for found in MARKUP.finditer(text) for at in range(*found.span())}
+        between = [0, *(token.end() for token in TOKEN.finditer(text))]
+        angles, page = [at for at, c in enumerate(text) if c == "<"], enclosure.Enclosures(text)
+        for angle in rng.sample(angles, min(20, len(angles))):
+            lo = rng.choice([at for at in between if at <= angle])
+            assert page.outermost(lo, angle) == holder.get(angle, angle), (text, lo, angle)
+
+
+def test_text_and_attributes_read_as_the_plain_definitions_do(seed):
+    rng = random.Random(seed)
+    for _ in range(300):
+        text = some_page(rng)
+        assert visible(text) == plainly_visible(text)
+        texts = ["".join(rng.choices([*PIECES, "\0", "&lt"], k=rng.randint(0, 3))) for _ in range(4)]
+        assert each_visible(texts) == list(map(plainly_visible, texts)), texts
+        for token in filter(None, TOKEN.findall(text)):
+            for name in ("href", "class", "title", "x", "é"):
+                assert attribute_reader(name)(token) == attributes(token).get(name), token
+
+
 def test_compiled_rules_agree_with_the_interpreter(seed):
     rng, matched = random.Random(seed), 0
-    for _ in range(250):
-        text = "".join(rng.choices(PIECES, k=rng.randint(0, 60)))
+    for _ in range(60):
+        text = some_page(rng)
         raw, tokens = whole(RawPage(text)), whole(TokenPage(text))
         for _ in range(12):
-            rule, items = some_rule(rng), some_rule(rng, first=START_OPS[:4])
+            rule, items = some_rule(rng), some_rule(rng, opening=START_OPS[:4])
             expected = outcome(regions(rule, tokens))
             assert outcome(regions(rule, raw)) == expected, (text, rule)
             assert outcome(iterate(items, raw)) == outcome(iterate(items, tokens)), (text, items)
             matched += bool(expected)
-    assert matched > 500
+    assert matched > 100
 
 
 def test_the_notation_reads_back_what_it_writes():

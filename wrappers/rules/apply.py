@@ -146,7 +146,7 @@ def iterate(rule: Rule, section: Region) -> Iterator[Region]:
     the first applies, unless it would skip over a match of another (the paper's footnote 1).
     """
     page, cursor, hi, tag = section
-    searches = [_search(disjunct) for disjunct in rule if disjunct.start]
+    searches = [split_search(disjunct) for disjunct in rule if disjunct.start]
     upcoming = [_seek(skips, page, cursor, hi) for skips, _ in searches]
     waiting = next(((Disjunct((), d.end), section) for d in rule if not d.start), None)
     while live := [(n, found) for n, found in enumerate(upcoming) if found]:
@@ -171,7 +171,7 @@ def iterate(rule: Rule, section: Region) -> Iterator[Region]:
         yield from matches(*waiting)
 
 
-def _search(disjunct: Disjunct) -> tuple[Steps, Disjunct]:
+def split_search(disjunct: Disjunct) -> tuple[Steps, Disjunct]:
     """Split an iteration disjunct into the steps that find an item and the rest, which run inside it."""
     count = 0
     for op, _ in disjunct.start:

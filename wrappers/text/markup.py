@@ -6,16 +6,23 @@ comment runs to the end of the page and a broken tag stops at the next `<`. That
 
 import html
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from html.entities import html5
 
-_TAG_REST = r"""(?:[^<>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+>?"""
+from wrappers.text.spelling import any_case
+
+TAG_REST = r"""[^<>=]*+(?>>|(?:=(?:"[^"]*+"|\s*+"[^"]*+"|\s*+'[^']*+'|)[^<>=]*+)*+>?)"""
 NAME_END = r"(?![^\s/<>=])"
-_SCRIPT = rf"<(?ai:script){NAME_END}{_TAG_REST}(?:[^<]++|<(?!/(?ai:script)))*+(?:<[^<>]*+>?)?"
-_STYLE = rf"<(?ai:style){NAME_END}{_TAG_REST}(?:[^<]++|<(?!/(?ai:style|script)))*+(?:<[^<>]*+>?)?"
-TAG = rf"{_SCRIPT}|{_STYLE}|</?[a-zA-Z]{_TAG_REST}"
+_SCRIPT = rf"<(?ai:script){NAME_END}{TAG_REST}(?:[^<]++|<(?!/(?ai:script)))*+(?:<[^<>]*+>?)?"
+_STYLE = rf"<(?ai:style){NAME_END}{TAG_REST}(?:[^<]++|<(?!/(?ai:style|script)))*+(?:<[^<>]*+>?)?"
+_TAGS = (_SCRIPT, _STYLE, rf"</?[a-zA-Z]{TAG_REST}")
+TAG = "|".join(_TAGS)
 """A script or a style sheet is one token with its content, so that no landmark matches in it."""
-COMMENT = r"<!(?=--)(?:[^-]++|-(?!->))*+(?:-->)?|<[!?][^<>]*+>?"
+_COMMENTS = (r"<!(?=--)(?:[^-]++|-(?!->))*+(?:-->)?", r"<[!?][^<>]*+>?")
+COMMENT = "|".join(_COMMENTS)
+MARKUP_FORMS = _COMMENTS + _TAGS
+"""Each begins with `<`."""
 _BLANK = r"\s++|&nbsp;?|&#0*160;|&#[xX]0*[aA]0;"
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,31}|#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8});"
 _UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
@@ -23,12 +30,14 @@ _UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\uff66-\uff9f\
 _TEXT = rf"[^\W\d_{_UNSPACED}]++|\d++|{_ENTITY}|\S"
 
 MARKUP = re.compile(f"{COMMENT}|{TAG}")
-TOKEN = re.compile(rf"(?:{_BLANK}|{COMMENT})*+({TAG}|{_TEXT})?")
+BETWEEN = rf"(?:{_BLANK}|{COMMENT})*+"
+TOKEN = re.compile(rf"{BETWEEN}({TAG}|{_TEXT})?")
 """The next token, as group 1, after any white space and comments."""
 
-_OPENING = re.compile(rf"<[^\s/<>=]++({_TAG_REST})")
+_OPENING = re.compile(rf"<[^\s/<>=]++({TAG_REST})")
 _NAME = re.compile(r"<(/?[a-zA-Z][^\s/<>=]*)")
-_ATTRIBUTE = re.compile(r"""([^\s/>=]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+)))?""")
+_VALUE = r"""(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+)))?"""
+_ATTRIBUTE = re.compile(rf"([^\s/>=]++){_VALUE}")
 _REFERENCE = re.compile(r"&(#\w{1,9};?|[a-zA-Z0-9]{2,32}+(?:;|(?!=)))")
 
 
@@ -93,6 +102,22 @@ def _attributes(tag: str) -> dict[str, str]:
 
 
 _cached_attributes = lru_cache(maxsize=8192)(_attributes)
+
+
+@lru_cache(maxsize=256)
+def attribute_reader(name: str) -> Callable[[str], str | None]:
+    """Compile `attributes(tag).get(name)`, to read one attribute without listing the others."""
+    if not re.fullmatch(r"[a-z][-a-z0-9_:.]*", name):
+        return lambda tag: attributes(tag).get(name)
+    wanted = rf"{any_case(name)}(?![^\s/>=])"
+    other = rf"(?!{wanted})[^\s/>=]++{_VALUE.replace('([', '(?:[')}"
+    seek = re.compile(rf"<[^\s/<>=]++[\s/>=]*+(?:{other}[\s/>=]*+)*+{wanted}{_VALUE}").match
+
+    def read(tag: str) -> str | None:
+        found = seek(opening(tag) if tag[1:2] in "sS" else tag)
+        return found and (found[1] or found[2] or found[3] or "")
+
+    return read
 
 
 def decode_attribute(value: str) -> str:

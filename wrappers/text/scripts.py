@@ -31,6 +31,7 @@ _HTML = (BLOCKS | VOID | {"a", "b", "i", "u", "em", "strong", "span", "sup", "su
     "style",
 }
 _ANGLE = re.compile(rf"""(</?(?:{"|".join(sorted(_HTML))})(?=[\s/>])(?:[^<>"']|"[^<>"]*"|'[^<>']*')*+>)|<""")
+_ESCAPED_LETTER = re.compile(r"""\\(?:u00(?:3[0-9]|[4-7])|u(?![0-9a-fA-F]{4})|(?![bfnrtu])[a-zA-Z0-9_])""")
 
 
 @dataclass
@@ -76,6 +77,11 @@ def script_markup(script: str) -> str:
     while stack:
         _close(stack.pop(), parts)
     return "".join(parts)
+
+
+def may_have_key(script: str, word: str) -> bool:
+    """Say no only if no key in the script holds this word, which is of ASCII letters, digits and `_`."""
+    return word in script or _ESCAPED_LETTER.search(script) is not None
 
 
 def _close(container: _Container, parts: list[str]) -> None:

@@ -1,0 +1,226 @@
+"""Landmarks compiled to searches over the raw text, so that extraction does not tokenise the page.
+
+A search jumps to something that the landmark's first token must contain, makes sure that no comment,
+script or attribute hides it, and tokenises only there. It resumes after the last token that it looked
+at, so it takes time linear in the page.
+"""
+
+import re
+from collections.abc import Callable, Collection
+from functools import lru_cache
+from typing import TypeAlias, cast
+
+from wrappers.rules.apply import Match
+from wrappers.rules.shortcuts import sure_tag
+from wrappers.rules.syntax import Landmark, Tag, Terminal, Wildcard
+from wrappers.rules.terminals import SPACES, Test, acceptor, clue_of
+from wrappers.text.enclosure import Enclosures, open_quote
+from wrappers.text.markup import BLOCKS, HEADINGS, MARKUP, NAME_END, TOKEN, closing
+from wrappers.text.spelling import any_of
+
+Search: TypeAlias = Callable[[Enclosures, int, int], Match | None]
+Closer: TypeAlias = Callable[[Enclosures, int, int], int]
+_Matcher: TypeAlias = Callable[[str, int], re.Match[str]]
+
+_next_token = cast("_Matcher", TOKEN.match)  # It matches everywhere.
+_markup_at = cast("_Matcher", MARKUP.match)  # Only called where markup begins.
+_TIDY_REST = r"""((?:[^<>=]++|="[^"<]*+"|='[^'<]*+'|=(?![\s"']))*+>)?"""
+"""The rest of most tags. It never passes a `<`, so a look-alike in a script costs no long scan."""
+_MIN_CLUE = 4
+_MAX_VERDICTS, _MAX_REMEMBERED_TAG = 128, 400
+
+
+@lru_cache(maxsize=4096)
+def forward(landmark: Landmark) -> Search:
+    """Compile the search for a landmark's first match."""
+    first = _token_search(landmark[0])
+    return _followed(first, tuple(map(_test, landmark[1:]))) if len(landmark) > 1 else first
+
+
+@lru_cache(maxsize=1024)
+def backward(landmark: Landmark) -> Search:
+    """Compile the search for a landmark's last match."""
+    find = forward(landmark)
+
+    def search(page: Enclosures, lo: int, hi: int) -> Match | None:
+        last = None
+        while found := find(page, lo, hi):
+            last, lo = found, _next_token(page.text, found[0]).end() if len(landmark) > 1 else found[2]
+        return last
+
+    return search
+
+
+@lru_cache(maxsize=256)
+def closer(name: str) -> Closer:
+    """Compile the search for where the open element of this name ends."""
+    nesting, ending = closing(name)
+    next_bound = re.compile(f"<(/?{any_of(nesting | ending)}){NAME_END}").search
+    deepens = {slash + one: 0 for one in ending for slash in ("", "/")}
+    deepens |= dict.fromkeys(nesting, 1) | {f"/{one}": -1 for one in nesting}
+
+    def close(page: Enclosures, lo: int, hi: int) -> int:
+        text, at, depth = page.text, lo, 0
+        while bound := next_bound(text, at, hi):
+            angle, at = bound.span()
+            if not page.open_from <= angle <= page.open_to and (start := page.outermost(lo, angle)) < angle:
+                lo = at = _markup_at(text, start).end()
+            elif (change := deepens.get(bound[1].lower())) is not None:
+                if depth == 0 and change < 1:
+                    return angle
+                lo, depth = angle, depth + change
+            else:
+                lo = angle
+        return hi
+
+    return close
+
+
+def _token_search(terminal: Terminal) -> Search:
+    if isinstance(terminal, str):
+        return _word_search(terminal)
+    if isinstance(terminal, Tag):
+        name = terminal.name.removeprefix("/")
+        slash, clue = "/" * (name != terminal.name), clue_of(terminal)
+        head = _head(slash, [name])
+        test = _test(terminal) if terminal.attributes or not name.isascii() else None
+        return _clue_search(clue, head, test) if test and len(clue) >= _MIN_CLUE else _tag_search(head, test)
+    if terminal in SPACES:
+        return _space_search(SPACES[terminal])
+    if terminal == Wildcard("BlockTag"):
+        return _tag_search(_head("/?", BLOCKS), None)
+    if terminal == Wildcard("Heading"):
+        return _tag_search(_head("", HEADINGS), None)
+    return _wildcard_search(acceptor(terminal))
+
+
+def _head(slash: str, names: Collection[str]) -> re.Pattern[str]:
+    """Match the start of a tag, and as group 1 its rest, if that is tidy and no content belongs to it."""
+    has_content = any(name in ("script", "style") or not name.isascii() for name in names)
+    return re.compile(f"<{slash}{any_of(names)}{NAME_END}{'' if has_content else _TIDY_REST}")
+
+
+def _test(terminal: Terminal) -> Test:
+    accepts = acceptor(terminal)
+    if not isinstance(terminal, Tag):
+        return accepts
+    verdicts: dict[str, object] = {}  # A site repeats its tags.
+    surely = sure_tag(terminal)
+
+    def test(token: str) -> object:
+        if (verdict := verdicts.get(token)) is None:
+            verdict = bool((surely and surely(token)) or accepts(token))
+            if len(verdicts) < _MAX_VERDICTS and len(token) < _MAX_REMEMBERED_TAG:
+                verdicts[token] = verdict
+        return verdict
+
+    return test
+
+
+def _tag_search(head: re.Pattern[str], accepts: Test | None) -> Search:
+    next_tag = head.search
+
+    def search(page: Enclosures, lo: int, hi: int) -> Match | None:
+        text = page.text
+        while tag := next_tag(text, lo, hi):
+            angle, end = tag.span()
+            if not page.open_from <= angle <= page.open_to and (start := page.outermost(lo, angle)) < angle:
+                lo = _markup_at(text, start).end()
+                continue
+            lo = end if tag.lastindex else _markup_at(text, angle).end()
+            if accepts is None or accepts(text[angle:lo]):
+                return angle, angle, lo
+        return None
+
+    return search
+
+
+def _clue_search(clue: str, head: re.Pattern[str], accepts: Test) -> Search:
+    tag_at = head.match
+
+    def search(page: Enclosures, lo: int, hi: int) -> Match | None:
+        text = page.text
+        at = unquoted = lo
+        while (hit := text.find(clue, at, hi)) >= 0:
+            angle = text.rfind("<", at, hit + 1)
+            tag = tag_at(text, angle) if angle >= 0 else None
+            may_fit = tag and (not tag.lastindex or accepts(tag[0]))
+            if angle < 0 or (not may_fit and open_quote(text, unquoted, angle) < 0):
+                # The clue is in no tag that fits, whatever else it is in.
+                unquoted, at = max(unquoted, angle), text.find("<", hit + 1, hi)
+                if at < 0:
+                    break
+                continue
+            start = angle if page.open_from <= angle <= page.open_to else page.outermost(lo, angle)
+            if may_fit and tag and tag.lastindex and start == angle:
+                return angle, angle, tag.end()
+            end = markup.end() if (markup := MARKUP.match(text, start)) else start + 1
+            if accepts(text[start:end]):
+                return start, start, end
+            lo = at = unquoted = end
+        return None
+
+    return search
+
+
+def _word_search(word: str) -> Search:
+    def search(page: Enclosures, lo: int, hi: int) -> Match | None:
+        text = page.text
+        while (hit := text.find(word, lo, hi)) >= 0:
+            if (angle := text.rfind("<", lo, hit + 1)) >= 0:
+                lo = angle if page.open_from <= angle <= page.open_to else page.outermost(lo, angle)
+                if (markup := MARKUP.match(text, lo)) and (lo := markup.end()) > hit:
+                    continue
+            # No markup is left before the hit, so a space there lies between tokens.
+            token = _next_token(text, max(lo, text.rfind(" ", lo, hit)))
+            while (lo := token.end()) <= hit:
+                token = _next_token(text, lo)
+            if token[1] == word and lo <= hi:
+                begin = lo - len(word)
+                return begin, begin, lo
+        return None
+
+    return search
+
+
+def _wildcard_search(accepts: Test) -> Search:
+    def search(page: Enclosures, lo: int, hi: int) -> Match | None:
+        for token in TOKEN.finditer(page.text, lo, hi):
+            if token[1] and accepts(token[1]):
+                begin, end = token.span(1)
+                return begin, begin, end
+        return None
+
+    return search
+
+
+def _space_search(holds: re.Pattern[str]) -> Search:
+    def search(page: Enclosures, lo: int, hi: int) -> Match | None:
+        text = page.text
+        while lo < hi:
+            token = _next_token(text, lo)
+            end = token.start(1) if token[1] else token.end()
+            if lo < end <= hi and holds.search(MARKUP.sub("", text[lo:end])):
+                return lo, end, end
+            lo = token.end()
+        return None
+
+    return search
+
+
+def _followed(first: Search, rest: tuple[Test, ...]) -> Search:
+    token_at = TOKEN.match
+
+    def search(page: Enclosures, lo: int, hi: int) -> Match | None:
+        while found := first(page, lo, hi):
+            lo = end = found[2]
+            for accepts in rest:
+                token = token_at(page.text, end, hi)
+                if not (token and token[1] and accepts(token[1])):
+                    break
+                last, end = token.span(1)
+            else:
+                return found[0], last, end
+        return None
+
+    return search
