@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from urllib.parse import urljoin
 
 from wrappers.errors import SkiptoError
-from wrappers.extraction import read_record, text_of
+from wrappers.extraction import Extractor, read_record, text_of
 from wrappers.rules.apply import Region, first, whole
 from wrappers.rules.compiled import RawPage
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Step, Tag
@@ -45,11 +46,21 @@ class Wrapper:
     def extract(self, html: str, url: str | None = None) -> Record:
         """Return the page's values as text, shaped like the examples. Given `url`, links are absolute."""
         page = _page(html)
-        record = read_record(self.nodes, page, text_of)
+        record = self._extractor(html)
         if url:
             base = first(_BASE, page)
             _resolve_links(self.nodes, record, _join(url, base and text_of(base)) or url)
         return record
+
+    def only(self, paths: Iterable[NodePath]) -> Wrapper:
+        """Return a wrapper that extracts the same rows, but leaves None or [] at every other path."""
+        part = replace(self)
+        vars(part)["_extractor"] = Extractor(self.nodes, frozenset(paths))
+        return part
+
+    @cached_property
+    def _extractor(self) -> Extractor:
+        return Extractor(self.nodes)
 
     def spans(self, html: str) -> Record:
         """Like `extract`, but each value is its `(start, end)` in `html`, or its tag's if it lies in one."""
