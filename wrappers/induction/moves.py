@@ -140,7 +140,7 @@ class Seed:
         """Reach an element by the caption after it, as in `<b>16</b> votes`."""
         page, first, last = self.place
         caption = page.word_after(last)
-        if first <= self.floor(page) or caption >= page.index(self.region(page).hi) or caption == last + 1:
+        if first <= self.floor(page) or caption >= page.index(self.region(page).hi) or caption != last + 2:
             return []
         if (
             self.passing(page, first - 1) is not Op.INTO
