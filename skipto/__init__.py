@@ -1,6 +1,7 @@
 """Turn web sites into SQL tables."""
 
-import importlib
+import importlib.util
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -23,7 +24,16 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'skipto' has no attribute {name!r}")
+    _refuse_namesakes()
     return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def _refuse_namesakes() -> None:
+    """A user's own `agent.py` comes first on the path, and would fail in a way that explains nothing."""
+    for package in ("agent", "sources", "wrappers"):
+        origin = getattr(importlib.util.find_spec(package), "origin", None)
+        if origin and Path(origin).resolve().parents[1] != Path(__file__).resolve().parents[1]:
+            raise ImportError(f"{origin} hides a package of skipto's. Rename it to anything but `{package}`.")
 
 
 def __dir__() -> list[str]:
