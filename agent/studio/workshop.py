@@ -100,6 +100,7 @@ class Workshop:
             saved=now.saved,
             pages=now.pages | sheet.pages,
             wrapper_stamp=now.wrapper_stamp,
+            wrapper_file=now.wrapper_file,
             wildcards=now.wildcards,
         )
         bench.past += [sheet.work] * (work != sheet.work)
@@ -136,7 +137,8 @@ class Workshop:
             catalog.open(catalog.sources[sheet.name])  # learns and writes the wrapper, as a query would
         except SkiptoError as error:
             raise StudioError(f"Saved, but queries on {sheet.name} will fail: {error}") from error
-        bench.sheet.wrapper_stamp = load(self.project, sheet.name).wrapper_stamp
+        saved = load(self.project, sheet.name)
+        bench.sheet.wrapper_stamp, bench.sheet.wrapper_file = saved.wrapper_stamp, saved.wrapper_file
 
     def discard(self, name: str) -> None:
         """Forget what is unsaved. The project's own files stay."""

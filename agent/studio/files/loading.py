@@ -77,13 +77,18 @@ def load(project: Project, name: str) -> Worksheet:
         if each.follow and (column := f"{each.follow.table}.{each.follow.column}".lower()) in fields
     }
     work = Work(labels=labels, entry=project.entry(name) or {}, followers=followers)
+    wrapper = wrapper_path(examples.files[0])
+    stamp = _stamp(wrapper)
     return Worksheet(
         name=name,
         pages=pages,
         shown=names[0],
         work=work,
         saved=work.model_copy(deep=True),
-        wrapper_stamp=_stamp(wrapper_path(examples.files[0])),
+        wrapper_stamp=stamp,
+        wrapper_file=project.name_of(wrapper)
+        if stamp and stamp[0].startswith(examples.fingerprint())
+        else None,
         wildcards=examples.wildcards,
     )
 

@@ -48,6 +48,8 @@ class Worksheet(BaseModel):
     """What the project's files held when they were last read. None for a new source."""
     wrapper_stamp: tuple[str, str] | None = None
     """The wrapper file's origin and digest at that time."""
+    wrapper_file: str | None = None
+    """That file, if it was learned from the saved labels."""
     wildcards: dict[str, list[str] | str] = {}
     waiting: list[str] = []
     """Links to fetch as unlabelled pages."""

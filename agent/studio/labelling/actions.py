@@ -5,6 +5,7 @@ from typing import Literal
 from agent.studio.errors import StudioError
 from agent.studio.labelling import reshaping
 from agent.studio.labelling.bench import Bench, Change
+from agent.studio.labelling.editing import PageLabels
 from agent.studio.labelling.marks import Branch, Extent, marks_in, row_of
 from agent.studio.labelling.places import Pick
 from sources.web.urls import is_web
@@ -35,6 +36,7 @@ def add_field(
         if kind != "field":
             labels.tree[table] = Branch(is_list=True, plain=kind == "list")
         labels.put(path, labels.places.mark(pick))
+    _add_skipped(bench, page, pick, path, labels)
 
 
 def label(bench: Bench, page: str, pick: Pick, path: NodePath, row: Extent | None = None) -> None:
@@ -43,6 +45,7 @@ def label(bench: Bench, page: str, pick: Pick, path: NodePath, row: Extent | Non
         path = (*path, PLAIN) if _branch(change, path).is_list else path
         labels = change.on(page)
         labels.put(path, labels.places.mark(pick), row)
+    _add_skipped(bench, page, pick, path, labels)
 
 
 def repeat(bench: Bench, page: str, pick: Pick, path: NodePath) -> None:
@@ -64,7 +67,9 @@ def repeat(bench: Bench, page: str, pick: Pick, path: NodePath) -> None:
         for name in names:
             _moved(change, (*parent, name), (*parent, into, PLAIN if plain else name))
         labels.read, labels.tree = {}, change.tree()
-        labels.put((*parent, into, PLAIN if plain else path[-1]), mark)
+        path = (*parent, into, PLAIN if plain else path[-1])
+        labels.put(path, mark)
+    _add_skipped(bench, page, pick, path, labels)
 
 
 def confirm_value(bench: Bench, page: str, path: NodePath, at: Extent) -> None:
@@ -136,6 +141,13 @@ def undo(bench: Bench) -> None:
 
 def redo(bench: Bench) -> None:
     bench.travel(back=False)
+
+
+def _add_skipped(bench: Bench, page: str, pick: Pick, path: NodePath, labels: PageLabels) -> None:
+    """Only the wrapper learned from a new row shows what that row's element is, so this comes after."""
+    if labels.grown and labels.grown == path[:-1]:
+        with bench.changing(same_step=True) as change:
+            change.on(page).add_skipped(path, pick)
 
 
 def _branch(change: Change, path: NodePath) -> Branch:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agent.studio.errors import StudioError
@@ -18,12 +18,13 @@ from sources.problems import SourceError
 from wrappers.errors import SkiptoError
 from wrappers.example import Example
 from wrappers.induction.learner import Learned, learn_wrapper
+from wrappers.induction.report import reports
 from wrappers.suggestion import Suggestion, suggest
 from wrappers.tree import NodePath, Record
 from wrappers.wrapper import Wrapper
 
 # Highlights must follow a label at once, so fewer unlabelled pages are studied than when saving.
-_STUDIED = 12
+_STUDIED = 6
 _STUDIED_SIZE = 400_000
 _RANKED_SIZE = 20_000_000
 _TOKENISED = 8
@@ -82,13 +83,13 @@ class Bench:
         self.sheet = sheet
 
     @contextmanager
-    def changing(self) -> Iterator[Change]:
-        """One step that can be undone. If the block fails, nothing has changed."""
+    def changing(self, *, same_step: bool = False) -> Iterator[Change]:
+        """One step that can be undone, or more of the last. If the block fails, nothing has changed."""
         change, before = Change(self), self.sheet.work
         yield change
         if change.result != before:
             self.update(work=change.result)
-            self.past, self.future = [*self.past, before][-_UNDO:], []
+            self.past, self.future = self.past if same_step else [*self.past, before][-_UNDO:], []
 
     def travel(self, *, back: bool) -> None:
         """Undo or redo, and show the page that it changes."""
@@ -112,15 +113,15 @@ class Bench:
         return list(map(row_of, self.sheet.work.labels.values()))
 
     def title(self, page: str) -> str:
-        return self.sheet.pages[page].url or page
+        return self.sheet.pages[page].url or "/".join(page.split("/")[-2:])
 
     @property
     def attempt(self) -> Attempt:
         labels = self.sheet.work.labels
-        basis = repr(labels), list(self.sheet.pages), self.sheet.wildcards
+        basis = repr(labels), list(self.sheet.pages), self.sheet.wildcards, self.sheet.wrapper_stamp
         if self._attempt.basis != basis:
             try:
-                self._attempt = Attempt(basis, self._learn(labels) if labels else None)
+                self._attempt = Attempt(basis, self._as_saved(self._learn(labels)) if labels else None)
             except SkiptoError as error:
                 self._attempt = Attempt(basis, failure=str(error))
         return self._attempt
@@ -150,6 +151,22 @@ class Bench:
             for page, data in labels.items()
         ]
         return learn_wrapper(examples, self._studied(), wildcards=self.sheet.wildcards)
+
+    def _as_saved(self, learned: Learned) -> Learned:
+        """Until a label changes, show the wrapper that queries use. It may have seen more pages, or a repair."""
+        sheet = self.sheet
+        if not (sheet.wrapper_file and sheet.saved and sheet.saved.labels == sheet.work.labels):
+            return learned
+        saved = Wrapper.load(self.project.path(sheet.wrapper_file))
+        records = [
+            saved.extract(text)
+            for text in (*(text_of(self.project, p) for p in sheet.work.labels), *self._studied())
+        ]
+        same = {node.name for node in saved.nodes if node in learned.wrapper.nodes}
+        own = [report for report in reports(saved, {}, records) if report.path[0] not in same]
+        return replace(
+            learned, wrapper=saved, reports=(*(r for r in learned.reports if r.path[0] in same), *own)
+        )
 
     def _studied(self) -> list[str]:
         return [text for _, text in self._unlabelled(_STUDIED, _STUDIED_SIZE)]

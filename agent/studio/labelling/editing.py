@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from agent.studio.errors import StudioError
-from agent.studio.labelling.marks import Branch, Extent, Mark, Row, Rows
-from agent.studio.labelling.places import Places
+from agent.studio.labelling.marks import Branch, Extent, Mark, Row, Rows, extent_of
+from agent.studio.labelling.places import Pick, Places
 from agent.studio.labelling.rows import Known, known_rows, label_through, row_holding, row_touching
+from agent.studio.labelling.skipped import skipped_values
 from wrappers.tree import NodePath
 
 _ROWS_CONFIRMED = 3
@@ -19,12 +20,23 @@ class PageLabels:
     labels: Row
     read: Row
     tree: dict[NodePath, Branch]
+    grown: NodePath | None = None
+    """The innermost list to which `put` has added a row that the wrapper did not read."""
 
     def put(self, path: NodePath, mark: Mark, row: Extent | None = None) -> None:
         """Label a field, in the row that `row` touches or else the one that the mark lies in."""
         assert mark.at
         labels, _ = self._reach(path, row or mark.at, may_add=row is None)
         labels[path[-1]] = mark
+
+    def add_skipped(self, path: NodePath, pick: Pick) -> None:
+        """Label the field in the rows that were passed over to reach the one that `pick` added."""
+        at = self.places.mark(pick).at
+        assert at
+        labelled, known = self._list(path[:-1], *self._reach(path[:-1], at, may_add=False))
+        if all(map(extent_of, labelled.rows)):
+            labelled.rows += [{path[-1]: mark} for mark in skipped_values(self.places, known, pick)]
+            labelled.rows.sort(key=lambda row: extent_of(row) or (0, 0))
 
     def deny(self, path: NodePath, row: Extent | None = None) -> None:
         """Say that a field or list is not on the page, or not in the row that `row` touches."""
@@ -84,6 +96,7 @@ class PageLabels:
                 labelled.complete &= number < len(labelled.rows)
                 labels, read = {}, {}
                 labelled.rows.insert(number, labels)
+                self.grown = path[:depth]
             else:
                 raise StudioError("That row is not among the labelled ones. Click its value to add it first.")
         return labels, read

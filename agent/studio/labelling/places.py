@@ -46,18 +46,20 @@ class Places:
         return Locator(self.page, self.url)
 
     def mark(self, pick: Pick) -> Mark:
-        """The label for what was pointed at. Rules work on tokens, so a selection grows to whole words."""
+        """The label for what was pointed at."""
+        if not (found := self.find(pick)):
+            raise StudioError("There is no text there. Click a value, or select part of one.")
+        return self.pin(found, pick.attribute)
+
+    def find(self, pick: Pick) -> Mark | None:
+        """Rules work on tokens, so a selection grows to whole words."""
         page, first = self.page, self.page.index(pick.lo)
         if pick.attribute and first < len(page.tokens):
             text = " ".join(decode_attribute(attributes(page.tokens[first]).get(pick.attribute, "")).split())
-            found = Mark(text, (page.starts[first], page.ends[first])) if text else None
-        else:
-            lo = page.starts[first - 1] if first and page.ends[first - 1] > pick.lo else pick.lo
-            span = page.span(lo, pick.hi)
-            found = Mark(span.text, self._extent(span)) if span else None
-        if found is None:
-            raise StudioError("There is no text there. Click a value, or select part of one.")
-        return self.pin(found, pick.attribute)
+            return Mark(text, (page.starts[first], page.ends[first])) if text else None
+        lo = page.starts[first - 1] if first and page.ends[first - 1] > pick.lo else pick.lo
+        span = page.span(lo, pick.hi)
+        return Mark(span.text, self._extent(span)) if span else None
 
     def pin(self, mark: Mark, attribute: str | None = None) -> Mark:
         """Say which of its occurrences a placed value is, if it has several."""
@@ -93,13 +95,16 @@ class Places:
 
     def around(self, extent: Extent) -> Iterator[Element]:
         """The elements that hold an extent, innermost first."""
-        page = self.page
-        for tag in page.ancestors(page.index(extent[0])):
-            end = page.end_of(tag)
-            hi = page.starts[end] if end < len(page.tokens) else len(self.text)
-            if hi >= extent[1]:
-                classes = attributes(page.tokens[tag]).get("class", "").split()
-                yield Element((page.starts[tag], hi), (page.names[tag], "".join(classes[:1])))
+        elements = map(self.element, self.page.ancestors(self.page.index(extent[0])))
+        return (each for each in elements if each.extent[1] >= extent[1])
+
+    def element(self, tag: int) -> Element:
+        page, end = self.page, self.page.end_of(tag)
+        hi = page.starts[end] if end < len(page.tokens) else len(self.text)
+        return Element((page.starts[tag], hi), self.kind(tag))
+
+    def kind(self, tag: int) -> tuple[str, str]:
+        return self.page.names[tag], "".join(attributes(self.page.tokens[tag]).get("class", "").split()[:1])
 
     def _extent(self, place: Span) -> Extent:
         seen = place.seen_from(self.page) or place

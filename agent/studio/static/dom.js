@@ -8,7 +8,7 @@ export function h(selector, ...children) {
   const properties = children[0]?.constructor === Object ? children.shift() : {};
   const { colour, ...rest } = properties;
   if (colour) element.style.setProperty("--colour", colour);
-  return fill(Object.assign(element, rest), ...children);
+  return Object.assign(fill(element, ...children), rest);
 }
 
 export function fill(element, ...children) {

@@ -12,6 +12,7 @@ export class Bench {
     this.onView = onView;
     this.view = null;
     this.styled = true;
+    this.colourNumbers = new Map();
     this.idle = Promise.resolve();
   }
 
@@ -76,7 +77,7 @@ export class Bench {
     this.view = view;
     this.name = view.name;
     this.values = valuesOf(view.tables);
-    this.colourOf = palette(view.fields.filter((each) => !each.isList).map((each) => each.path));
+    this.colourOf = palette(view.fields.filter((each) => !each.isList).map((each) => each.path), this.colourNumbers);
     await this.onView();
     if (view.isWaiting) this.gather();
   }

@@ -39,13 +39,16 @@ export class Popover {
     const parts = [
       h(
         "section",
-        h("p.picked", shortened(offer.text ?? textOf(offer.range), 160)),
+        h(
+          "div.line",
+          h("p.picked.grow", shortened(offer.text ?? textOf(offer.range), 120)),
+          chosen > 0 && button("Narrower", () => this.open(target, chosen - 1)),
+          target.widths[chosen + 1] && button("Wider", () => this.open(target, chosen + 1)),
+        ),
         h(
           "div.buttons",
           target.attributes.length > 0 && target.widths.length > 0 && choose("Text", 0, !pick.attribute),
           target.attributes.map((each) => choose(each.label, each, each === chosen)),
-          chosen > 0 && button("Narrower", () => this.open(target, chosen - 1)),
-          target.widths[chosen + 1] && button("Wider", () => this.open(target, chosen + 1)),
         ),
       ),
       this.#readAt(target, pick).map((value) => this.#corrections(value)),
@@ -89,7 +92,8 @@ export class Popover {
 
   #knownFields(pick) {
     const { bench } = this;
-    const fields = bench.view.fields.filter((each) => !each.isList);
+    const { next } = bench.view.entry;
+    const fields = bench.view.fields.filter((each) => !each.isList && (pick.attribute || each.path[0] !== next));
     const chips = fields.map(({ path, labelsHere }) => {
       const name = bench.nameOf(path);
       const swatch = h("span.swatch", { colour: bench.colourOf(path) });
@@ -100,18 +104,18 @@ export class Popover {
         labelsHere > 0 && !bench.isPlainValue(path) && button("+", () => this.#act("repeat", { pick, path }), again),
       );
     });
-    return chips.length > 0 && h("section", h("h3", "This is the"), h("div.buttons", chips));
+    return chips.length > 0 && h("section", h("h3", "Use it as"), h("div.buttons", chips));
   }
 
   #newField(target, pick) {
     const tables = this.bench.view.fields.filter((each) => each.isList);
     const value = suggestedName(target.element, pick.attribute);
-    const name = h("input.grow", { value, ariaLabel: "Name", placeholder: "Name it", required: true, spellcheck: false });
+    const name = h("input.grow", { value, ariaLabel: "Name", placeholder: "such as price", required: true, spellcheck: false });
     const parent = h(
       "select",
       { ariaLabel: "Where it belongs", hidden: !tables.length },
       h("option", { value: keyOf([]) }, "of the page"),
-      tables.map(({ path }) => h("option", { value: keyOf(path) }, `in each of ${path.at(-1)}`)),
+      tables.map(({ path }) => h("option", { value: keyOf(path) }, `of each row in “${path.at(-1)}”`)),
     );
     parent.value = keyOf(this.bench.tableAt(pick.lo));
     const onsubmit = (event) => {
@@ -124,7 +128,7 @@ export class Popover {
     return h(
       "form",
       { onsubmit },
-      h("h3", "New field"),
+      h("h3", this.bench.view.fields.length ? "Or as something new" : "Name it"),
       h("div.buttons", name, parent),
       h(
         "div.kinds",

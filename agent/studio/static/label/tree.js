@@ -61,7 +61,7 @@ function rule(field, parts) {
   return h(
     "details.rule",
     { open: unfolded.has(key), ontoggle },
-    h("summary.clipped", field.isDenied && "not on this page · ", where, " ", h("code", lines[0] ?? "")),
+    h("summary.clipped", field.isDenied && "not on this page · ", where, " · ", h("code", lines.find((line) => line.includes("(")) ?? "")),
     h("pre", lines.join("\n") || "No rule yet"),
   );
 }

@@ -6,9 +6,14 @@ const COLOURS = [
 
 export const keyOf = (path) => JSON.stringify(path);
 
-/** A function from a field's path to its colour. `paths` are all the fields, in a steady order. */
-export function palette(paths) {
-  const numbers = new Map(paths.map((path, number) => [keyOf(path), number]));
+/** A function from a field's path to its colour. Given the same `numbers` again, fields keep their colours. */
+export function palette(paths, numbers = new Map()) {
+  const keys = paths.map(keyOf);
+  for (const key of numbers.keys()) if (!keys.includes(key)) numbers.delete(key);
+  for (const key of keys.filter((each) => !numbers.has(each))) {
+    const taken = new Set(numbers.values());
+    numbers.set(key, keys.findIndex((_, number) => !taken.has(number)));
+  }
   return (path) => COLOURS[(numbers.get(keyOf(path)) ?? 0) % COLOURS.length];
 }
 
