@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NoReturn, cast, get_args
 
 import yaml
 
+from wrappers.drift.profile import Profile, Trace
 from wrappers.errors import WrapperError
 from wrappers.files import replacing
 from wrappers.rules.notation import read_steps, write_steps
@@ -21,6 +23,23 @@ FORMAT = 1
 _HEADER = "# A skipto wrapper. You may edit its rules; keep the closing ... line.\n"
 _MAX_PARTS = 200_000
 _CURE = "Mend the file, or make it again with `skipto learn`."
+_LEARNED = ("origin", "template", "rivals", "profile", "headers", "gates", "replaced")
+_COUNTS = ("seen", "found", "rows", "distinct")
+_TEXTS = ("samples", "captions", "marks", "around", "echoes")
+
+
+class _Line(dict[str, Any]):
+    """A mapping that is written on one line, since nobody needs to read it."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(
+    _Line, lambda dumper, line: dumper.represent_mapping("tag:yaml.org,2002:map", line, flow_style=True)
+)
 
 
 def save_wrapper(wrapper: Wrapper, path: Path) -> None:
@@ -35,6 +54,12 @@ def wrapper_text(wrapper: Wrapper) -> str:
         "origin": wrapper.origin,
         "template": [write_steps((Step(Op.TO, landmark),), wildcards) for landmark in wrapper.template],
         "rivals": [{"path": list(path), **_write_node(node, wildcards)} for path, node in wrapper.rivals],
+        "profile": [
+            _Line(path=list(path), **_filled(asdict(trace))) for path, trace in wrapper.profile.traces.items()
+        ],
+        "headers": wrapper.profile.order,
+        "gates": wrapper.profile.gates,
+        "replaced": {node.name: _write_node(node, wildcards) for node in wrapper.profile.replaced},
     }
     document = {
         "format": FORMAT,
@@ -42,8 +67,8 @@ def wrapper_text(wrapper: Wrapper) -> str:
         "fields": {node.name: _write_node(node, wildcards) for node in wrapper.nodes},
         "learned": _filled(learned),
     }
-    body = yaml.safe_dump(
-        _filled(document), sort_keys=False, allow_unicode=True, width=10**6, explicit_end=True
+    body = yaml.dump(
+        _filled(document), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**6, explicit_end=True
     )
     return _HEADER + body
 
@@ -113,7 +138,7 @@ class _Reading:
         keys = self.mapping(root, needed=("format", "fields"), optional=("wildcards", "learned"))
         definitions = self.definitions(keys.get("wildcards"))
         nodes = self.fields(keys["fields"], depth=0)
-        learned = self.mapping(keys.get("learned"), optional=("origin", "template", "rivals"))
+        learned = self.mapping(keys.get("learned"), optional=_LEARNED)
         template = [self.steps(line, (Op.TO,)) for line in self.sequence(learned.get("template"))]
         rivals = [self.rival(rival) for rival in self.sequence(learned.get("rivals"))]
         # The user may have deleted or renamed a field since.
@@ -124,7 +149,37 @@ class _Reading:
             self.text(learned.get("origin")),
             tuple(step.landmark for steps in template for step in steps),
             tuple((path, node) for path, node in rivals if (path, _shape(node)) in shapes),
+            self.profile(learned, nodes),
         )
+
+    def profile(self, learned: dict[str, yaml.Node], nodes: tuple[Node, ...]) -> Profile:
+        paths = {path for path, _ in walk(nodes)}
+        traces = map(self.trace, self.sequence(learned.get("profile")))
+        replaced = [self.node(name, part, 0) for name, part in self.mapping(learned.get("replaced")).items()]
+        return Profile(
+            {path: trace for path, trace in traces if path in paths},
+            self.texts(learned.get("headers")),
+            self.texts(learned.get("gates")),
+            tuple(node for node in replaced if (node.name,) in paths),
+        )
+
+    def trace(self, source: yaml.Node) -> tuple[NodePath, Trace]:
+        keys = self.mapping(source, needed=("path",), optional=(*_COUNTS, *_TEXTS, "lengths", "medium"))
+        parts: dict[str, Any] = {name: self.texts(keys.get(name)) for name in _TEXTS}
+        parts |= {name: self.count(keys[name]) for name in _COUNTS if name in keys}
+        lengths = tuple(map(self.count, self.sequence(keys.get("lengths"))))
+        trace = Trace(lengths=lengths, medium=self.text(keys.get("medium")), **parts)
+        if {len(lengths), len(trace.around)} - {0, 2} or trace.found > trace.seen or "" in trace.samples:
+            self.fail(source, "this line of the profile is damaged")
+        return self.texts(keys["path"]), trace
+
+    def count(self, source: yaml.Node) -> int:
+        if not (text := self.text(source)).isdecimal() or len(text) > 12:
+            self.fail(source, "expected a whole number")
+        return int(text)
+
+    def texts(self, source: yaml.Node | None) -> tuple[str, ...]:
+        return tuple(map(self.text, self.sequence(source)))
 
     def definitions(self, source: yaml.Node | None) -> dict[str, list[str] | str]:
         found: dict[str, list[str] | str] = {}
@@ -169,7 +224,7 @@ class _Reading:
         return ListNode(name, children, plain, self.rule(keys["rule"]), items)
 
     def rival(self, source: yaml.Node) -> tuple[NodePath, Node]:
-        path = tuple(map(self.text, self.sequence(self.mapping(source).get("path"))))
+        path = self.texts(self.mapping(source).get("path"))
         return path, self.node(path[-1] if path else "", source, 0, also=("path",))
 
     def rule(self, source: yaml.Node) -> Rule:

@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from urllib.parse import urljoin
 
+from wrappers.drift.profile import Profile
 from wrappers.errors import SkiptoError
 from wrappers.extraction import Extractor, read_record, text_of
 from wrappers.rules.apply import Region, first, whole
@@ -31,6 +32,8 @@ class Wrapper:
     """Landmarks that every page had when it was learned, outside the values."""
     rivals: tuple[tuple[NodePath, Node], ...] = ()
     """Other rules that fitted the labels, each of which could stand at its path."""
+    profile: Profile = field(default_factory=Profile)
+    """What it extracted when it was learned, for `check` and `repair`."""
 
     @staticmethod
     def load(path: str | PathLike[str]) -> Wrapper:

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 
+from wrappers.drift.merging import with_repairs
+from wrappers.drift.profiling import profile_of
 from wrappers.errors import ExampleError
 from wrappers.example import Example
 from wrappers.extraction import items_of, read_record
@@ -76,7 +78,7 @@ def learn_wrapper(
     progress: Callable[[str], None] | None = None,
     signals: frozenset[Signal] = frozenset(Signal),
 ) -> Learned:
-    """Learn, and say how it went. Fields of a `previous` wrapper keep their types."""
+    """Learn, and say how it went. Fields of a `previous` wrapper keep their types and repairs."""
     with _collector_paused():
         own = user_wildcards(wildcards or {})
         rows = _locate(examples)
@@ -101,7 +103,8 @@ def learn_wrapper(
         if hard := _hard_pages(wrapper, [text for text in texts if text not in studied]):
             wrapper, outcomes = induce(hard)
         refuse_swapped(wrapper.nodes, rows)
-        records = [wrapper.extract(text) for text in (*(example.text for example in examples), *texts)]
+        every = [*dict.fromkeys(example.text for example in examples), *texts]
+        records = [wrapper.extract(text) for text in every]
         lists = [
             items
             for node in wrapper.nodes
@@ -124,7 +127,24 @@ def learn_wrapper(
             replace(report, doubts=(wrong[report.path], *report.doubts)) if report.path in wrong else report
             for report in reports(wrapper, outcomes, records)
         )
+        wrapper = replace(wrapper, profile=profile_of(wrapper, every, records))
+        if previous and previous.profile.replaced:
+            wrapper, said = _keep_repairs(wrapper, said, previous, rows)
         return Learned(wrapper, said, tuple(wrong.values()), len(texts))
+
+
+def _keep_repairs(
+    wrapper: Wrapper, said: tuple[Report, ...], previous: Wrapper, rows: Sequence[Labelled]
+) -> tuple[Wrapper, tuple[Report, ...]]:
+    def fits(node: Node) -> list[bool]:
+        return [not any(misfits((node,), row, read_record((node,), page, span_of))) for page, row in rows]
+
+    wrapper = with_repairs(wrapper, previous, fits)
+    names = {node.name for node in wrapper.profile.replaced}
+    note = "It keeps the rules of a repair. To drop them, delete the wrapper and learn again."
+    return wrapper, tuple(
+        replace(report, doubts=(*report.doubts, note)) if report.name in names else report for report in said
+    )
 
 
 @contextmanager

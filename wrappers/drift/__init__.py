@@ -1,0 +1,1 @@
+"""Noticing that a site has changed under its wrapper, and repairing the wrapper."""

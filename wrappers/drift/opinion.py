@@ -1,0 +1,115 @@
+"""A second opinion on one page: where the profile finds each field, against what the rules give."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from wrappers.drift.finding import Finder, Reading
+from wrappers.drift.likeness import Memory
+from wrappers.drift.signals import Sought
+from wrappers.drift.verdict import Kind
+from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record, values_at, walk
+from wrappers.wrapper import Wrapper
+
+_CONVINCING = 1.6
+_CUT_SHORT = 0.7
+_BETTER = 0.45
+
+
+class Objection(NamedTuple):
+    kind: Kind
+    new: tuple[str, ...]
+    shown: tuple[str, ...]
+    other: NodePath = ()
+    """The field whose values this one gives."""
+
+
+def second_opinion(
+    wrapper: Wrapper, text: str, record: Record, names: Collection[str]
+) -> dict[NodePath, Objection]:
+    """Look for the top-level nodes with these names, and say where the record differs from what is found."""
+    finder = Finder(wrapper, [text], names)
+    nodes = [node for node in wrapper.nodes if node.name in names or isinstance(node, Field)]
+    readings = finder.find(nodes, finder.pages)
+    readings = {name: reading for name, reading in readings.items() if reading.score >= _CONVINCING}
+    found = {name: reading.read(finder.pages[0]) for name, reading in readings.items()}
+    fields = [path for path, node in walk(wrapper.nodes) if isinstance(node, Field)]
+    own, shown = (
+        {path: [value for value in values_at(wrapper.nodes, each, path) if value] for path in fields}
+        for each in (record, found)
+    )
+    objections: dict[NodePath, Objection] = {}
+    for path, node, reading in _paired(nodes, readings, ()):
+        if path[0] not in names or any(path[:depth] in objections for depth in range(len(path))):
+            continue
+        if isinstance(node, ListNode):
+            lead = max(
+                (leaf for leaf in fields if leaf[: len(path)] == path), key=lambda leaf: len(shown[leaf])
+            )
+            rows = [
+                sum(len(each or ()) for each in values_at(wrapper.nodes, r, path)) for r in (record, found)
+            ]
+            kind = _of_list(rows[0], rows[1], own[lead], shown[lead], reading)
+            if kind:
+                objections[path] = Objection(kind, tuple(own[lead]), tuple(shown[lead]))
+        elif reading.score >= _CONVINCING and (
+            objection := _of_field(path, own, shown, reading, finder.sought[path])
+        ):
+            objections[path] = objection
+    return objections
+
+
+def _paired(
+    nodes: Sequence[Node], readings: dict[str, Reading], above: NodePath
+) -> Iterator[tuple[NodePath, Node, Reading]]:
+    for node in nodes:
+        if reading := readings.get(node.name):
+            yield (*above, node.name), node, reading
+            if isinstance(node, ListNode):
+                yield from _paired(node.children, reading.children, (*above, node.name))
+
+
+def _of_list(rows: int, found: int, own: list[str], shown: list[str], reading: Reading) -> Kind | None:
+    if not rows:
+        return "missing" if found and reading.is_anchored else None
+    amount = sum(map(len, own)) / max(1, sum(map(len, shown)))
+    if rows <= _CUT_SHORT * found and amount <= _CUT_SHORT and _agreement(own, shown) > 0.8:
+        return "short" if len(reading.build) <= 1 + found // 3 else None
+    return None
+
+
+def _of_field(
+    path: NodePath,
+    own: dict[NodePath, list[str]],
+    shown: dict[NodePath, list[str]],
+    reading: Reading,
+    sought: Sought,
+) -> Objection | None:
+    mine, theirs = own[path], shown[path]
+    if not theirs:
+        return None
+    if len(mine) < len(theirs) / 2 and (not mine or path[-1] != PLAIN):
+        is_anothers = any(values == theirs for values in own.values()) and not reading.is_captioned
+        return (
+            Objection("missing", tuple(mine), tuple(theirs))
+            if reading.is_anchored and not is_anothers
+            else None
+        )
+    if not reading.is_sure or mine == theirs:
+        return None
+    ours, best = (fmean(sought.likeness(value) for value in values[:40]) for values in (mine, theirs))
+    if _agreement(mine, theirs) < 0.5:
+        for other, values in shown.items():
+            same = sum(a == b for a, b in zip(mine, values, strict=False)) > 0.7 * len(mine)
+            if other != path and same and (reading.is_captioned or best > ours + 0.1):
+                return Objection("swapped", tuple(mine), tuple(theirs), other)
+    if best > ours + _BETTER and reading.is_anchored and (ours < 0.55 or best > 2 > ours + 0.6):
+        return Objection("wrong", tuple(mine), tuple(theirs))
+    return None
+
+
+def _agreement(own: list[str], shown: list[str]) -> float:
+    memory = Memory(shown[:500])
+    return fmean(memory.recall(value) > 0.7 for value in own[:40]) if own else 0

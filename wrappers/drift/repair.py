@@ -1,0 +1,293 @@
+"""Repairing a wrapper: label the changed pages by its profile, and learn from those labels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from wrappers.drift.check import check, page_fault
+from wrappers.drift.finding import Finder
+from wrappers.drift.labelling import Proposal, propose
+from wrappers.drift.merging import reshaped, unions
+from wrappers.drift.profile import Trace
+from wrappers.drift.profiling import profile_of
+from wrappers.drift.verdict import Verdict
+from wrappers.errors import ExampleError, SkiptoError
+from wrappers.example import Example
+from wrappers.induction.learner import MAX_LABELLED_SIZE, learn_wrapper
+from wrappers.rules.notation import describe
+from wrappers.tree import Field, ListNode, Node, NodePath, Record, dotted, values_at, walk
+from wrappers.wrapper import Wrapper
+
+MAX_PAGES = 60
+"""No more new pages are read, and no more old ones."""
+_STUDIED = 5
+_STUDIED_SIZE = 1_500_000
+_ROUNDS = 3
+
+
+class RepairError(SkiptoError):
+    """A wrapper needs no repair, or cannot be repaired without a label."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """One node, before and after. `old` are values from when it was learned."""
+
+    field: str
+    path: NodePath
+    old_rule: tuple[str, ...]
+    new_rule: tuple[str, ...]
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+    reads_old_pages: bool
+
+
+@dataclass(frozen=True)
+class Repair:
+    """`wrapper` is None if nothing was broken, or while `unsure` names a field and why it needs a label.
+
+    `examples` are the labels that were found, for a person to accept or correct.
+    """
+
+    verdict: Verdict
+    wrapper: Wrapper | None = None
+    changes: tuple[Change, ...] = ()
+    unsure: tuple[tuple[str, str], ...] = ()
+    examples: tuple[Example, ...] = ()
+
+
+def repair(
+    wrapper: Wrapper,
+    pages: Iterable[tuple[str, str]],
+    old_pages: Iterable[str] = (),
+    corrections: Sequence[Example] = (),
+    progress: Callable[[str], None] | None = None,
+) -> Repair:
+    """Mend a wrapper for `(name, text)` pairs. `corrections` are a person's labels, and are trusted."""
+    say = progress or (lambda _: None)
+    named = {example.text: example.name for example in corrections}
+    named |= {text: name for name, text in islice(pages, MAX_PAGES) if text not in named}
+    records = {text: wrapper.extract(text) for text in named}
+    say(f"Checking {len(named)} pages")
+    texts = sorted(named, key=lambda text: _filled(wrapper, records[text]))
+    verdict = check(wrapper, ((named[text], text) for text in texts))
+    blocked = [
+        f for text in texts if (f := page_fault(wrapper, records[text], text, text)) and f.kind == "blocked"
+    ]
+    texts = [
+        text for text in texts if len(text) <= MAX_LABELLED_SIZE and all(f.page != text for f in blocked)
+    ]
+    given = _given(wrapper, corrections)
+    if not verdict.faults and not given:
+        return Repair(verdict)
+    faults = [fault for fault in (*verdict.faults, *verdict.oddities) if fault.path]
+    broken = {fault.path[0] for fault in faults} | given
+    if not broken:
+        broken = {node.name for node in wrapper.nodes}
+    archive = {text: wrapper.extract(text) for text in islice(old_pages, MAX_PAGES) if text not in named}
+    recalled = _recalled(
+        wrapper, archive.values(), [records[text] for text in texts], {f.path for f in faults}
+    )
+    # An optional field that is on none of the new pages may have moved too.
+    silent = {
+        n.name for n in wrapper.nodes if n.rule and not any(record[n.name] for record in records.values())
+    }
+    accused = {fault.page for fault in faults}
+    studied = _affordable(sorted(texts, key=lambda text: named[text] not in accused))
+
+    say(f"Looking for {', '.join(sorted(broken))}")
+    finder = Finder(wrapper, studied, broken | silent, recalled)
+    proposal = propose(
+        wrapper,
+        finder,
+        broken - given,
+        (silent - broken) | _strayed(wrapper, finder, [records[text] for text in studied]) - given,
+    )
+    examples = _examples(proposal, studied, named, corrections)
+    if proposal.unsure:
+        return Repair(verdict, unsure=tuple(proposal.unsure.items()), examples=examples)
+    learned, examples = _learn(wrapper, examples, texts, named, recalled, say)
+    if isinstance(learned, dict):
+        return Repair(verdict, unsure=tuple(learned.items()), examples=examples)
+    mended, kept = _assembled(wrapper, learned, texts, archive)
+    # The old profile is the judge: the new one would agree with whatever was learned.
+    judge = replace(mended, profile=wrapper.profile)
+    left = check(judge, ((named[text], text) for text in texts)).faults
+    unsure = {
+        f.field: f"after relearning it still {f.reason}" for f in left if f.field and f.path[0] not in given
+    }
+    if unsure:
+        return Repair(verdict, unsure=tuple(unsure.items()), examples=examples)
+    return Repair(verdict, mended, tuple(_changes(wrapper, mended, texts, kept)), examples=examples)
+
+
+def _filled(wrapper: Wrapper, record: Record) -> int:
+    return sum(any(values_at(wrapper.nodes, record, path)) for path, _ in walk(wrapper.nodes))
+
+
+def _strayed(wrapper: Wrapper, finder: Finder, records: Sequence[Record]) -> set[str]:
+    """Name the fields that used to agree with the pages' metadata, and now give something else."""
+    return {
+        node.name
+        for node in wrapper.nodes
+        if (stated := finder.sought[node.name,].stated)
+        and stated.isdisjoint(record[node.name] for record in records)
+    }
+
+
+def _given(wrapper: Wrapper, corrections: Sequence[Example]) -> set[str]:
+    names = [node.name for node in wrapper.nodes]
+    for example in corrections:
+        if not isinstance(example.data, Mapping) or not set(example.data) <= set(names):
+            raise ExampleError(
+                f"The labels for {example.name} must be fields of the wrapper: {', '.join(names)}."
+            )
+    return {name for example in corrections for name in example.data}
+
+
+def _recalled(
+    wrapper: Wrapper, old: Iterable[Record], new: Sequence[Record], faulty: set[NodePath]
+) -> dict[NodePath, list[str]]:
+    """Collect each field's values on old pages and, if it is sound, on new ones."""
+    old = list(old)
+    return {
+        path: [
+            value
+            for record in (*old, *(() if path in faulty else new))
+            for value in values_at(wrapper.nodes, record, path)
+            if value
+        ]
+        for path, node in walk(wrapper.nodes)
+        if isinstance(node, Field)
+    }
+
+
+def _affordable(texts: Sequence[str]) -> list[str]:
+    sizes = [sum(map(len, texts[:count])) for count in range(_STUDIED)]
+    return [text for text, before in zip(texts, sizes, strict=False) if before < _STUDIED_SIZE]
+
+
+def _examples(
+    proposal: Proposal, texts: Sequence[str], named: dict[str, str], corrections: Sequence[Example]
+) -> tuple[Example, ...]:
+    found = [
+        Example(text, data, named[text]) for text, data in zip(texts, proposal.labels, strict=True) if data
+    ]
+    return (*corrections, *found)
+
+
+def _learn(
+    wrapper: Wrapper,
+    examples: tuple[Example, ...],
+    texts: Sequence[str],
+    named: dict[str, str],
+    recalled: dict[NodePath, list[str]],
+    say: Callable[[str], None],
+) -> tuple[Wrapper | dict[str, str], tuple[Example, ...]]:
+    """Learn, then label pages of any further layout that the rules miss. Failing, say why for each field."""
+    plain = replace(wrapper, profile=replace(wrapper.profile, replaced=()))
+    tried = {(example.text, name) for example in examples for name in example.data}
+    for last in (*[False] * (_ROUNDS - 1), True):
+        try:
+            learned = learn_wrapper(
+                examples, texts, wildcards=wrapper.wildcards, previous=plain, progress=say
+            )
+        except ExampleError as error:
+            return {name: str(error) for example in examples for name in example.data}, examples
+        if wrong := {
+            r.name: r.doubts[0] for r in learned.reports if r.doubts and r.doubts[0] in learned.misfits
+        }:
+            return wrong, examples
+        more: list[Example] = []
+        for node in () if last else learned.wrapper.nodes:
+            lacking = [text for text in texts if not _read(node, text) and (text, node.name) not in tried]
+            if lacking := _affordable(lacking)[:2]:
+                proposal = propose(
+                    wrapper, Finder(wrapper, lacking, [node.name], recalled), set(), {node.name}
+                )
+                more += _examples(proposal, lacking, named, ())
+                tried |= {(text, node.name) for text in lacking}
+        if not more:
+            break
+        examples += tuple(more)
+    return learned.wrapper, examples
+
+
+def _read(node: Node, text: str) -> object:
+    return Wrapper((node,)).extract(text)[node.name]
+
+
+def _assembled(
+    wrapper: Wrapper, learned: Wrapper, texts: Sequence[str], archive: dict[str, Record]
+) -> tuple[Wrapper, set[str]]:
+    """Put the new nodes in the old tree. Also name those that kept their old rules as disjuncts."""
+    new = {node.name: node for node in learned.nodes}
+    nodes, kept = [], set()
+    for old in wrapper.nodes:
+        node = reshaped(new.get(old.name, old), old)
+        if node != old:
+            wanted = {text: _read(node, text) or _unless_wrong(old, text, texts, node) for text in texts}
+            wanted |= {text: record[old.name] for text, record in archive.items()}
+            for union in unions(old, node):
+                if all(_read(union, text) == value for text, value in wanted.items()) and (
+                    archive or union.rule[: len(old.rule)] == old.rule
+                ):
+                    node = union
+                    kept.add(old.name)
+                    break
+        nodes.append(node)
+    mended = replace(wrapper, nodes=tuple(nodes), template=learned.template)
+    fresh = profile_of(mended, texts[::-1], [mended.extract(text) for text in texts[::-1]])
+    traces = {path: _blended(trace, wrapper.profile.traces.get(path)) for path, trace in fresh.traces.items()}
+    before = {node.name: node for node in wrapper.nodes if node.name in new}
+    before |= {node.name: node for node in wrapper.profile.replaced}
+    return replace(
+        mended,
+        rivals=tuple(pair for pair in wrapper.rivals if pair[0][0] not in new) + learned.rivals,
+        profile=replace(fresh, traces=traces, replaced=tuple(before.values())),
+    ), kept
+
+
+def _unless_wrong(old: Node, text: str, texts: Sequence[str], new: Node) -> object:
+    """On a page that the new rules miss, the old ones may be right: if they never contradict the new."""
+    pairs = ((_read(old, each), _read(new, each)) for each in texts)
+    return _read(old if all(a == b or not a or not b for a, b in pairs) else new, text)
+
+
+def _blended(new: Trace, old: Trace | None) -> Trace:
+    """A few new pages show the markup; what the old ones showed of the values still holds."""
+    if not old or not new.found:
+        return old or new
+    lengths = (*new.lengths, *old.lengths)
+    return replace(
+        new,
+        seen=new.seen + old.seen,
+        found=new.found + old.found,
+        samples=tuple(dict.fromkeys((*new.samples[:16], *old.samples)))[:24],
+        lengths=(min(lengths), max(lengths)) if lengths else (),
+        distinct=max(new.distinct, old.distinct),
+    )
+
+
+def _changes(old: Wrapper, new: Wrapper, texts: Sequence[str], kept: set[str]) -> Iterable[Change]:
+    def rule(node: Node) -> tuple[str, ...]:
+        items = describe(node.items, old.wildcards) if isinstance(node, ListNode) else []
+        return (*describe(node.rule, old.wildcards), *(f"items: {line}" for line in items))
+
+    records = [new.extract(text) for text in texts[:_STUDIED]]
+    changed = {node.name for node in new.nodes if node not in old.nodes}
+    for (path, was), (_, now) in zip(walk(old.nodes), walk(new.nodes), strict=True):
+        if path[0] not in changed:
+            continue
+        trace = old.profile.traces.get(path, Trace())
+        held = [value for record in records for value in values_at(new.nodes, record, path) if value]
+        if isinstance(now, Field):
+            before, after = trace.samples[:3], tuple(dict.fromkeys(held))[:3]
+        else:
+            before, after = (
+                (f"{trace.rows} rows",),
+                tuple(dict.fromkeys(f"{len(rows)} rows" for rows in held))[:3],
+            )
+        yield Change(dotted(old.nodes, path), path, rule(was), rule(now), before, after, path[0] in kept)

@@ -1,0 +1,108 @@
+"""Counting one node's values as records go by, at a small share of what extracting them cost."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from math import exp, lgamma
+from typing import Any, NamedTuple, TypeAlias
+
+from wrappers.drift.profile import Trace
+from wrappers.tree import Record
+
+WITNESSES = 3
+_KEPT = 12
+_SETTLED = 5
+"""So many different values show which kinds of character a field has."""
+_DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d_]")
+
+
+class Witness(NamedTuple):
+    """A page that is kept for a second opinion. Its text is None if the caller did not have it."""
+
+    page: str
+    text: str | None
+    record: Record
+
+
+Column: TypeAlias = Sequence[Any]
+
+
+class Tally:
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.seen = self.absent = self.odd = self.longest = 0
+        """Values or lists; `longest` is a list's most rows."""
+        self.values: list[str] = []
+        self.odd_values: list[tuple[str, str]] = []
+        """Each with its page."""
+        self.lacking: list[Witness] = []
+        self.strange: list[Witness] = []
+        shortest, longest = trace.lengths or (0, 10**9)
+        slack = 3 if trace.distinct >= _SETTLED else 5
+        self._lengths = range(shortest // slack, (longest + 5) * slack)
+        samples = trace.samples
+        has_digits, has_letters = (
+            bool(samples) and all(map(kind.search, samples)) for kind in (_DIGIT, _LETTER)
+        )
+        is_numeric = has_digits and all(len(_LETTER.findall(sample)) < 4 for sample in samples)
+        if is_numeric or (has_digits and trace.distinct >= _SETTLED and longest < 60):
+            self._needed = _DIGIT.search
+        else:
+            self._needed = (_LETTER if has_letters else re.compile("")).search
+        self._captions = {
+            spelling + mark
+            for caption in trace.captions
+            for spelling in (caption, caption.capitalize(), caption.title(), caption.upper())
+            for mark in ("", ":", " :")
+        } - set(samples)
+
+    def is_odd(self, value: str) -> bool:
+        return len(value) not in self._lengths or value in self._captions or not self._needed(value)
+
+    def count_values(self, column: Column, witness: Witness) -> None:
+        values = [value for value in column if value]
+        self._count(len(column), len(values), witness)
+        if len(self.values) < _KEPT:
+            self.values += values[:_KEPT]
+        lengths, captions, needed = self._lengths, self._captions, self._needed
+        if odd := [
+            value for value in values if len(value) not in lengths or value in captions or not needed(value)
+        ]:
+            self.odd += len(odd)
+            if len(self.odd_values) < _KEPT:
+                self.odd_values += [(value, witness.page) for value in odd[:_KEPT]]
+            if len(self.strange) < WITNESSES and 2 * len(odd) >= len(values):
+                self.strange.append(witness)
+
+    def count_lists(self, column: Column, witness: Witness) -> None:
+        self._count(len(column), sum(map(bool, column)), witness)
+        if (longest := max(map(len, filter(None, column)), default=0)) > self.longest:
+            self.longest = longest
+            self.strange = [witness] if longest < 0.75 * self.trace.rows else []
+
+    def _count(self, seen: int, found: int, witness: Witness) -> None:
+        self.seen += seen
+        self.absent += seen - found
+        if 2 * found < seen and len(self.lacking) < WITNESSES:
+            self.lacking.append(witness)
+
+    def chance_of_absence(self) -> float:
+        """How likely it is that so many in a row lack the node, going by how often it used to be there."""
+        return _run_chance(self.trace.seen - self.trace.found, self.trace.seen, self.absent)
+
+    def chance_of_oddity(self) -> float:
+        return _run_chance(0, self.trace.distinct, self.odd)
+
+    def is_scarcer(self) -> bool:
+        """Whether it is absent more often than its past explains."""
+        was = self.trace.seen - self.trace.found
+        if not self.absent or not self.trace.found:
+            return False
+        return not was or self.absent / self.seen > min(0.95, 2 * was / self.trace.seen + 0.1)
+
+
+def _run_chance(hits: int, trials: int, run: int) -> float:
+    """The chance of `run` more hits in a row, under Jeffreys' prior."""
+    a, total = hits + 0.5, trials + 1
+    return exp(lgamma(a + run) - lgamma(a) + lgamma(total) - lgamma(total + run))
