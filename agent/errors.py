@@ -32,5 +32,9 @@ class StrictError(SkiptoError):
     """A strict query met a problem."""
 
 
+class ExportError(SkiptoError):
+    """An export cannot be written, or would replace what is not its own."""
+
+
 class ProblemWarning(UserWarning):
     """A query was answered, but met problems. `result.problems` lists them."""

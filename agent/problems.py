@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, field, fields
 from pathlib import Path
 
@@ -49,13 +49,24 @@ def as_table(problems: Sequence[Problem]) -> pa.Table:
 
 def summary(problems: Sequence[Problem]) -> str:
     """A line for each kind of problem, with its first case."""
-    kinds: dict[tuple[str, str | None, str], list[Problem]] = {}
-    for each in problems:
-        kinds.setdefault((each.source, each.field, each.kind), []).append(each)
+    return summed_up(by_kind((each, 1) for each in problems))
+
+
+def by_kind(counted: Iterable[tuple[Problem, int]]) -> list[tuple[Problem, int]]:
+    """The first of each kind of problem, and how many there are."""
+    kinds: dict[tuple[str, str | None, str], tuple[Problem, int]] = {}
+    for each, count in counted:
+        key = each.source, each.field, each.kind
+        first, before = kinds.get(key, (each, 0))
+        kinds[key] = first, before + count
+    return list(kinds.values())
+
+
+def summed_up(kinds: Sequence[tuple[Problem, int]]) -> str:
     lines = []
-    for first, *others in list(kinds.values())[:_KINDS_SHOWN]:
+    for first, count in kinds[:_KINDS_SHOWN]:
         place = f" ({first.url})" if first.url and first.url not in first.message else ""
-        more = f" [and {len(others):,} more like it]" if others else ""
+        more = f" [and {count - 1:,} more like it]" if count > 1 else ""
         lines.append(f"  {first.source}: {first.message}{place}{more}")
     if len(kinds) > _KINDS_SHOWN:
         lines.append(f"  ... and {len(kinds) - _KINDS_SHOWN} more kinds")

@@ -9,8 +9,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from agent.errors import QueryError
-from agent.mediator.database import Parameters, translated
+from agent.mediator.database import Parameters, query_error, translated
 
 _BATCH_ROWS = 8192
 _INTERRUPT_AGAIN = 0.05
@@ -51,7 +50,7 @@ class Rows:
                     self.count += batch.num_rows
                     yield pa.Table.from_batches([batch]).rename_columns(self.columns)
         except (OSError, pa.ArrowException) as error:  # how Arrow passes on an error of DuckDB's
-            raise QueryError(str(error)) from error
+            raise query_error(error) from error
 
     def _awaited(self, work: Future[Any]) -> Any:
         """A streaming DuckDB can be deaf to Ctrl-C, so it works in another thread while this one listens."""

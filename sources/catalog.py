@@ -33,6 +33,7 @@ class Catalog:
         self.state = folder / ".skipto"
         self.http = config.http
         self.locale = config.locale
+        self.memory = config.memory
         self.sources: dict[str, Source] = {}
         self.views: dict[str, str] = {}
         self.links: dict[str, LinkConfig] = {}

@@ -30,7 +30,9 @@ _SIGNATURES = {
     b"\xff\xd8\xff": "an image",
     b"GIF8": "an image",
     b"bplist": "a Safari web archive",
+    b"WARC/": "a WARC file",
 }
+_BEGINNINGS = tuple(_SIGNATURES)
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def list_files(name: str, folder: Path | None = None) -> list[str]:
     if (root / name).exists():
         return [name]
     matches = glob.glob(name, root_dir=root, recursive=True)  # noqa: PTH207
-    return sorted(each for each in matches if (root / each).is_file())
+    return sorted(each for each in matches if os.path.isfile(os.path.join(root, each)))  # noqa: PTH113, PTH118
 
 
 def _pages_in(folder: Path) -> list[str]:
@@ -77,34 +79,52 @@ def _pages_in(folder: Path) -> list[str]:
     for above, folders, files in os.walk(folder):
         # A browser's "Save page" puts the page's frames and images in NAME_files.
         folders[:] = [each for each in folders if not each.startswith(".") and not each.endswith("_files")]
-        relative = Path(above).relative_to(folder)
-        found += [str(relative / each) for each in files if not each.startswith(".")]
+        relative = "".join(part + os.sep for part in Path(above).relative_to(folder).parts)
+        found += [relative + each for each in files if not each.startswith(".")]
+    return likely_pages(found)
+
+
+def likely_pages(found: list[str]) -> list[str]:
     pages = [each for each in found if each.lower().endswith(_PAGE_SUFFIXES)]
     return sorted(pages or (each for each in found if not each.lower().endswith(_OTHER_SUFFIXES)))
 
 
 def decode(body: bytes, name: str, content_type: str | None = None) -> str:
     """A page's text. Refuses what is plainly no page."""
-    for signature, kind in _SIGNATURES.items():
-        if body.startswith(signature):
-            raise SourceError(f"{name} is {kind}, not a web page. Leave it out.", "unreadable", name)
+    if body.startswith(_BEGINNINGS):
+        kind = next(kind for signature, kind in _SIGNATURES.items() if body.startswith(signature))
+        cure = "Register it with `pages: {warc: FILE}`" if "WARC" in kind else "Leave it out"
+        raise SourceError(f"{name} is {kind}, not a web page. {cure}.", "unreadable", name)
     return html_to_unicode(content_type, body)[1]
 
 
 def read_file(path: Path, max_size: int = MAX_SIZE) -> str:
+    return decode(read_bytes(str(path), max_size)[0], str(path))
+
+
+def read_bytes(path: str, max_size: int) -> tuple[bytes, float]:
+    """A page's bytes, and when its file was modified."""
     try:
-        with path.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            body = b"" if size > max_size else file.read(size or max_size + 1)  # a pipe has no size
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            status = os.fstat(file.fileno())
+            size, body = status.st_size, b""
+            while len(body) <= max_size >= size and (more := file.read(max(size - len(body), 0) or 2**16)):
+                body += more
+                if len(body) == size:  # a pipe has no size, and is read to its end
+                    break
     except OSError as error:
         raise SourceError(f"Cannot read {path}: {error.strerror}. Check the path.", "unreadable") from error
     if max(size, len(body)) > max_size:
-        raise SourceError(
-            f"{path} is larger than {max_size / 2**20:g} MiB, the limit for a page. Register it as a "
-            "source and raise `max_size` under `http:`.",
-            "limit",
-        )
-    return decode(body, str(path))
+        raise too_large(path, max_size)
+    return body, status.st_mtime
+
+
+def too_large(name: str, max_size: int) -> SourceError:
+    return SourceError(
+        f"{name} is larger than {max_size / 2**20:g} MiB, the limit for a page. Register it as a "
+        "source and raise `max_size` under `http:`.",
+        "limit",
+    )
 
 
 def read_pages(

@@ -12,7 +12,8 @@ from typing import Self
 
 from sources.catalog import Catalog
 from sources.config.model import SitemapPages
-from sources.crawl.jobs import Outcome
+from sources.crawl.jobs import Job, Outcome, outcomes
+from sources.crawl.saved import unmatched
 from sources.crawl.site import Crawl, Site
 from sources.crawl.starts import jobs_of
 from sources.crawl.workers import Workers
@@ -127,6 +128,17 @@ class Reader:
                     )
                     if batch := list(self._accounted(name, workers.run(some))):
                         yield batch
+
+    def run(self, opened: Opened, jobs: Callable[[Site], Iterable[Job]]) -> Iterator[Batch]:
+        """As `read`, for a share of a source's saved pages."""
+        results = (outcome for job in jobs(self._site(opened)) for outcome in outcomes(job))
+        visits = self._accounted(opened.source.name, results)
+        while batch := list(islice(visits, BATCH_PAGES)):
+            yield flatten(opened.layout, batch, self.report)
+
+    def found_nothing(self, source: Source, seed: Seed) -> None:
+        """Account for archives in which no share had a page."""
+        list(self._accounted(source.name, outcomes(unmatched(source, seed))))
 
     def cached(self, source: Source, seed: Seed) -> bool:
         """Whether the seed's first page can be read without a request."""

@@ -8,6 +8,8 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from sources.files import is_archive
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -77,6 +79,10 @@ class Source:
     inputs: tuple[Input, ...] = ()
     """Its own inputs. A source that follows has none, but its tables have those that it inherits."""
     follow: Follow | None = None
+
+    def is_archive(self, name: str) -> bool:
+        """Whether this entry or file of its `pages` is a WARC file."""
+        return hasattr(self.config.pages, "warc") or is_archive(name)
 
     def seeds(self) -> list[Seed]:
         """Every seed of a source that follows nothing and whose inputs, if any, are all listed."""

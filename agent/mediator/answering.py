@@ -21,7 +21,7 @@ from sources.problems import Cancelled, ShapeChanged
 from sources.reading import Options, Reader
 
 # Each attempt learns the keys of every JSON page that it read, so few are ever needed.
-_ATTEMPTS = 20
+ATTEMPTS = 20
 _CANCEL_POLL = 0.05
 
 
@@ -47,7 +47,7 @@ class Mediator:
     def __init__(self, config: Path | None) -> None:
         self.catalog = Catalog.load(config)
         self._last = LastProblems(self.catalog.state / "problems.json" if config else None)
-        self._engine = Engine()
+        self._engine = Engine(self.catalog.memory)
 
     @contextmanager
     def answer(self, request: Request, account: Account) -> Iterator[Rows]:
@@ -83,7 +83,7 @@ class Mediator:
         run, keep = None, False
         try:
             with reader:
-                for attempts_left in reversed(range(_ATTEMPTS)):
+                for attempts_left in reversed(range(ATTEMPTS)):
                     tables = stack.enter_context(
                         self.tables(offline=request.options.offline, progress=request.progress)
                     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import secrets
 import tempfile
@@ -17,6 +18,7 @@ from agent.errors import QueryError, UnknownColumn, UnknownTable
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
+_THREAD_MEMORY = 2**27
 _NO_TABLE = re.compile(r"Table with name (.+?) does not exist")
 _NO_COLUMN = re.compile(r'(?:"(.+?)" does not have a column named|Referenced column) "(.+?)"')
 
@@ -34,6 +36,13 @@ def rows_of(table: str) -> str:
     return quoted(f"_rows of {table}")
 
 
+def query_error(error: Exception) -> QueryError:
+    text = str(error).replace("\n\n", "\n")
+    if text.startswith("Out of Memory"):
+        text = f"{text.splitlines()[0]}\nGive the query more, with `memory: 2GB` at the top of the config."
+    return QueryError(text)
+
+
 @contextmanager
 def translated() -> Iterator[None]:
     """Turn DuckDB's errors into ours."""
@@ -44,25 +53,30 @@ def translated() -> Iterator[None]:
             raise UnknownTable(str(error), missing[1].strip('"')) from error
         if isinstance(error, duckdb.BinderException) and (missing := _NO_COLUMN.search(str(error))):
             raise UnknownColumn(str(error), missing[2], missing[1]) from error
-        raise QueryError(str(error).replace("\n\n", "\n")) from error
+        raise query_error(error) from error
     except RuntimeError as error:
         if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
             raise KeyboardInterrupt from None
         raise
 
 
+def settings(memory: int, spill: str) -> dict[str, Any]:
+    """DuckDB spills what `memory` does not hold, but each of its threads needs room of its own."""
+    return {
+        "memory_limit": f"{memory}B",
+        "threads": max(1, min(os.cpu_count() or 1, memory // _THREAD_MEMORY)),
+        "temp_directory": spill,
+        "python_enable_replacements": False,
+        "autoinstall_known_extensions": False,
+    }
+
+
 class Engine:
     """An in-memory database that holds no rows between queries, and spills to disk within one."""
 
-    def __init__(self) -> None:
+    def __init__(self, memory: int = 2**28) -> None:
         spill = Path(tempfile.gettempdir()) / f"skipto-{secrets.token_hex(8)}"
-        self._connection = duckdb.connect(
-            config={
-                "temp_directory": str(spill),
-                "python_enable_replacements": False,
-                "autoinstall_known_extensions": False,
-            }
-        )
+        self._connection = duckdb.connect(config=settings(memory, str(spill)))
         self._connection.create_function("similarity", _similarity, ["VARCHAR", "VARCHAR"], "DOUBLE")
 
     def session(self) -> Session:

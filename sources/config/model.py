@@ -128,6 +128,11 @@ class SitemapPages(Section):
     match: Texts = []
 
 
+class WarcPages(Section):
+    warc: Annotated[Texts, Field(min_length=1)]
+    match: Texts = []
+
+
 class FormPages(Section):
     form: str
     fields: dict[str, Text] = {}
@@ -145,9 +150,10 @@ Pages = Annotated[
     Annotated[Texts, Field(min_length=1), Tag("<names>")]
     | Annotated[FollowPages, Tag("<follow>")]
     | Annotated[SitemapPages, Tag("<sitemap>")]
+    | Annotated[WarcPages, Tag("<warc>")]
     | Annotated[FormPages, Tag("<form>")]
     | Annotated[PostPages, Tag("<post>")],
-    _one_of(("follow", "sitemap", "form", "post"), "names"),
+    _one_of(("follow", "sitemap", "warc", "form", "post"), "names"),
 ]
 
 
@@ -266,5 +272,6 @@ class Config(Section):
     sources: dict[str, SourceConfig] = {}
     http: HttpConfig = HttpConfig.model_construct()
     locale: LocaleName | None = None
+    memory: Annotated[int, BeforeValidator(_size), Field(ge=2**25)] = 2**28
     views: dict[str, str] = {}
     links: dict[str, LinkConfig] = {}

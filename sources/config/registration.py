@@ -11,8 +11,10 @@ from sources.config.model import (
     PostPages,
     SourceConfig,
     SqlValues,
+    WarcPages,
 )
 from sources.config.templates import addresses, placeholders, templates
+from sources.files import is_archive, is_known_protocol, is_remote
 from sources.problems import ConfigError
 from sources.schema import Follow, Input, Source
 from sources.web.urls import is_web
@@ -43,10 +45,14 @@ def make_source(
                 raise mistake(f"{address} lacks {{{min(lacking)}}}. Every entry needs each input.", "pages")
 
     for address in addresses(config.pages):
-        if is_web(address) or address.startswith("${"):
+        archived = isinstance(config.pages, WarcPages) or is_archive(address)
+        if (is_web(address) or address.startswith("${")) and not archived:
             continue
-        if "://" in address or not isinstance(config.pages, list):
+        is_site = address.lower().startswith("ftp://") and not archived  # fsspec would keep no rate limit
+        if is_site or not isinstance(config.pages, list | WarcPages) or not is_known_protocol(address):
             raise mistake(f"{address} must begin with http:// or https://.", "pages")
+        if config.render and (archived or is_remote(address)):
+            raise mistake("`render` needs live pages, or pages in local files of their own.", "render")
         if config.next is not None:
             raise mistake("`next` needs live pages. Name all the saved ones with a glob instead.", "next")
     if config.base_url is not None and not is_web(config.base_url):

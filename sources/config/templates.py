@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from sources.config.model import FormPages, Pages, PostPages, SitemapPages
+from sources.config.model import FormPages, Pages, PostPages, SitemapPages, WarcPages
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([^\W\d]\w*)\}")
 
@@ -24,6 +24,8 @@ def addresses(pages: Pages | None) -> list[str]:
         return pages
     if isinstance(pages, SitemapPages):
         return [pages.sitemap]
+    if isinstance(pages, WarcPages):
+        return pages.warc
     return templates(pages)[:1] if isinstance(pages, FormPages | PostPages) else []
 
 

@@ -16,6 +16,7 @@ _SHOWN = 5
 _FORMS: dict[str, type[Section]] = {
     "<follow>": model.FollowPages,
     "<sitemap>": model.SitemapPages,
+    "<warc>": model.WarcPages,
     "<form>": model.FormPages,
     "<post>": model.PostPages,
     "<button>": model.NextButton,

@@ -1,76 +1,133 @@
-"""Pages that are files."""
+"""Pages that are kept in files: one to a file, or many in an archive."""
 
 from __future__ import annotations
 
 import glob
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sources.config.templates import fill
+from sources.archives.ranges import Range, selection_of
+from sources.config.templates import addresses, fill
 from sources.crawl.jobs import Job, Outcome, Settled
 from sources.crawl.totals import check_total
 from sources.extraction import says_missing
-from sources.pages import list_files, read_file
+from sources.files import File, locate
+from sources.pages import decode
 from sources.problems import Problem, SourceError
-from sources.schema import Seed
+from sources.schema import Seed, Source
 from sources.tables.flattening import Visit
 from sources.web import urls
 
 if TYPE_CHECKING:
-    from sources.opening import Opened
+    from sources.archives.captures import Capture
+    from sources.crawl.site import Site
 
-Render = Callable[[Path, str], str]
 
-
-def saved_pages(opened: Opened, template: str, seed: Seed, render: Render | None) -> Iterator[Job]:
-    source, values = opened.source, dict(seed.inputs)
+def files_of(source: Source, template: str, seed: Seed) -> list[File]:
+    values = dict(seed.inputs)
     template = str(Path(template).expanduser()) if template.startswith("~") else template
     # An input names one file or folder, whatever it holds.
-    leaves = any("/" in value or "\\" in value or value in ("", ".", "..") for value in values.values())
-    names = [] if leaves else list_files(fill(template, values, glob.escape), source.folder)
-    if not names:
-        place = source.folder / fill(template, values)
-        message = f"{source.name} has no page at {place}."
-        yield Settled(
-            Problem(None, source.name, None, "missing", message)
-            if seed.soft
-            else SourceError(f"{source.where}: {message} Check `pages`.", "missing")
-        )
-    for name in names:
-        yield SavedPage(opened, name, seed, render)
+    if any(
+        "/" in each or "\\" in each or "::" in each or each in ("", ".", "..") for each in values.values()
+    ):
+        return []
+    return locate(fill(template, values, glob.escape), source.folder)
 
 
-@dataclass(frozen=True)
-class SavedPage:
-    opened: Opened
-    name: str
-    seed: Seed
-    render: Render | None
+def saved_pages(site: Site, template: str, seed: Seed) -> Iterator[Job]:
+    source = site.source
+    files = files_of(source, template, seed)
+    if not files:
+        place = fill(template, dict(seed.inputs))
+        yield absent(source, seed, f"at {place if '://' in place else source.folder / place}", "`pages`")
+    for file in files:
+        if source.is_archive(file.name):
+            yield from archived_pages(site, Range(file, 0, file.stamp()[0]), seed)
+        else:
+            yield SavedPage(site, file, seed)
+
+
+def archived_pages(site: Site, part: Range, seed: Seed) -> Iterator[Job]:
+    try:
+        for found in part.captures(selection_of(site.source), site.source.name):
+            yield (
+                Settled(found)
+                if isinstance(found, Problem | SourceError)
+                else ArchivedPage(site, *found, seed)
+            )
+    except SourceError as error:
+        yield Settled(error)
+
+
+def unmatched(source: Source, seed: Seed) -> Job:
+    names = ", ".join(addresses(source.config.pages))
+    return absent(source, seed, f"in {names}", "the archive, and `match`, which must fit a whole URL or path")
+
+
+def absent(source: Source, seed: Seed, place: str, keys: str) -> Job:
+    message = f"{source.name} has no page {place}."
+    if seed.soft:
+        return Settled(Problem(None, source.name, None, "missing", message))
+    return Settled(SourceError(f"{source.where}: {message} Check {keys}.", "missing"))
+
+
+class _AtHand:
     host: None = None
-
-    def run(self) -> Iterator[Outcome]:
-        source = self.opened.source
-        path = source.folder / self.name
-        url = urls.normalise(path.as_uri())
-        try:
-            text = read_file(path, source.http.max_size)
-        except SourceError as error:
-            raise SourceError(str(error), error.kind, url) from error
-        if self.render:
-            text = self.render(path, text)
-        if says_missing(text, source.config.missing_if):
-            yield Problem(url, source.name, None, "missing", f"{path} has the `missing_if` text.")
-            return
-        record = self.opened.extractor.record(text, url)
-        base = urls.normalise(source.config.base_url) if source.config.base_url else url
-        base = urls.base_of(text, base) if self.opened.has_links else base
-        yield Visit(record, self.name, url, url, base, path.stat().st_mtime, self.seed.inputs)
-        yield from check_total(self.opened, [record], url)
 
     def is_cached(self) -> bool:
         return True
 
     def may_wait(self) -> bool:
         return False
+
+
+@dataclass
+class SavedPage(_AtHand):
+    site: Site
+    file: File
+    seed: Seed
+
+    def run(self) -> Iterator[Outcome]:
+        source, file, url = self.site.source, self.file, self.file.url
+        try:
+            body, modified = file.read(source.http.max_size)
+            text = decode(body, file.path)
+        except SourceError as error:
+            raise SourceError(str(error), error.kind, url) from error
+        if wait := source.config.render:
+            text = self.site.traffic.browser().render_file(Path(file.path), text, wait, source.http)
+        base = urls.normalise(source.config.base_url) if source.config.base_url else url
+        return read_saved(self.site, text, file.name, url, base, modified, self.seed)
+
+
+@dataclass
+class ArchivedPage(_AtHand):
+    site: Site
+    place: str
+    capture: Capture
+    seed: Seed
+
+    def run(self) -> Iterator[Outcome]:
+        page = self.capture
+        try:
+            text = decode(page.body, page.url, page.content_type)
+        except SourceError as error:  # an archive's owner cannot leave out a PDF that was served as HTML
+            yield Problem(page.url, self.site.source.name, None, "unreadable", str(error))
+            return
+        yield from read_saved(self.site, text, self.place, page.url, page.url, page.fetched_at, self.seed)
+
+
+def read_saved(
+    site: Site, text: str, place: str, url: str, base: str, fetched_at: float, seed: Seed
+) -> Iterator[Outcome]:
+    opened, source = site.opened, site.source
+    if says_missing(text, source.config.missing_if):
+        yield Problem(url, source.name, None, "missing", f"{url} has the `missing_if` text.")
+        return
+    record = opened.extractor.record(text, url)
+    base = urls.base_of(text, base) if opened.has_links else base
+    yield Visit(record, place, url, url, base, fetched_at, seed.inputs)
+    if opened.total_field:
+        yield from check_total(opened, [record], url)

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from functools import partial
 from xml.parsers import expat
 
@@ -37,17 +36,13 @@ def sitemap_links(site: Site, url: str, patterns: list[str]) -> Iterator[tuple[s
             seen.add(link)
             if is_index:
                 waiting.append((link, response.final_url))
-            elif not patterns or any(_matches(link, pattern) for pattern in patterns):
+            elif not patterns or urls.matches(link, patterns):
                 matched = True
                 yield link, response.final_url
             else:
                 listed = link
     if listed and not matched:
         yield SourceError(f"No page of {url} fits `match`. One that it lists is {listed}.", "missing", url)
-
-
-def _matches(url: str, pattern: str) -> bool:
-    return fnmatchcase(url, pattern) or fnmatchcase(url.removeprefix(urls.origin(url)), pattern)
 
 
 def _parse(response: Response, max_size: int) -> tuple[bool, list[str]]:

@@ -9,7 +9,6 @@ import json
 from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from sources.config.model import FormPages, NextNumber, PostPages, SitemapPages
@@ -17,7 +16,7 @@ from sources.config.registration import paging_placeholder
 from sources.config.templates import addresses, fill, fill_json, placeholders
 from sources.crawl.chain import Chain, Start
 from sources.crawl.jobs import Job, Settled
-from sources.crawl.saved import saved_pages
+from sources.crawl.saved import saved_pages, unmatched
 from sources.crawl.site import Site
 from sources.crawl.sitemaps import sitemap_links
 from sources.problems import Problem, SourceError
@@ -31,14 +30,25 @@ def jobs_of(site: Site, seed: Seed) -> Iterator[Job]:
     if seed.url is not None:
         return iter([_followed(site, seed, seed.url)])
     jobs = (job for address in addresses(config.pages) for job in _configured(site, seed, address))
-    return islice(jobs, config.max_pages) if config.next is None else jobs
+    return islice(_at_least_one(site, seed, jobs), config.max_pages) if config.next is None else jobs
+
+
+def _at_least_one(site: Site, seed: Seed, jobs: Iterator[Job]) -> Iterator[Job]:
+    """Archives with no page at all for a source mean a wrong pattern, not an empty table."""
+    found = False
+    for job in jobs:
+        remark = job.outcome if isinstance(job, Settled) else None
+        found = found or not isinstance(remark, Problem) or remark.kind == "missing"
+        yield job
+    if not found and any(map(site.source.is_archive, addresses(site.source.config.pages))):
+        yield unmatched(site.source, seed)
 
 
 def _configured(site: Site, seed: Seed, address: str) -> Iterator[Job]:
     config = site.source.config
     template = site.credentials.site_expanded(address)
-    if not urls.is_web(template):
-        yield from saved_pages(site.opened, template, seed, partial(_render, site) if config.render else None)
+    if not urls.is_web(template) or site.source.is_archive(template):
+        yield from saved_pages(site, template, seed)
         return
     request_for = partial(_request, site, template, seed)
     try:
@@ -104,11 +114,6 @@ def _fields(site: Site, fields: Mapping[str, str], values: Mapping[str, str]) ->
 
 def _filled(site: Site, template: str, values: Mapping[str, str]) -> str:
     return fill(template, values, around=site.credentials.expand)
-
-
-def _render(site: Site, path: Path, text: str) -> str:
-    wait = site.source.config.render
-    return site.traffic.browser().render_file(path, text, wait, site.source.http) if wait else text
 
 
 def _followed(site: Site, seed: Seed, link: str) -> Job:

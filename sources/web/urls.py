@@ -89,6 +89,12 @@ def may_leave_for(url: str, start: str | None, allowed: Iterable[str]) -> bool:
     return any(fnmatchcase(name, pattern.lower()) for pattern in allowed for name in names)
 
 
+def matches(url: str, patterns: Iterable[str]) -> bool:
+    """Whether a pattern fits the whole URL, or its path and query, or all of it but the scheme."""
+    forms = (url, url.removeprefix(origin(url)), url.partition("://")[2])
+    return any(fnmatchcase(form, pattern) for pattern in patterns for form in forms)
+
+
 def _escaped(text: str) -> str:
     return _ESCAPE.sub(_one_escape, quote(text, safe=_KEPT, errors="replace"))
 

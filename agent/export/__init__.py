@@ -1,0 +1,1 @@
+"""Every table, written to Parquet files or a DuckDB file."""

@@ -1,0 +1,132 @@
+"""Files that hold pages, on this machine or wherever fsspec reaches."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from sources.pages import likely_pages, list_files, read_bytes, too_large
+from sources.problems import SourceError
+from sources.web import urls
+
+_ARCHIVES = (".warc", ".warc.gz")
+_REMOTE = re.compile(r"[a-zA-Z][\w+.-]+(?:://|::)")
+_NEEDS_NO_ESCAPE = re.compile(r"(?:/[\w~-][\w.~-]*+)++", re.ASCII)
+_TIMES = ("mtime", "LastModified", "last_modified", "updated", "created")
+
+
+class File(NamedTuple):
+    name: str
+    """As the config lists it."""
+    path: str
+    system: Any = None
+    """Its fsspec file system, unless it is local."""
+    listed: tuple[int, float] | None = None
+    """A remote file's size and time of modification."""
+
+    @property
+    def url(self) -> str:
+        if self.system:
+            return self.name
+        is_plain = _NEEDS_NO_ESCAPE.fullmatch(self.path)
+        return f"file://{self.path}" if is_plain else urls.normalise(Path(self.path).as_uri())
+
+    def stamp(self) -> tuple[int, float]:
+        """Its size and time of modification."""
+        if self.listed:
+            return self.listed
+        with _reading(self.path):
+            status = os.stat(self.path)  # noqa: PTH116 - making a Path costs more than the call
+        return status.st_size, status.st_mtime
+
+    def read(self, max_size: int) -> tuple[bytes, float]:
+        """Its bytes, and its time of modification."""
+        if self.listed is None:
+            return read_bytes(self.path, max_size)
+        if self.listed[0] > max_size:
+            raise too_large(self.name, max_size)
+        with _reading(self.name):
+            return self.system.cat_file(self.path), self.listed[1]
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        with (
+            _reading(self.name),
+            self.system.open(self.path, "rb") if self.system else Path(self.path).open("rb", 2**18) as file,
+        ):
+            yield file
+
+
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(_ARCHIVES)
+
+
+def is_remote(name: str) -> bool:
+    return _REMOTE.match(name) is not None
+
+
+def is_known_protocol(name: str) -> bool:
+    """Whether it is a plain path, or fsspec knows of a package for it."""
+    if "://" not in name:
+        return True
+    from fsspec.registry import known_implementations, registry
+
+    return re.split("://|::", name)[0] in {*known_implementations, *registry}
+
+
+def locate(name: str, folder: Path) -> list[File]:
+    """The files that a path, folder or glob names, in a fixed order."""
+    if not is_remote(name):
+        root = str(folder)
+        return [File(each, os.path.join(root, each)) for each in list_files(name, folder)]  # noqa: PTH118
+    system, path = file_system(name)
+    with _reading(name):
+        if any(sign in path for sign in "*?[") or not system.isdir(path):
+            found = system.glob(path, detail=True)
+        else:
+            found = system.find(path, detail=True)
+            inside = {each[len(path) :].lstrip("/"): each for each in found}
+            shown = [each for each in inside if not re.search(r"(^|/)\.|_files/", each)]
+            found = {inside[each]: found[inside[each]] for each in likely_pages(shown)}
+    return [
+        File(system.unstrip_protocol(each), each, system, (info["size"], _modified(info)))
+        for each, info in sorted(found.items())
+        if info["type"] == "file"
+    ]
+
+
+def file_system(name: str) -> tuple[Any, str]:
+    """The fsspec file system of a path or URL, and the path within it."""
+    from fsspec.core import url_to_fs
+
+    try:
+        system, path = url_to_fs(name)
+    except (ImportError, ValueError, OSError) as error:
+        raise SourceError(
+            f"Cannot open {name}: {str(error).rstrip('.')}. Check the address, and install the fsspec "
+            "package for its protocol.",
+            "unreadable",
+        ) from error
+    return system, path
+
+
+def _modified(info: dict[str, Any]) -> float:
+    moment = next((info[key] for key in _TIMES if info.get(key)), 0)
+    if isinstance(moment, str):
+        moment = datetime.fromisoformat(moment)
+    return moment.timestamp() if isinstance(moment, datetime) else float(moment)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SourceError(
+            f"Cannot read {name}: {error.strerror or error}. Check the path.", "unreadable"
+        ) from error
