@@ -14,6 +14,7 @@ _WORD = re.compile(
     r"""\s*+(?:(?P<close>\))|(?P<tag></?[a-zA-Z](?:[^<>"']|"[^"]*+"|'[^']*+')*+>)"""
     r"""|"(?P<double>[^"]++)"|'(?P<single>[^']++)'|(?P<bare>[^\s()<"']++))"""
 )
+_MAX_STEPS = 100
 _NAMES = {name: Wildcard(name) for name in BUILT_IN} | {space.name: space for space in SPACES}
 
 
@@ -68,6 +69,8 @@ def read_steps(text: str, allowed: Sequence[Op], wildcards: Mapping[str, Wildcar
         if not word:
             raise _fault(text, at, 'expected a token or ")"; put ( ) < and quotation marks in quotes')
         steps.append(Step(op, tuple(landmark)))
+        if len(steps) > _MAX_STEPS:
+            raise _fault(text, call.start(1), f"a rule has at most {_MAX_STEPS} steps")
         if complaint := _complaint(steps[-1]):
             raise _fault(text, call.start(1), complaint)
         at = word.end()
@@ -76,11 +79,19 @@ def read_steps(text: str, allowed: Sequence[Op], wildcards: Mapping[str, Wildcar
 
 def _read_terminals(word: re.Match[str], names: Mapping[str, Wildcard], *, whole: bool) -> list[Terminal]:
     if tag := word["tag"]:
-        return [Tag(tag_name(tag), tuple(sorted(attributes(tag).items())))]
+        terminal = _read_tag(tag)
+        again = _WORD.fullmatch(_write_terminal(terminal, {}))
+        if not (again and again["tag"] and _read_tag(again["tag"]) == terminal):
+            raise _fault(word.string, word.start("tag"), 'write a tag as <name attribute="value">')
+        return [terminal]
     text = word["bare"] or word["double"] or word["single"]
     if whole:
         return [text.lower()]
     return [names[text]] if word["bare"] in names else [*tokens_of(text)]
+
+
+def _read_tag(tag: str) -> Tag:
+    return Tag(tag_name(tag), tuple(sorted(attributes(tag).items())))
 
 
 def _complaint(step: Step) -> str | None:

@@ -1,0 +1,121 @@
+"""Time `Wrapper.extract` against selectors written by hand, autoscraper, and one `str.find` over the page.
+
+python benchmarks/extraction.py CORPUS [--group books] [--pages 100] [--repeats 7]
+
+Every tool starts from a page's text and ends with its values. A time is the process's CPU time for a
+page, the best of several interleaved repeats. "agree" is the share of values that a peer and skipto
+have in common, white space apart. The run fails if a scraper written by hand agrees too little.
+"""
+
+import argparse
+import json
+import time
+from collections import Counter
+from pathlib import Path
+from statistics import geometric_mean
+
+from autoscraper import AutoScraper
+from selectors_by_hand import RECIPES, Parsel, Selectolax, scraper
+
+from skipto import learn
+from sources.pages import read_pages
+
+LABELLED = {"books": 3, "recipes": 1, "wien": 1}
+BY_HAND = {"selectolax": Selectolax(), "parsel": Parsel()}
+MIN_AGREEMENT = 0.8
+AUTOSCRAPER_PAGES = 3
+"""It is too slow to run on them all, or more than once."""
+
+
+def first_rows(data, count=3):
+    if isinstance(data, dict):
+        return {name: first_rows(value, count) for name, value in data.items()}
+    if isinstance(data, list):
+        return [first_rows(row, count) for row in data[:count]] + ["..."] * (len(data) > count)
+    return data
+
+
+def cells(data, name=""):
+    """Yield each value with its field's name."""
+    if isinstance(data, dict):
+        for key, value in data.items():
+            yield from cells(value, key)
+    elif isinstance(data, list):
+        for row in data:
+            yield from cells(row, name)
+    elif data and data != "...":
+        yield name, data
+
+
+def agreement(ours, theirs):
+    a, b = (Counter((name, "".join(v.split())) for name, v in cells(side)) for side in (ours, theirs))
+    return 2 * (a & b).total() / (a.total() + b.total())
+
+
+def autoscraper(examples):
+    trained = AutoScraper()
+    for text, data in examples:
+        wanted = {}
+        for name, value in cells(data):
+            wanted.setdefault(name, []).append(value)
+        trained.build(html=text, wanted_dict=wanted, update=True)
+    has_lists = any(isinstance(value, list) for value in examples[0][1].values())
+    read = trained.get_result_similar if has_lists else trained.get_result_exact
+    return lambda text: read(html=text, group_by_alias=True, unique=not has_lists)
+
+
+def measure(group, folder, limit, repeats):
+    """Give each tool's seconds for a page, and its agreement with skipto."""
+    truth = [json.loads(line) for line in (folder / "truth.jsonl").read_text("utf-8").splitlines()][:limit]
+    pages = [page.text for page in read_pages([str(folder / line["page"]) for line in truth])]
+    examples = [(pages[n], first_rows(truth[n]["data"])) for n in range(LABELLED[group])]
+    tools = {
+        "skipto": learn(examples, unlabelled=pages[len(examples) :]).extract,
+        **{name: scraper(library, group, folder.name) for name, library in BY_HAND.items()},
+        "autoscraper": autoscraper(examples),
+        "str.find": lambda text: text.find("no such landmark"),
+    }
+    given = dict.fromkeys(tools, pages) | {"autoscraper": pages[:AUTOSCRAPER_PAGES]}
+    records = {name: list(map(tool, given[name])) for name, tool in tools.items() if name != "str.find"}
+    agree = {name: agreement(records["skipto"][: len(found)], found) for name, found in records.items()}
+    best = dict.fromkeys(tools, float("inf"))
+    for repeat in range(repeats):
+        for name, tool in tools.items():
+            if name != "autoscraper" or repeat == 0:
+                begun = time.process_time()
+                for page in given[name]:
+                    tool(page)
+                best[name] = min(best[name], (time.process_time() - begun) / len(given[name]))
+    return best, agree
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--group", choices=LABELLED, action="append")
+    parser.add_argument("--pages", type=int, default=100, help="at most this many of each site")
+    parser.add_argument("--repeats", type=int, default=7)
+    arguments = parser.parse_args()
+    peers, differing = [*BY_HAND, "autoscraper", "str.find"], []
+    print(
+        f"| Site | skipto, µs | {' | '.join(f'{peer} / skipto (agree)' for peer in peers[:-1])} | str.find |"
+    )
+    print("|---" * (len(peers) + 2) + "|")
+    for group in arguments.group or LABELLED:
+        ratios = []
+        for folder in sorted((arguments.corpus / group).iterdir()):
+            if group == "recipes" and folder.name not in RECIPES:
+                continue
+            best, agree = measure(group, folder, arguments.pages, arguments.repeats)
+            ratios.append({peer: best[peer] / best["skipto"] for peer in peers})
+            shown = [f"{r:.2f}" + (f" ({agree[p]:.0%})" if p in agree else "") for p, r in ratios[-1].items()]
+            print(f"| {folder.name} | {best['skipto'] * 1e6:.0f} | {' | '.join(shown)} |", flush=True)
+            differing += [f"{peer} on {folder.name}" for peer in BY_HAND if agree[peer] < MIN_AGREEMENT]
+        means = (geometric_mean(site[peer] for site in ratios) for peer in peers)
+        print(f"| **{group}**, geometric mean | | {' | '.join(f'**{mean:.2f}**' for mean in means)} |")
+    if differing:
+        raise SystemExit(f"These do not extract what skipto does: {', '.join(differing)}.")
+
+
+if __name__ == "__main__":
+    main()
