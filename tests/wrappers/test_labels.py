@@ -128,3 +128,14 @@ OTHER = "<h1>Red Oven</h1><p>Phone: <i>555-0199</i></p><ul><li>Cash</ul>"
 def test_bad_examples_name_the_cause_and_the_cure(examples, message):
     with pytest.raises(SkiptoError, match=message):
         learn(examples)
+
+
+def test_one_row_and_dots_teach_the_list_even_if_no_more_follow_on_that_page():
+    page = "<h1>{}</h1><p>Cost $17</p><p>Good, cheap food</p><h2>Where</h2><ul class=at>{}</ul><p>Open, daily"
+    other = page.format("Faro", "<li>9 Ivy St, Reno</li><li>4 Elm St, Waco</li>")
+    data = {"addresses": [{"street": "3 Oak St", "city": "Bell"}, "..."]}
+    with pytest.warns(UserWarning, match="the wrapper finds 1"):
+        wrapper = learn([(page.format("Yala", "<li>3 Oak St, Bell</li>"), data)], [other])
+    assert wrapper.extract(other) == {
+        "addresses": [{"street": "9 Ivy St", "city": "Reno"}, {"street": "4 Elm St", "city": "Waco"}]
+    }

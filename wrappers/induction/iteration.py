@@ -15,6 +15,7 @@ from wrappers.text.markup import VOID
 
 _DEPTH = 8
 _WINDOW = 400
+_LISTS = ("ul", "ol", "dl", "table", "tbody")
 
 
 class Iteration(NamedTuple):
@@ -51,7 +52,7 @@ def _by_element(chain: Chain, floor: int, setting: Setting) -> Iterator[Iteratio
             {
                 choice.terminal: choice.risk
                 + 0.1 * (not choice.named)
-                + 0.04 * (len(own) - depth) * (len(around) > 1)
+                + (0.04 * (len(own) - depth) if len(around) > 1 else page.names[at] in _LISTS)
                 for depth, at in enumerate(own)
                 for choice in choices(page, at, setting)
                 if isinstance(choice.terminal, Tag)

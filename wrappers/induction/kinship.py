@@ -98,7 +98,7 @@ class Kinship:
             trait: w for trait, w in rows[0].shape.items() if all(trait in row.shape for row in rows)
         }
         self._lengths = min(row.length for row in rows), max(row.length for row in rows)
-        self._names = frozenset.intersection(*(row.names for row in rows)) if len(rows) > 1 else frozenset()
+        self._names = frozenset.intersection(*(row.names for row in rows))
         self._lines = max(row.lines for row in rows)
         self._headings = {row.heading for row in rows}
         seen = [{_heading(page, at + 1) for at in page.headings} for page in dict.fromkeys(pages)]

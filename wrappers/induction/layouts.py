@@ -115,7 +115,7 @@ class Judge:
         cut_short = not label.complete and not any(wordless or span_of(item) for item in fit.rest)
         return (
             2 * lost
-            + 0.6 * cut_short
+            + 0.6 * cut_short * (1 if len(label.rows) > 1 else 0.2)
             + (0.2 * bool(strays) + 0.4 * strays / (strays + 3)) * (1 + any("" in row for row in label.rows))
         )
 

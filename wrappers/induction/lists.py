@@ -8,7 +8,7 @@ from wrappers.induction.chains import Chain, chains
 from wrappers.induction.iteration import Iteration, iterations
 from wrappers.induction.labels import Row, values_in
 from wrappers.induction.layouts import Judge, Layout
-from wrappers.induction.page import Span, span_of
+from wrappers.induction.page import Span, page_of, span_of
 from wrappers.induction.scopes import Scope, containers, scopes, stops
 from wrappers.induction.setting import Signal
 from wrappers.rules.apply import Region, iterate, whole
@@ -60,7 +60,9 @@ def _layouts(name: str, chain: Chain, case: int, judge: Judge) -> list[Layout]:
     )
     if not fitting:
         return []
-    first_item = _first_token(*fitting[0], judge.cases[case].label.rows[0], chain)
+    # Around a single row any element may be the item, and the list must be sought around the innermost.
+    likely = [one for one in fitting if one[0].by_element and len(chain.places) == 1] or fitting[:1]
+    first_item = max(_first_token(*one, judge.cases[case].label.rows[0], chain) for one in likely)
     distinct: dict[object, Scope] = {}
     for scope in sorted(
         scopes(chain, parent, first_item, name, setting, judge.trial), key=lambda scope: scope.risk
@@ -108,12 +110,19 @@ def _fitting_iterations(chain: Chain, case: int, judge: Judge) -> Iterator[tuple
             items = list(islice(iterate(iteration.rule, section), 3000))
             fit = judge.fit([item for item in items if item.hi > page.starts[chain.places[0].first]], case)
             if len(fit.rows) == len(label.rows) and _are_apart(fit.rows, chain):
-                elements_do |= iteration.by_element and len(iteration.rule) == 1 < len(label.rows)
+                is_row = len(label.rows) > 1 or (_is_entry(fit.rows[0]) and "" not in label.rows[0])
+                elements_do |= iteration.by_element and len(iteration.rule) == 1 and is_row
                 # Rules that give the same items here may not elsewhere, so a few of them go on.
                 seen[key := tuple(map(span_of, items))] += 1
                 if seen[key] <= (3 if len(seen) == 1 and len(label.rows) > 1 else 1):
                     yield iteration, fit.rows[0]
                 break
+
+
+def _is_entry(item: Region) -> bool:
+    """One labelled record cannot show what repeats, but HTML and JSON may say so."""
+    page = page_of(item)
+    return page.names[page.index(item.tag)] in ("li", "item")
 
 
 def _are_apart(items: Sequence[Region], chain: Chain) -> bool:

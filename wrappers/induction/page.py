@@ -12,7 +12,7 @@ from wrappers.rules.syntax import Op, Step
 from wrappers.text.markup import BLOCKS, HEADINGS, VOID, closing
 from wrappers.text.visible import squeeze, visible
 
-_MAX_DEPTH = 200
+_MAX_DEPTH = 80
 """Deeper elements are left out of the tree, which only guides the search for rules."""
 
 

@@ -33,8 +33,7 @@ def misfits(
                 more = "" if label.complete else " and more"
                 yield (
                     path,
-                    f"No rule fits {label.where}: it has {count} rows{more},"
-                    f" and the wrapper finds {len(found)}.",
+                    f"{label.where} is labelled with {count}{more} rows, and the wrapper finds {len(found)}.",
                 )
             for inner, item in zip(label.rows, found, strict=False):
                 yield from misfits(node.children, inner, {PLAIN: item} if node.plain else item, path)
