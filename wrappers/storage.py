@@ -99,7 +99,8 @@ def load_wrapper(path: Path) -> Wrapper:
         text = path.read_text("utf-8-sig")
     except OSError as error:
         raise WrapperError(
-            f"Cannot read the wrapper {path}: {error.strerror}. Check the path, or make it with `skipto learn`."
+            f"Cannot read the wrapper {path}: {error.strerror}. "
+            "Check the path, or make it with `skipto learn`."
         ) from error
     except UnicodeDecodeError as error:
         raise WrapperError(

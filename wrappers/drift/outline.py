@@ -64,7 +64,7 @@ class Element:
 
     @cached_property
     def is_aside(self) -> bool:
-        """Whether it lies in a menu, a footer or the like. A wrapper of half the page is none, whatever its class."""
+        """Whether it lies in a menu, a footer or the like. What holds half the page is none."""
         if not self.parent:
             return False
         named = self.tag in _ASIDE_TAGS or not _ASIDE_WORDS.isdisjoint(self.words)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -64,6 +64,7 @@ def repair(
     old_pages: Iterable[str] = (),
     corrections: Sequence[Example] = (),
     progress: Callable[[str], None] | None = None,
+    onward: Collection[NodePath] = (),
 ) -> Repair:
     """Mend a wrapper for `(name, text)` pairs. `corrections` are a person's labels, and are trusted."""
     say = progress or (lambda _: None)
@@ -72,7 +73,7 @@ def repair(
     records = {text: wrapper.extract(text) for text in named}
     say(f"Checking {len(named)} pages")
     texts = sorted(named, key=lambda text: _filled(wrapper, records[text]))
-    verdict = check(wrapper, ((named[text], text) for text in texts))
+    verdict = check(wrapper, ((named[text], text) for text in texts), onward)
     blocked = [
         f for text in texts if (f := page_fault(wrapper, records[text], text, text)) and f.kind == "blocked"
     ]
@@ -80,7 +81,7 @@ def repair(
         text for text in texts if len(text) <= MAX_LABELLED_SIZE and all(f.page != text for f in blocked)
     ]
     given = _given(wrapper, corrections)
-    if not verdict.faults and not given:
+    if not texts or not (verdict.faults or given):
         return Repair(verdict)
     faults = [fault for fault in (*verdict.faults, *verdict.oddities) if fault.path]
     broken = {fault.path[0] for fault in faults} | given
@@ -114,7 +115,7 @@ def repair(
     mended, kept = _assembled(wrapper, learned, texts, archive)
     # The old profile is the judge: the new one would agree with whatever was learned.
     judge = replace(mended, profile=wrapper.profile)
-    left = check(judge, ((named[text], text) for text in texts)).faults
+    left = check(judge, ((named[text], text) for text in texts), onward).faults
     unsure = {
         f.field: f"after relearning it still {f.reason}" for f in left if f.field and f.path[0] not in given
     }

@@ -12,16 +12,18 @@ from wrappers.tree import Record
 
 WITNESSES = 3
 _KEPT = 12
+_FULL = 0.75
+"""A list that reaches this share of its usual length on some page is not cut short."""
 _SETTLED = 5
 """So many different values show which kinds of character a field has."""
 _DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d_]")
 
 
 class Witness(NamedTuple):
-    """A page that is kept for a second opinion. Its text is None if the caller did not have it."""
+    """A page that is kept for a second opinion."""
 
     page: str
-    text: str | None
+    text: str
     record: Record
 
 
@@ -57,8 +59,31 @@ class Tally:
             for mark in ("", ":", " :")
         } - set(samples)
 
-    def is_odd(self, value: str) -> bool:
-        return len(value) not in self._lengths or value in self._captions or not self._needed(value)
+    def skim_values(self, column: Column) -> bool:
+        """Count many pages' values at once, unless one of them may have to be kept as a witness."""
+        values = list(filter(None, column))
+        if len(self.values) < _KEPT or self._wants_witness(len(column), len(values)):
+            return False
+        if distinct := set(values):
+            lengths = set(map(len, distinct))
+            is_usual = min(lengths) in self._lengths and max(lengths) in self._lengths
+            if not (is_usual and self._captions.isdisjoint(distinct) and all(map(self._needed, distinct))):
+                return False
+        self.seen += len(column)
+        self.absent += len(column) - len(values)
+        return True
+
+    def skim_lists(self, column: Column) -> bool:
+        found = len(column) - column.count([])
+        is_longer = self.longest < _FULL * self.trace.rows and any(len(c) > self.longest for c in column)
+        if is_longer or self._wants_witness(len(column), found):
+            return False
+        self.seen += len(column)
+        self.absent += len(column) - found
+        return True
+
+    def _wants_witness(self, seen: int, found: int) -> bool:
+        return len(self.lacking) < WITNESSES and self._is_scarce(seen - found, seen)
 
     def count_values(self, column: Column, witness: Witness) -> None:
         values = [value for value in column if value]
@@ -79,7 +104,7 @@ class Tally:
         self._count(len(column), sum(map(bool, column)), witness)
         if (longest := max(map(len, filter(None, column)), default=0)) > self.longest:
             self.longest = longest
-            self.strange = [witness] if longest < 0.75 * self.trace.rows else []
+            self.strange = [witness] if longest < _FULL * self.trace.rows else []
 
     def _count(self, seen: int, found: int, witness: Witness) -> None:
         self.seen += seen
@@ -96,10 +121,13 @@ class Tally:
 
     def is_scarcer(self) -> bool:
         """Whether it is absent more often than its past explains."""
+        return self._is_scarce(self.absent, self.seen)
+
+    def _is_scarce(self, absent: int, seen: int) -> bool:
         was = self.trace.seen - self.trace.found
-        if not self.absent or not self.trace.found:
+        if not absent or not self.trace.found:
             return False
-        return not was or self.absent / self.seen > min(0.95, 2 * was / self.trace.seen + 0.1)
+        return not was or absent / seen > min(0.95, 2 * was / self.trace.seen + 0.1)
 
 
 def _run_chance(hits: int, trials: int, run: int) -> float:
