@@ -36,7 +36,9 @@ def add_field(
         if kind != "field":
             labels.tree[table] = Branch(is_list=True, plain=kind == "list")
         labels.put(path, labels.places.mark(pick))
-    _add_skipped(bench, page, pick, path, labels)
+        is_open = _lacks_skipped(labels, path, pick)
+    if is_open:
+        _add_skipped(bench, page, path, pick)
 
 
 def label(bench: Bench, page: str, pick: Pick, path: NodePath, row: Extent | None = None) -> None:
@@ -45,7 +47,9 @@ def label(bench: Bench, page: str, pick: Pick, path: NodePath, row: Extent | Non
         path = (*path, PLAIN) if _branch(change, path).is_list else path
         labels = change.on(page)
         labels.put(path, labels.places.mark(pick), row)
-    _add_skipped(bench, page, pick, path, labels)
+        is_open = _lacks_skipped(labels, path, pick)
+    if is_open:
+        _add_skipped(bench, page, path, pick)
 
 
 def repeat(bench: Bench, page: str, pick: Pick, path: NodePath) -> None:
@@ -69,7 +73,9 @@ def repeat(bench: Bench, page: str, pick: Pick, path: NodePath) -> None:
         labels.read, labels.tree = {}, change.tree()
         path = (*parent, into, PLAIN if plain else path[-1])
         labels.put(path, mark)
-    _add_skipped(bench, page, pick, path, labels)
+        is_open = _lacks_skipped(labels, path, pick)
+    if is_open:
+        _add_skipped(bench, page, path, pick)
 
 
 def confirm_value(bench: Bench, page: str, path: NodePath, at: Extent) -> None:
@@ -143,11 +149,14 @@ def redo(bench: Bench) -> None:
     bench.travel(back=False)
 
 
-def _add_skipped(bench: Bench, page: str, pick: Pick, path: NodePath, labels: PageLabels) -> None:
-    """Only the wrapper learned from a new row shows what that row's element is, so this comes after."""
-    if labels.grown and labels.grown == path[:-1]:
-        with bench.changing(same_step=True) as change:
-            change.on(page).add_skipped(path, pick)
+def _lacks_skipped(labels: PageLabels, path: NodePath, pick: Pick) -> bool:
+    """Add the rows that a new row skipped, if its element is plain. True if only a wrapper can tell."""
+    return labels.grown == path[:-1] and not labels.add_skipped(path, pick, as_learned=False)
+
+
+def _add_skipped(bench: Bench, page: str, path: NodePath, pick: Pick) -> None:
+    with bench.changing(same_step=True) as change:
+        change.on(page).add_skipped(path, pick, as_learned=True)
 
 
 def _branch(change: Change, path: NodePath) -> Branch:

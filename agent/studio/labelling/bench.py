@@ -153,7 +153,7 @@ class Bench:
         return learn_wrapper(examples, self._studied(), wildcards=self.sheet.wildcards)
 
     def _as_saved(self, learned: Learned) -> Learned:
-        """Until a label changes, show the wrapper that queries use. It may have seen more pages, or a repair."""
+        """Until a label changes, show the wrapper that queries use. It may have seen more, or a repair."""
         sheet = self.sheet
         if not (sheet.wrapper_file and sheet.saved and sheet.saved.labels == sheet.work.labels):
             return learned

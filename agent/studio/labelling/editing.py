@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from agent.studio.errors import StudioError
-from agent.studio.labelling.marks import Branch, Extent, Mark, Row, Rows, extent_of
+from agent.studio.labelling.marks import Branch, Extent, Mark, Row, Rows, extent_of, marks_in
 from agent.studio.labelling.places import Pick, Places
 from agent.studio.labelling.rows import Known, known_rows, label_through, row_holding, row_touching
-from agent.studio.labelling.skipped import skipped_values
+from agent.studio.labelling.skipped import learned_row, plain_row, skipped_values
 from wrappers.tree import NodePath
 
 _ROWS_CONFIRMED = 3
@@ -29,14 +29,18 @@ class PageLabels:
         labels, _ = self._reach(path, row or mark.at, may_add=row is None)
         labels[path[-1]] = mark
 
-    def add_skipped(self, path: NodePath, pick: Pick) -> None:
-        """Label the field in the rows that were passed over to reach the one that `pick` added."""
+    def add_skipped(self, path: NodePath, pick: Pick, *, as_learned: bool) -> bool:
+        """Label the field in the rows around the one that `pick` added, if that row's element is known."""
         at = self.places.mark(pick).at
         assert at
-        labelled, known = self._list(path[:-1], *self._reach(path[:-1], at, may_add=False))
-        if all(map(extent_of, labelled.rows)):
-            labelled.rows += [{path[-1]: mark} for mark in skipped_values(self.places, known, pick)]
-            labelled.rows.sort(key=lambda row: extent_of(row) or (0, 0))
+        labels, read = self._reach(path[:-1], at, may_add=False)
+        labelled, known = self._list(path[:-1], labels, read)
+        outer = [each.at for where, each in marks_in(read | labels) if where[0] != path[-2] and each.at]
+        row = learned_row(self.places, known, at) if as_learned else plain_row(self.places, at, outer)
+        if row and all(map(extent_of, labelled.rows)):
+            labelled.rows += [{path[-1]: mark} for mark in skipped_values(self.places, known, pick, row)]
+            labelled.rows.sort(key=lambda each: extent_of(each) or (0, 0))
+        return row is not None
 
     def deny(self, path: NodePath, row: Extent | None = None) -> None:
         """Say that a field or list is not on the page, or not in the row that `row` touches."""

@@ -1,10 +1,11 @@
 // Which screen is shown. The address's fragment says so, and a reload comes back to it.
+import { repairScreen } from "./health/repair.js";
 import { labelScreen } from "./label/screen.js";
 import { clearNotices, report } from "./notices.js";
 import { queryScreen } from "./query/screen.js";
 import { homeScreen } from "./sources/home.js";
 
-const screens = { sources: homeScreen, label: labelScreen, query: queryScreen };
+const screens = { sources: homeScreen, label: labelScreen, query: queryScreen, repair: repairScreen };
 let current = null;
 
 function route() {

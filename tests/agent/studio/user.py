@@ -24,7 +24,8 @@ _FIND = """([text, nth]) => {
   letter(at).startContainer.parentElement.scrollIntoView({block: "center"});
   const frame = document.querySelector("iframe").getBoundingClientRect();
   const [a, b] = [at, at + text.length - 1].map((index) => letter(index).getBoundingClientRect());
-  return [[frame.x + a.left + 1, frame.y + a.top + a.height / 2], [frame.x + b.right - 1, frame.y + b.top + b.height / 2]];
+  const ends = [[a, a.left + 1], [b, b.right - 1]];
+  return ends.map(([box, x]) => [frame.x + x, frame.y + box.top + box.height / 2]);
 }"""
 _HIGHLIGHTED = """() => {
   const highlights = [...[...document.querySelectorAll("iframe")].at(-1).contentWindow.CSS.highlights];
@@ -40,14 +41,15 @@ class User:
 
     def __init__(self, page, url):
         self.page, self.actions, self.script_errors = page, 0, []
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(20_000)
         page.on("pageerror", lambda error: self.script_errors.append(str(error)))
         page.goto(url)
         self.card = page.get_by_role("dialog", name="Label")
         self.shown = page.frame_locator("iframe")
 
     def wait(self):
-        self.page.locator("#busy:empty").wait_for(state="attached")
+        """Until the studio has done what it was told, which includes drawing the highlights."""
+        self.page.wait_for_function("() => !document.getElementById('busy').textContent")
 
     def press(self, name, role="button", within=None):
         self.actions += 1
@@ -58,7 +60,8 @@ class User:
         self.actions += 1
         self.page.get_by_role("textbox", name=box, exact=True).click()
         self.page.keyboard.press("ControlOrMeta+a")
-        self.page.keyboard.insert_text(text)
+        self.page.keyboard.type(text[:3])  # real keys, which a handler could swallow
+        self.page.keyboard.insert_text(text[3:])
         self.page.keyboard.press(key)
         self.wait()
 
@@ -74,24 +77,32 @@ class User:
     def select(self, text, nth=0):
         self.actions += 1
         start, end = self.page.evaluate(_FIND, [text, nth])
-        self.page.mouse.move(*start)
-        self.page.mouse.down()
-        self.page.mouse.move(*end, steps=2)
-        self.page.mouse.up()
+        # Playwright's own drag waits for a timer in every frame, and none runs in a sandboxed one.
+        mouse = self.page.context.new_cdp_session(self.page)
+        for kind, (x, y) in (("Pressed", start), ("Moved", end), ("Released", end)):
+            event = {"type": f"mouse{kind}", "x": x, "y": y, "button": "left", "clickCount": 1}
+            mouse.send("Input.dispatchMouseEvent", event)
 
     def name(self, name, kind=None):
         """Name what was pointed at, as a field or else as a `list` or `table`."""
         self.actions += 1
         self.card.wait_for()
-        self.page.keyboard.insert_text(name)
+        self.page.keyboard.type(name)
         if kind:
-            self.press(f"Add {kind}")
+            self.choose(f"Add {kind}")
         else:
-            self.page.keyboard.press("Enter")
-            self.wait()
+            self.label(lambda: self.page.keyboard.press("Enter"))
 
     def choose(self, name):
-        self.press(name, within=self.card)
+        self.actions += 1
+        choice = self.card.get_by_role("button", name=name, exact=True)
+        choice.hover()
+        self.label(choice.click)
+
+    def label(self, act):
+        """Give a label, and wait for the highlights that follow from it."""
+        act()
+        self.wait()
 
     def run(self, sql):
         self.type("SQL", sql, "ControlOrMeta+Enter")

@@ -25,7 +25,9 @@ function build() {
     spellcheck: false,
     value: sessionStorage.getItem("sql") ?? "",
     oninput: () => sessionStorage.setItem("sql", editor.value),
-    onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run(),
+    onkeydown(event) {
+      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run();
+    },
   });
   const boxes = Object.fromEntries(Object.keys(OPTIONS).map((name) => [name, h("input", { type: "checkbox" })]));
   const checks = Object.entries(OPTIONS).map(([name, [label, title]]) => h("label.check", { title }, boxes[name], label));

@@ -1,10 +1,12 @@
 // The first screen: open a site, or go on with a source of the project.
-import { call } from "../api.js";
-import { button, fill, h, prose } from "../dom.js";
+import { busy, call } from "../api.js";
+import { button, h, prose, redraw } from "../dom.js";
+import { badge, findings } from "../health/findings.js";
 import { ask } from "../notices.js";
 import { opener } from "./opener.js";
 
-export function homeScreen() {
+/** The source that is named `due` is checked at once. */
+export function homeScreen(due) {
   const render = h("input", { type: "checkbox" });
   const start = async (address) => {
     const name = await call("start", { address, render: render.checked });
@@ -23,13 +25,23 @@ export function homeScreen() {
     list,
   );
 
+  async function check(names) {
+    for (const name of names) await busy(`Checking ${name}`, call("check", { name }).then(draw));
+  }
+
   async function draw() {
-    const { folder, sources, failures } = await call("overview");
-    fill(
+    const [{ folder, sources, failures }, healths] = await Promise.all([call("overview"), call("healths")]);
+    const checkable = sources.filter(canCheck).map(({ name }) => name);
+    redraw(
       list,
-      h("div.line", h("h2.grow", "Sources"), h("span.soft.clipped", { title: "The project folder" }, folder)),
+      h(
+        "div.line",
+        h("h2", "Sources"),
+        h("span.soft.clipped.grow", { title: "The project folder" }, "in ", folder),
+        checkable.length > 1 && button("Check all", () => check(checkable)),
+      ),
       failures.map((failure) => h("p.box.bad", { role: "alert" }, prose(failure))),
-      sources.map((source) => card(source, draw)),
+      sources.map((source) => card(source, Object.hasOwn(healths, source.name) ? healths[source.name] : null, draw, check)),
       !sources.length && !failures.length && h("p.card.empty", "None yet. What you save is written to this folder."),
     );
   }
@@ -38,12 +50,17 @@ export function homeScreen() {
     element,
     enter() {
       element.querySelector("input").focus();
+      history.replaceState(null, "", "#sources");
       draw();
+      if (due) check([due]);
     },
   };
 }
 
-function card({ name, entry, isNew, isUnsaved }, onChange) {
+const canCheck = ({ entry, isNew }) => !isNew && Boolean(entry.examples ?? entry.wrapper);
+
+function card(source, health, onChange, check) {
+  const { name, entry, isNew, isUnsaved } = source;
   const link = (screen, label) =>
     h("a.button", { href: `#${screen}/${encodeURIComponent(name)}`, ariaLabel: `${label} ${name}` }, label);
   const discard = async () => {
@@ -58,15 +75,22 @@ function card({ name, entry, isNew, isUnsaved }, onChange) {
     { ariaLabel: name },
     h(
       "div.line",
-      h("div.grow", h("h3", name, " ", isUnsaved && h("span.badge.doubt", "unsaved")), h("p.soft.clipped", origin(entry))),
+      h(
+        "div.grow",
+        h("div.line", h("h3", name), isUnsaved && h("span.badge.doubt", "unsaved"), canCheck(source) && badge(health)),
+        h("p.soft.clipped", origin(entry)),
+      ),
       isUnsaved && button("Discard", discard, { kind: "quiet", ariaLabel: `Discard ${name}` }),
+      health?.status === "broken" && link("repair", "Repair"),
+      canCheck(source) && button("Check", () => check([name]), { ariaLabel: `Check ${name}`, title: "Compare fresh pages with what was learned" }),
       (isNew || entry.examples) && link("label", "Label"),
       !isNew && link("query", "Query"),
     ),
+    findings(health),
   );
 }
 
 function origin({ file, pages }) {
   if (pages?.follow) return `each link in ${pages.follow}`;
-  return file ?? pages.sitemap ?? pages.form ?? pages.post ?? [pages].flat().join(", ");
+  return file ?? pages.sitemap ?? pages.form ?? pages.post ?? pages.warc ?? [pages].flat().join(", ");
 }

@@ -1,0 +1,144 @@
+"""The project's files: what saving writes, what it leaves alone, and what survives a restart."""
+
+import json
+import shutil
+from importlib.resources import files
+
+import pytest
+
+from agent.studio.server import StudioServer
+from skipto import Agent, Wrapper
+from tests.agent.studio.client import Client, Labelling, Refused
+
+PAGE = "<h1>Yala</h1><p>Cost: <b>$18</b></p><p>Phone: <i>508-1570</i></p>"
+EXAMPLES = "# mine\n- page: yala.html   # the first\n  data:\n    name: Yala  # as shown\n"
+CONFIG = (
+    "# my sources\nsources:\n  guide:  # one page\n    examples: guide.examples.yaml\n    pages: yala.html\n"
+)
+
+
+@pytest.fixture
+def guide(client, folder):
+    for name, text in (("yala.html", PAGE), ("guide.examples.yaml", EXAMPLES), ("sources.yaml", CONFIG)):
+        (folder / name).write_text(text)
+    return Labelling(client, "guide", PAGE)
+
+
+def test_saving_adds_to_the_files_and_keeps_comments_and_edits_elsewhere(guide, folder):
+    guide.add("cost", "$18")
+    guide.act("set-key", key="locale", value="en_US")
+    (folder / "sources.yaml").write_text(CONFIG + "views: {one: SELECT 1}  # meanwhile\n")
+    guide.act("save")
+    assert (folder / "guide.examples.yaml").read_text() == EXAMPLES + "    cost: $18\n"
+    assert (
+        folder / "sources.yaml"
+    ).read_text() == CONFIG + "    locale: en_US\nviews: {one: SELECT 1}  # meanwhile\n"
+    assert Wrapper.load(folder / "guide.wrapper.yaml").extract(PAGE) == {"name": "Yala", "cost": "$18"}
+    written = (folder / "guide.wrapper.yaml").stat().st_mtime_ns
+    with Agent(folder / "sources.yaml") as agent:
+        assert agent.query("SELECT cost, cost_currency FROM guide").fetchall() == [(18, "USD")]
+    assert (folder / "guide.wrapper.yaml").stat().st_mtime_ns == written
+
+
+def test_an_edit_made_meanwhile_is_not_overwritten_and_no_label_is_lost(guide, folder):
+    guide.add("cost", "$18")
+    (folder / "guide.examples.yaml").write_text(theirs := EXAMPLES + "    phone: 508-1570\n")
+    with pytest.raises(Refused, match="edited after") as refusal:
+        guide.act("save")
+    assert (refusal.value.kind, (folder / "guide.examples.yaml").read_text()) == ("conflict", theirs)
+    guide.act("reread", keep_mine=False)
+    assert guide.rows() == [("Yala", "508-1570")]
+    guide.act("undo")
+    assert guide.rows() == [("Yala", "$18")]
+
+
+def test_a_key_that_both_changed_is_a_conflict(guide, folder):
+    guide.act("set-key", key="locale", value="en_US")
+    (folder / "sources.yaml").write_text(CONFIG + "    locale: de_DE\n")
+    with pytest.raises(Refused, match="`locale` of guide"):
+        guide.act("save")
+
+
+def test_a_wrapper_that_was_edited_by_hand_is_shown_and_not_replaced_unasked(guide, folder):
+    guide.add("cost", "$18")
+    guide.act("save")
+    path = folder / "guide.wrapper.yaml"
+    path.write_text(path.read_text().replace("SkipInto(<h1>)", "SkipInto(<i>)"))
+    guide.act("view")
+    assert guide.rows() == [("508-1570", "$18")]
+    guide.add("phone", "508-1570")
+    path.write_text(path.read_text().replace("SkipInto(<i>)", "SkipInto(<p>)"))
+    with pytest.raises(Refused, match=r"guide\.wrapper\.yaml was edited"):
+        guide.act("save")
+
+
+def test_a_bad_setting_writes_nothing(guide, folder):
+    guide.add("cost", "$18")
+    guide.act("set-key", key="locale", value="klingon")
+    with pytest.raises(Refused, match="not a locale"):
+        guide.act("save")
+    assert [(folder / name).read_text() for name in ("guide.examples.yaml", "sources.yaml")] == [
+        EXAMPLES,
+        CONFIG,
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_keep_their_encoding_and_line_ends(guide, folder, encoding):
+    (folder / "guide.examples.yaml").write_text(EXAMPLES, encoding, newline="\r\n")
+    guide.add("cost", "$18")
+    guide.act("save")
+    expected = (EXAMPLES + "    cost: $18\n").replace("\n", "\r\n").encode(encoding)
+    assert (folder / "guide.examples.yaml").read_bytes() == expected
+
+
+def test_unsaved_labels_of_format_1_open_after_a_restart_and_newer_ones_are_refused(folder):
+    (folder / "yala.html").write_text(PAGE)
+    work = {"labels": {"yala.html": {"name": "Yala"}}, "entry": {"pages": "yala.html"}}
+    stored = {"format": 1, "name": "new", "pages": {"yala.html": {}}, "shown": "yala.html", "work": work}
+    (folder / ".skipto/studio").mkdir(parents=True)
+    (folder / ".skipto/studio/new.json").write_text(json.dumps(stored))
+    (folder / ".skipto/studio/later.json").write_text(json.dumps(stored | {"format": 2}))
+    with StudioServer(folder / "sources.yaml") as first, Client(first.url) as client:
+        Labelling(client, "new", PAGE).add("cost", "$18")
+    with StudioServer(folder / "sources.yaml") as second, Client(second.url) as client:
+        assert Labelling(client, "new", PAGE).rows() == [("Yala", "$18")]
+        assert "Upgrade skipto" in client.call("overview")["failures"][0]
+
+
+def test_renaming_a_followed_list_carries_the_config_along(client, folder):
+    shutil.copytree(str(files("skipto_config")), folder, dirs_exist_ok=True)
+    before = {name: (folder / name).read_text() for name in ("sources.yaml", "guide.examples.yaml")}
+    guide = Labelling(client, "guide", "")
+    with pytest.raises(Refused, match="review follows"):
+        guide.act("delete-field", path=["results"])
+    guide.act("rename-field", path=["results"], name="matches")
+    guide.act("rename-field", path=["next_page"], name="following")
+    guide.act("save")
+    config = before["sources.yaml"].replace("follow: guide_results", "follow: guide_matches")
+    assert (folder / "sources.yaml").read_text() == config.replace("next: next_page   ", "next: following   ")
+    examples = (
+        before["guide.examples.yaml"].replace(" results: ", " matches: ").replace("next_page", "following")
+    )
+    assert (folder / "guide.examples.yaml").read_text() == examples
+
+
+def test_nothing_is_written_outside_the_project(guide, client, folder):
+    outside = folder.parent / "guide.examples.yaml"
+    (folder / "guide.examples.yaml").rename(outside)
+    (folder / "guide.examples.yaml").symlink_to(outside)
+    (folder / "pages").symlink_to(folder.parent)
+    guide.add("cost", "$18")
+    with pytest.raises(Refused, match="outside the project folder"):
+        guide.act("save")
+    for name in (
+        "../a.html",
+        "pages/../../a.html",
+        str(folder.parent / "a.html"),
+        "pages/a.html",
+        "sources.yaml",
+    ):
+        assert client.post("/api/upload", params={"name": name}, content=PAGE).status_code == 400
+    with pytest.raises(Refused, match="changes nothing"):
+        client.answer(f"COPY (SELECT 1) TO '{folder.parent / 'a.csv'}'")
+    assert (outside.read_text(), sorted(folder.parent.iterdir())) == (EXAMPLES, [outside, folder])
