@@ -1,16 +1,18 @@
 """Time `Wrapper.extract` against selectors written by hand, autoscraper, and one `str.find` over the page.
 
-python benchmarks/extraction.py CORPUS [--group books] [--pages 100] [--repeats 7]
+python benchmarks/extraction.py CORPUS [--group books] [--pages 100]
 
 Every tool starts from a page's text and ends with its values. A time is the process's CPU time for a
 page, the best of several interleaved repeats. "agree" is the share of values that a peer and skipto
 have in common, white space apart. The run fails if a scraper written by hand agrees too little.
+A site on which autoscraper raises an error is left out of its mean.
 """
 
 import argparse
 import json
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -72,9 +74,10 @@ def measure(group, folder, limit, repeats):
     tools = {
         "skipto": learn(examples, unlabelled=pages[len(examples) :]).extract,
         **{name: scraper(library, group, folder.name) for name, library in BY_HAND.items()},
-        "autoscraper": autoscraper(examples),
         "str.find": lambda text: text.find("no such landmark"),
     }
+    with suppress(ValueError):  # Its parser fails on some attribute names.
+        tools["autoscraper"] = autoscraper(examples)
     given = dict.fromkeys(tools, pages) | {"autoscraper": pages[:AUTOSCRAPER_PAGES]}
     records = {name: list(map(tool, given[name])) for name, tool in tools.items() if name != "str.find"}
     agree = {name: agreement(records["skipto"][: len(found)], found) for name, found in records.items()}
@@ -89,6 +92,12 @@ def measure(group, folder, limit, repeats):
     return best, agree
 
 
+def cell(ratio, agree):
+    if ratio is None:
+        return "fails"
+    return f"{ratio:.2f}" if agree is None else f"{ratio:.1f} (agree {agree:.0%})"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
@@ -97,9 +106,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
     peers, differing = [*BY_HAND, "autoscraper", "str.find"], []
-    print(
-        f"| Site | skipto, µs | {' | '.join(f'{peer} / skipto (agree)' for peer in peers[:-1])} | str.find |"
-    )
+    print(f"| Site | skipto, µs | {' | '.join(f'{peer} ÷ skipto' for peer in peers)} |")
     print("|---" * (len(peers) + 2) + "|")
     for group in arguments.group or LABELLED:
         ratios = []
@@ -107,11 +114,11 @@ def main():
             if group == "recipes" and folder.name not in RECIPES:
                 continue
             best, agree = measure(group, folder, arguments.pages, arguments.repeats)
-            ratios.append({peer: best[peer] / best["skipto"] for peer in peers})
-            shown = [f"{r:.2f}" + (f" ({agree[p]:.0%})" if p in agree else "") for p, r in ratios[-1].items()]
+            ratios.append({peer: best[peer] / best["skipto"] for peer in peers if peer in best})
+            shown = [cell(ratios[-1].get(peer), agree.get(peer)) for peer in peers]
             print(f"| {folder.name} | {best['skipto'] * 1e6:.0f} | {' | '.join(shown)} |", flush=True)
             differing += [f"{peer} on {folder.name}" for peer in BY_HAND if agree[peer] < MIN_AGREEMENT]
-        means = (geometric_mean(site[peer] for site in ratios) for peer in peers)
+        means = (geometric_mean(site[peer] for site in ratios if peer in site) for peer in peers)
         print(f"| **{group}**, geometric mean | | {' | '.join(f'**{mean:.2f}**' for mean in means)} |")
     if differing:
         raise SystemExit(f"These do not extract what skipto does: {', '.join(differing)}.")

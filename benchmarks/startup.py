@@ -2,7 +2,8 @@
 
 python benchmarks/startup.py [--repeats 15]
 
-Each figure is the best of several interleaved runs. The page is one of the demo's lists.
+Each figure is the best of several interleaved runs. The page is one of the demo's lists. Bytecode is
+cached, as it is after the first run of an installed package.
 """
 
 import argparse
@@ -32,6 +33,8 @@ def main():
     parser.add_argument("--repeats", type=int, default=15)
     repeats = parser.parse_args().repeats
     with tempfile.TemporaryDirectory() as folder:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = folder
         wrapper = Path(folder, "listing.wrapper.yaml")
         run([SKIPTO, "learn", CONFIG / "listing.examples.yaml", "-o", wrapper], folder)
         commands = {

@@ -8,12 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wrappers.induction.learner import MAX_UNLABELLED, Learned, learn_wrapper
-
 from sources.examples import ExamplesFile, read_examples, stem
 from sources.pages import expand, read_pages
 from sources.problems import SourceError
 from sources.web.urls import is_web
+from wrappers.induction.learner import MAX_UNLABELLED, Learned, learn_wrapper
 from wrappers.wrapper import Wrapper
 
 if TYPE_CHECKING:

@@ -11,7 +11,11 @@ FOLDERS = ["skipto", "agent", "sources", "wrappers"]
 
 
 def test_every_package_is_listed():
-    found = {".".join(file.parent.relative_to(ROOT).parts) for name in FOLDERS for file in (ROOT / name).rglob("*.py")}
+    found = {
+        ".".join(file.parent.relative_to(ROOT).parts)
+        for name in FOLDERS
+        for file in (ROOT / name).rglob("*.py")
+    }
     assert set(SETUPTOOLS["packages"]) == found | {"skipto_config"}
 
 
