@@ -7,10 +7,12 @@ import re
 import threading
 from typing import Protocol
 
-from sources.problems import SourceError
+from sources.health.advice import repair_command
+from sources.problems import DriftError, SourceError
 from sources.schema import Source
 from sources.tables import shapes
 from sources.tables.shapes import Shape
+from wrappers.drift.gates import gate_before
 from wrappers.tree import Record
 from wrappers.wrapper import Wrapper
 
@@ -33,14 +35,24 @@ class WrapperExtractor:
     def record(self, text: str, url: str) -> Record:
         record = self.wrapper.extract(text)
         is_mostly_filled = 2 * sum(map(bool, record.values())) > len(record)
-        if is_mostly_filled or self.wrapper.recognises(text):
+        if is_mostly_filled:
+            return record
+        gate = gate_before(record, text, self.wrapper.profile)
+        if not gate and self.wrapper.recognises(text):
             return record
         title = _TITLE.search(text)
         titled = f" (its title is {' '.join(html.unescape(title[1]).split())!r})" if title else ""
-        raise SourceError(
-            f"The wrapper of {self._source.name} does not recognise {url}{titled}. If it is a login or "
+        may_be_redesigned = not gate and bool(self.wrapper.profile.traces)
+        cure = (
+            f"If the site has changed, run: {repair_command(self._source)}"
+            if may_be_redesigned
+            else "Otherwise add it to the examples."
+        )
+        raise (DriftError if may_be_redesigned else SourceError)(
+            f"The wrapper of {self._source.name} does not recognise {url}{titled}"
+            f"{f', which has {gate}' if gate else ''}. If it is a login or "
             "bot-check page, set `headers` or a lower `rate` under `http:`. If it needs JavaScript, set "
-            "`render: true`; if it means 'not found', `missing_if`. Otherwise add it to the examples.",
+            f"`render: true`; if it means 'not found', `missing_if`. {cure}",
             "unreadable",
             url,
         )

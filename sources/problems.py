@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from wrappers.drift.verdict import DRIFT_EXIT
 from wrappers.errors import SkiptoError
 
 
@@ -12,10 +13,19 @@ class ConfigError(SkiptoError):
 class SourceError(SkiptoError):
     """Rows are missing because something could not be read. A partial query goes on without them."""
 
-    def __init__(self, message: str, kind: str = "fetch", url: str | None = None) -> None:
+    def __init__(
+        self, message: str, kind: str = "fetch", url: str | None = None, field: str | None = None
+    ) -> None:
         super().__init__(message)
         self.kind = kind
         self.url = url
+        self.field = field
+
+
+class DriftError(SourceError):
+    """A source's wrapper no longer fits its pages."""
+
+    exit_code = DRIFT_EXIT
 
 
 class ShapeChanged(SkiptoError):

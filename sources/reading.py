@@ -7,16 +7,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Self
 
 from sources.catalog import Catalog
 from sources.config.model import SitemapPages
-from sources.crawl.jobs import Job, Outcome, outcomes
+from sources.crawl.jobs import Job, Outcome, Read, outcomes
 from sources.crawl.saved import unmatched
 from sources.crawl.site import Crawl, Site
 from sources.crawl.starts import jobs_of
 from sources.crawl.workers import Workers
+from sources.health.monitor import Monitor
+from sources.health.usage import Columns, used_paths
 from sources.opening import Opened
 from sources.problems import Cancelled, Problem, SourceError
 from sources.schema import Batch, Seed, Source
@@ -43,7 +46,8 @@ class Reader:
     """One for each query. Use it in a `with` block, and read its account after the block.
 
     Leaving the block stops the workers and judges what only the whole query shows: it raises
-    `SourceError` if many links were followed and all were dead.
+    `SourceError` if many links were followed and all were dead, and `DriftError` if a source that was
+    read lazily no longer fits its wrapper.
     A page is fetched at most once by one reader, even with `refresh`.
     """
 
@@ -65,6 +69,8 @@ class Reader:
         )
         self._crawl = Crawl(self._traffic)
         self._sites: dict[str, Site] = {}
+        self._columns: Columns | None = None
+        self._monitors: dict[str, Monitor] = {}
         self._problems: dict[Problem, None] = {}
         self._pages: Counter[str] = Counter()
 
@@ -84,6 +90,10 @@ class Reader:
     @property
     def pages(self) -> int:
         return self._pages.total()
+
+    def use(self, columns: Columns) -> None:
+        """Say, before reading, which columns of which tables are used. Only their fields are checked."""
+        self._columns = columns
 
     def read(self, source: Source, seeds: Iterable[Seed], *, lazy: bool = False) -> Iterator[Batch]:
         """The rows of these seeds, in their order; a seed that is given twice is read once.
@@ -117,6 +127,7 @@ class Reader:
                 visits = self._accounted(name, workers.run(jobs))
                 while batch := list(islice(visits, BATCH_PAGES)):
                     yield batch
+                self._check(name)
             elif opened.source.config.next is not None:
                 for job in jobs:
                     yield from ([visit] for visit in self._accounted(name, workers.step(job)))
@@ -135,6 +146,7 @@ class Reader:
         visits = self._accounted(opened.source.name, results)
         while batch := list(islice(visits, BATCH_PAGES)):
             yield flatten(opened.layout, batch, self.report)
+        self._check(opened.source.name)
 
     def found_nothing(self, source: Source, seed: Seed) -> None:
         """Account for archives in which no share had a page."""
@@ -160,23 +172,28 @@ class Reader:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self._traffic.close()
-        if kind is None:
-            for site in self._sites.values():
+        with closing(self._traffic):
+            for site in self._sites.values() if kind is None else ():
+                self._check(site.source.name)
                 self._judge(site)
 
     def _site(self, opened: Opened) -> Site:
         name = opened.source.name
         if name not in self._sites or self._sites[name].opened is not opened:
-            self._sites[name] = Site(opened, self._crawl)
+            self._check(name)
+            site = self._sites[name] = Site(
+                opened, self._crawl, used_paths(self._catalog, opened, self._columns)
+            )
+            self._monitors[name] = Monitor(opened, site.paths, self.report, partial(self._fail, name))
         return self._sites[name]
 
     def _accounted(self, name: str, results: Iterator[Outcome]) -> Iterator[Visit]:
         for outcome in results:
             self._tick(name)
-            if isinstance(outcome, Visit):
+            if isinstance(outcome, Read):
                 self._pages[name] += 1
-                yield outcome
+                self._monitors[name].add(*outcome)
+                yield outcome.visit
             elif isinstance(outcome, Problem):
                 self.report(outcome)
             else:
@@ -187,7 +204,11 @@ class Reader:
             raise error
         self.complete = False
         url = None if isinstance(error, LimitReached) else error.url  # said once, not for every page
-        self.report(Problem(url, name, None, error.kind, str(error)))
+        self.report(Problem(url, name, error.field, error.kind, str(error)))
+
+    def _check(self, name: str) -> None:
+        if monitor := self._monitors.get(name):
+            monitor.judge()
 
     def _judge(self, site: Site) -> None:
         source = site.source

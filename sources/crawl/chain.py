@@ -5,11 +5,12 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from w3lib.encoding import html_to_unicode
 
 from sources.config.model import FormPages, NextButton, NextCursor, NextNumber
-from sources.crawl.jobs import Outcome
+from sources.crawl.jobs import Outcome, Read
 from sources.crawl.site import Site, Trail
 from sources.crawl.totals import check_total
 from sources.extraction import says_missing
@@ -41,6 +42,7 @@ class Start:
 
 @dataclass(frozen=True)
 class _Page:
+    key: str
     response: Response
     text: str
     record: Record | None
@@ -79,13 +81,13 @@ class Chain:
         given = 0
         try:
             for outcome in self._walk(live=False):
-                given += isinstance(outcome, Visit)
+                given += isinstance(outcome, Read)
                 yield outcome
         except _SessionNeeded:
             self._trail.revive = None
             for outcome in self._walk(live=True):
-                given -= isinstance(outcome, Visit)
-                if given < 0 or not isinstance(outcome, Visit):
+                given -= isinstance(outcome, Read)
+                if given < 0 or not isinstance(outcome, Read):
                     yield outcome
 
     def _walk(self, live: bool) -> Iterator[Outcome]:
@@ -121,7 +123,7 @@ class Chain:
             else:
                 site.paged = True
             records.append(page.record)
-            yield self._visit(page, page.record, number)
+            yield Read(self._visit(page, page.record, number), partial(site.stored_text, page.key))
             if self._config.next is None:
                 break
             if number == self._config.max_pages:
@@ -156,7 +158,7 @@ class Chain:
                 )
         if number == 1 and response.has_cookies and not fetched:
             self._trail.revive = self._revive
-        return _Page(response, text, record)
+        return _Page(key, response, text, record)
 
     def _fetch_first(self, known: Response | None) -> Response:
         start = self._start

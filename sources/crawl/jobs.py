@@ -1,13 +1,21 @@
 """A job is the unit of crawling: a saved page, or a chain of live ones."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from sources.problems import Problem, SourceError
 from sources.tables.flattening import Visit
 
-Outcome: TypeAlias = Visit | Problem | SourceError
+
+class Read(NamedTuple):
+    """A page that was read. `text` gives it again, should its record raise suspicion."""
+
+    visit: Visit
+    text: Callable[[], str]
+
+
+Outcome: TypeAlias = Read | Problem | SourceError
 """A page's record, something that is worth a remark, or the reason why rows are missing."""
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from sources.archives.ranges import Range, selection_of
 from sources.config.templates import addresses, fill
-from sources.crawl.jobs import Job, Outcome, Settled
+from sources.crawl.jobs import Job, Outcome, Read, Settled
 from sources.crawl.totals import check_total
 from sources.extraction import says_missing
 from sources.files import File, locate
@@ -128,6 +128,6 @@ def read_saved(
         return
     record = opened.extractor.record(text, url)
     base = urls.base_of(text, base) if opened.has_links else base
-    yield Visit(record, place, url, url, base, fetched_at, seed.inputs)
+    yield Read(Visit(record, place, url, url, base, fetched_at, seed.inputs), lambda: text)
     if opened.total_field:
         yield from check_total(opened, [record], url)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from sources.config.templates import templates
+from sources.pages import decode
 from sources.problems import SourceError
 from sources.schema import Source
 from sources.web import urls
@@ -16,6 +17,7 @@ from sources.web.credentials import Credentials
 from sources.web.exchange import Response
 from sources.web.fetching import Fetcher, Session
 from sources.web.traffic import Traffic
+from wrappers.tree import NodePath
 
 if TYPE_CHECKING:
     from sources.opening import Opened
@@ -49,8 +51,10 @@ def credentials_of(source: Source, lineage: tuple[Source, ...]) -> Credentials:
 
 
 class Site:
-    def __init__(self, opened: Opened, crawl: Crawl) -> None:
+    def __init__(self, opened: Opened, crawl: Crawl, paths: frozenset[NodePath] | None = None) -> None:
         self.opened = opened
+        self.paths = paths
+        """The nodes of its wrapper that the query uses. None stands for all."""
         self.source = opened.source
         self.crawl = crawl
         self.traffic = crawl.traffic
@@ -76,6 +80,11 @@ class Site:
         store = self.traffic.store
         moment = store.fetched_at(key, even_unreadable=self.traffic.offline) if store else None
         return moment is not None and self.traffic.is_fresh(moment, self.source.http.cache)
+
+    def stored_text(self, key: str) -> str:
+        """A page that was read before. Thousands may wait their turn, so their text is not held."""
+        known = self.traffic.store and self.traffic.store.get(key, self.source.name)
+        return decode(known.body, known.url, known.content_type) if known else ""
 
     @contextmanager
     def page(

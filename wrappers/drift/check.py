@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from functools import partial
 
-from wrappers.drift.gates import gate_of
+from wrappers.drift.gates import gate_before
 from wrappers.drift.tally import WITNESSES
 from wrappers.drift.verdict import Fault, Verdict
 from wrappers.drift.watch import Watch
@@ -17,8 +18,7 @@ def page_fault(wrapper: Wrapper, record: Record, page: str, text: str) -> Fault 
     """Say why a page that yields little is not one of the wrapper's at all."""
     if 2 * sum(map(bool, record.values())) > len(record):
         return None
-    has_rows = any(value and isinstance(value, list) for value in record.values())
-    if not has_rows and (gate := gate_of(text, wrapper.profile)):
+    if gate := gate_before(record, text, wrapper.profile):
         return Fault(None, (), "blocked", page, f"has no data, and has {gate}")
     if not wrapper.recognises(text):
         return Fault(
@@ -41,7 +41,7 @@ def check(wrapper: Wrapper, pages: Iterable[tuple[str, str]], onward: Collection
         if fault := page_fault(wrapper, record, name, text):
             strangers.append(fault)
         if not fault or fault.kind != "blocked":
-            watch.add(record, name, text, closely=watch.pages < WITNESSES)
+            watch.add(record, name, partial(str, text), closely=watch.pages < WITNESSES)
             watch.count()
     verdict = watch.verdict()
     faults = verdict.faults or tuple(strangers[:WITNESSES])

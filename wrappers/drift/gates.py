@@ -3,6 +3,7 @@
 import re
 
 from wrappers.drift.profile import Profile
+from wrappers.tree import Record
 
 _TITLED = r"<(?:title|h1|h2)\b[^<>]*+>(?:\s*+<[^<>]*+>){0,3}[^<]{0,60}?"
 _SIGNS = {
@@ -17,7 +18,8 @@ _SIGNS = {
     ),
     "a heading about an error": re.compile(
         _TITLED + r"\b(?:access denied|forbidden|too many requests|(?:under|for) maintenance|went wrong"
-        r"|(?:temporarily|service) unavailable|server error|are you (?:a )?(?:human|robot))",
+        r"|(?:temporarily|service) unavailable|server error|are you (?:a )?(?:human|robot)"
+        r"|just a moment|checking your browser|attention required)",
         re.IGNORECASE,
     ),
 }
@@ -32,8 +34,8 @@ def gates_in(text: str) -> list[str]:
     ]
 
 
-def gate_of(text: str, profile: Profile) -> str | None:
-    """Name a sign that the pages which the wrapper was learned from did not have."""
-    return (
-        next((gate for gate in gates_in(text) if gate not in profile.gates), None) if profile.traces else None
-    )
+def gate_before(record: Record, text: str, profile: Profile) -> str | None:
+    """For a page that yields little, name a sign that the pages it was learned from did not have."""
+    if not profile.traces or any(value and isinstance(value, list) for value in record.values()):
+        return None
+    return next((gate for gate in gates_in(text) if gate not in profile.gates), None)

@@ -10,7 +10,7 @@ from wrappers.drift.finding import Finder, Reading
 from wrappers.drift.likeness import Memory
 from wrappers.drift.signals import Sought
 from wrappers.drift.verdict import Kind
-from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record, values_at, walk
+from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, values_at, walk
 from wrappers.wrapper import Wrapper
 
 _CONVINCING = 1.6
@@ -26,11 +26,9 @@ class Objection(NamedTuple):
     """The field whose values this one gives."""
 
 
-def second_opinion(
-    wrapper: Wrapper, text: str, record: Record, names: Collection[str]
-) -> dict[NodePath, Objection]:
+def second_opinion(wrapper: Wrapper, text: str, names: Collection[str]) -> dict[NodePath, Objection]:
     """Look for the top-level nodes with these names, and say where the record differs from what is found."""
-    finder = Finder(wrapper, [text], names)
+    record, finder = wrapper.extract(text), Finder(wrapper, [text], names)
     nodes = [node for node in wrapper.nodes if node.name in names or isinstance(node, Field)]
     readings = finder.find(nodes, finder.pages)
     readings = {name: reading for name, reading in readings.items() if reading.score >= _CONVINCING}

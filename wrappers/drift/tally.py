@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import exp, lgamma
 from typing import Any, NamedTuple, TypeAlias
 
 from wrappers.drift.profile import Trace
-from wrappers.tree import Record
 
 WITNESSES = 3
 _KEPT = 12
@@ -23,8 +22,11 @@ class Witness(NamedTuple):
     """A page that is kept for a second opinion."""
 
     page: str
-    text: str
-    record: Record
+    read: Callable[[], str]
+
+    @property
+    def text(self) -> str:
+        return self.read()
 
 
 Column: TypeAlias = Sequence[Any]

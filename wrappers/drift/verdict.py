@@ -5,19 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from wrappers.errors import SkiptoError
 from wrappers.suggestion import shorten
 from wrappers.tree import NodePath
 
 Kind: TypeAlias = Literal["missing", "wrong", "swapped", "short", "unrecognised", "blocked"]
 
 DRIFT_EXIT = 3
-
-
-class DriftError(SkiptoError):
-    """A wrapper no longer fits its site."""
-
-    exit_code = DRIFT_EXIT
 
 
 @dataclass(frozen=True)

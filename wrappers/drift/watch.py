@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
@@ -61,7 +61,7 @@ class Watch:
         self._tallies = {path: Tally(traces[path]) for path in self._nodes}
         self._plan = self._planned(wrapper.nodes, ())
         self._routine: list[Witness] = []
-        self._pending: list[tuple[str, str, Record]] = []
+        self._pending: list[tuple[str, Callable[[], str], Record]] = []
         self._first: Witness | None = None
         self._unpaged: dict[NodePath, Fault] = {}
         self._is_blank = True
@@ -78,30 +78,30 @@ class Watch:
             if (tally := self._tallies.get((*above, node.name)))
         ]
 
-    def add(self, record: Record, page: str, text: str, *, closely: bool = False) -> None:
+    def add(self, record: Record, page: str, text: Callable[[], str], *, closely: bool = False) -> None:
         """Take in a page's record. `closely` has the page looked at even without suspicion."""
         self.pages += 1
         self._pending.append((page, text, record))
         if closely:
-            self._routine.append(Witness(page, text, record))
+            self._routine.append(Witness(page, text))
 
     def count(self) -> None:
         """Count the pages that were added, all at once, and let go of those that are no witnesses."""
         pending, self._pending = self._pending, []
         if not pending:
             return
-        self._first = self._first or Witness(*pending[0])
+        self._first = self._first or Witness(*pending[0][:2])
         records = [record for _, _, record in pending]
         self._is_blank = self._is_blank and not any(any(record.values()) for record in records)
         for path in self._tallies.keys() & self._next:
             trace = self._tallies[path].trace
             for page, text, record in pending:
-                if not record[path[0]] and (link := later_page(trace, page, text)):
+                if not record[path[0]] and (link := later_page(trace, page, text())):
                     reason = "finds nothing, though the page links to a later one"
                     self._unpaged[path] = self._fault(path, "missing", page, reason, (), [link])
         if left := _skim(self._plan, records):
             for each in pending:
-                _count(self._plan, [each[2]], Witness(*each), left)
+                _count(self._plan, [each[2]], Witness(*each[:2]), left)
 
     def verdict(self) -> Verdict:
         self.count()
@@ -180,7 +180,7 @@ class Watch:
             names = [
                 n.name for n in tops if n.name == name or isinstance(n, Field) or witness in self._routine
             ]
-            opinion = second_opinion(self._wrapper, witness.text, witness.record, names)
+            opinion = second_opinion(self._wrapper, witness.text, names)
             self._opinions |= {(witness.page, each): opinion for each in names}
         return self._opinions[witness.page, name]
 
@@ -191,6 +191,8 @@ class Watch:
             has_lists = any(isinstance(each, ListNode) for each in self._wrapper.nodes)
             may_be_empty = has_lists and len(path) == 1
             is_blank = self._is_blank and len(self._wrapper.nodes) > 1 and tally.is_scarcer()
+            # The records may hold only what a query uses.
+            is_blank = is_blank and not any(self._wrapper.extract(tally.lacking[0].text).values())
             is_unlikely = tally.seen >= _MANY and tally.chance_of_absence() < _UNLIKELY
             has_rows = any(
                 t.absent < t.seen for p, t in self._tallies.items() if isinstance(self._nodes[p], ListNode)

@@ -1,0 +1,113 @@
+"""The check that runs in every query, on the pages that it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, NamedTuple
+
+from sources.extraction import WrapperExtractor
+from sources.health.advice import repair_command
+from sources.problems import DriftError, Problem
+from wrappers.drift.verdict import Fault, quoted
+from wrappers.drift.watch import Cleared, Watch
+from wrappers.tree import NodePath
+
+if TYPE_CHECKING:
+    from sources.opening import Opened
+    from sources.tables.flattening import Visit
+
+_HELD_PAGES = 32
+_HELD_GROUPS = 128
+"""Beyond so many, the group that was read longest ago is judged and forgotten."""
+_EARLY = frozenset({64, 512, 4096})
+"""A group is judged at these sizes too, so that a long crawl of a broken site ends soon."""
+
+
+class Group(NamedTuple):
+    """Pages that should be alike: those of one host, and of one value of each listed input."""
+
+    host: str
+    inputs: tuple[tuple[str, str], ...]
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, (self.host, *(f"{name} = {value!r}" for name, value in self.inputs))))
+
+
+class Grouping:
+    def __init__(self, opened: Opened) -> None:
+        root = (*opened.lineage, opened.source)[0]
+        self._listed = {each.name for each in root.inputs if not each.required}
+
+    def __call__(self, url: str, inputs: tuple[tuple[str, str], ...]) -> Group:
+        host = url.partition("://")[2].partition("/")[0]
+        return Group(host, inputs and tuple(pair for pair in inputs if pair[0] in self._listed))
+
+
+def onward_of(opened: Opened) -> list[NodePath]:
+    return [(opened.next_field,)] if opened.next_field else []
+
+
+class Monitor:
+    """Watches one source for one query. It does nothing for a source whose wrapper has no profile."""
+
+    def __init__(
+        self,
+        opened: Opened,
+        paths: Collection[NodePath] | None,
+        report: Callable[[Problem], None],
+        fail: Callable[[DriftError], None],
+    ) -> None:
+        extractor = opened.extractor
+        wrapper = extractor.wrapper if isinstance(extractor, WrapperExtractor) else None
+        self._wrapper = wrapper if wrapper and wrapper.profile.traces else None
+        self._source, self._paths, self._onward = opened.source, paths, onward_of(opened)
+        self._report, self._fail = report, fail
+        self._group_of = Grouping(opened)
+        self._watches: dict[Group, Watch] = {}
+        self._holding: list[Watch] = []
+        self._cleared: Cleared = set()
+
+    def add(self, visit: Visit, text: Callable[[], str]) -> None:
+        if self._wrapper is None:
+            return
+        group = self._group_of(visit.url, visit.inputs)
+        watch = self._watches.pop(group, None)
+        if watch is None:
+            watch = Watch(self._wrapper, self._paths, onward=self._onward, cleared=self._cleared)
+            if len(self._watches) == _HELD_GROUPS:
+                self._close(next(iter(self._watches)))
+        self._watches[group] = watch
+        watch.add(visit.record, visit.url, text)
+        self._holding.append(watch)
+        if len(self._holding) == _HELD_PAGES:
+            for each in self._holding:
+                each.count()
+            self._holding.clear()
+        # Counts alone must wait for the last page: the first may all lack a field by chance.
+        if watch.pages in _EARLY and any(fault.shown for fault in watch.verdict().faults):
+            self._close(group)
+
+    def judge(self) -> None:
+        """Give the verdict on all that was added, and start afresh."""
+        self._holding.clear()
+        for group in list(self._watches):
+            self._close(group)
+
+    def _close(self, group: Group) -> None:
+        verdict = self._watches.pop(group).verdict()
+        for odd in verdict.oddities:
+            message = f"{odd.field} {odd.reason}: {quoted(odd.new or odd.shown)}."
+            self._report(Problem(odd.page, self._source.name, odd.field, "odd", message))
+        if faults := verdict.faults:
+            self._fail(DriftError(self._message(group, faults), "drift", faults[0].page, faults[0].field))
+
+    def _message(self, group: Group, faults: Collection[Fault]) -> str:
+        pages = ", ".join(dict.fromkeys(fault.page for fault in faults))
+        return "\n".join(
+            (
+                f"The wrapper of {self._source.name} no longer fits its pages{f' ({group})' if any(group) else ''}.",
+                *(f"  {line}" for fault in faults for line in fault.lines()),
+                f"See {pages}",
+                f"To repair it, run: {repair_command(self._source)}",
+            )
+        )
