@@ -1,0 +1,71 @@
+"""Follows the README and the tutorial step by step, and the links between the manual's pages."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from agent.cli.main import main
+from agent.demo import guide
+from agent.demo.server import SiteServer
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r'^```(\w+)(?: (title|add-to)="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+
+
+def run(line):
+    program, *words = shlex.split(line)
+    assert program == "skipto"
+    piped = None
+    if words[-2:-1] == ["<"]:
+        words, piped = words[:-2], Path(words[-1]).read_bytes()
+    result = CliRunner().invoke(main, words, input=piped)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def follow(page):
+    """Run a page's examples against the demo's guide, and count the commands."""
+    commands = 0
+    with SiteServer(guide.page) as server:
+        text = (ROOT / page).read_text("utf-8").replace("http://127.0.0.1:8701", server.url)
+        for language, action, name, body in BLOCK.findall(text):
+            if action:
+                with Path(name).open("w" if action == "title" else "a", encoding="utf-8") as file:
+                    file.write(body)
+            elif language == "python":
+                exec(body, {})
+            elif language == "console":
+                for step in re.split(r"(?m)^\$ ", body)[1:]:
+                    line, _, shown = step.partition("\n")
+                    assert run(line).splitlines() == shown.splitlines(), line
+                    commands += 1
+    return commands
+
+
+def test_every_step_prints_what_the_tutorial_shows(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert follow("docs/tutorial.md") > 5
+    assert "Sabai Noodles" in capsys.readouterr().out
+
+
+def test_the_query_of_the_readme_prints_what_it_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert follow("README.md") == 1
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    assert page.name == "README.md" or f"(docs/{page.name})" in PAGES[0].read_text("utf-8")
+    for name, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
