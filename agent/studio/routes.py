@@ -19,16 +19,15 @@ from agent.studio.errors import Conflict, StudioError
 from agent.studio.guard import frame_policy
 from sources.pages import MAX_SIZE
 from sources.problems import Cancelled
+from wrappers.drift.verdict import DRIFT_EXIT
 from wrappers.errors import SkiptoError
 
 _STATIC = Path(__file__).with_name("static")
-_DRIFT = 3
 
 
 def application(commands: Commands) -> Starlette:
-    mimetypes.add_type(
-        "text/javascript", ".js"
-    )  # Windows may say otherwise, and browsers then refuse modules
+    # Windows may say otherwise, and browsers then refuse modules.
+    mimetypes.add_type("text/javascript", ".js")
 
     def index(_: Request) -> Response:
         return FileResponse(_STATIC / "index.html")
@@ -55,11 +54,8 @@ def application(commands: Commands) -> Starlette:
         try:
             body = await _body(request)
             if name == "upload":
-                return _answer(
-                    await run_in_threadpool(
-                        commands.project.upload, request.query_params.get("name", ""), body
-                    )
-                )
+                await run_in_threadpool(commands.project.upload, request.query_params.get("name", ""), body)
+                return _answer(None)
             if name not in commands.by_name:
                 return _answer({"error": f"There is no command {name}."}, 404)
             arguments = _arguments(body)
@@ -91,7 +87,7 @@ def _kind(error: SkiptoError) -> str | None:
     """The errors that the browser does more about than show them."""
     if isinstance(error, Conflict | Cancelled):
         return type(error).__name__.lower()
-    return "drift" if getattr(error, "exit_code", 1) == _DRIFT else None
+    return "drift" if getattr(error, "exit_code", 1) == DRIFT_EXIT else None
 
 
 async def _body(request: Request) -> bytes:

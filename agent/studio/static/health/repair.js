@@ -3,7 +3,7 @@ import { busy, call } from "../api.js";
 import { button, fill, h, prose, redraw } from "../dom.js";
 import { clearNotices, inform, report } from "../notices.js";
 import { PageFrame } from "../page/frame.js";
-import { listen } from "../page/pointing.js";
+import { listen, pickFor } from "../page/pointing.js";
 import { columnsOf, keyOf, palette, valuesOf } from "../page/values.js";
 import { beforeAndAfter, samples } from "./findings.js";
 
@@ -41,10 +41,8 @@ export function repairScreen(name) {
 
   function onTarget(target) {
     if (!awaited) return inform("Choose “Point at it” beside a field first.");
-    const offers = [target.widths[0], target.attributes[0]];
-    const wantsAddress = view.links.some((path) => keyOf(path) === keyOf(awaited));
-    const offer = (wantsAddress || !target.hasText ? offers.reverse() : offers).find(Boolean);
-    if (offer) act("Learning", "correct-repair", { page: view.shown, path: awaited, pick: offer.pick });
+    const pick = pickFor(target, view.links.some((path) => keyOf(path) === keyOf(awaited)));
+    if (pick) act("Learning", "correct-repair", { page: view.shown, path: awaited, pick });
   }
 
   async function accept() {

@@ -1,5 +1,6 @@
 // What can be said of one extracted value, or of an empty cell.
 import { button, h, shortened } from "../dom.js";
+import { pickFor } from "../page/pointing.js";
 
 /** `act` sends an action. `point` asks the user to point at something, and hands it to a function. */
 export function corrections(bench, value, act, point) {
@@ -12,9 +13,8 @@ export function corrections(bench, value, act, point) {
 
   const pointAtIt = () =>
     point(`Click the right \`${name}\`${row ? " of that row" : ""}, or select its text.`, (target) => {
-      const offers = [target.widths[0], target.attributes[0]];
-      const offer = (wantsAddress || !target.hasText ? offers.reverse() : offers).find(Boolean);
-      if (offer) act("label", { pick: offer.pick, path, row });
+      const pick = pickFor(target, wantsAddress);
+      if (pick) act("label", { pick, path, row });
     });
   const drop = (label, and_later) => button(label, () => act("drop-row", { path: table, row, and_later }));
   const said = at ? [isLabel ? " is labelled " : " is read as ", h("q", shortened(value.text, 40))] : " is empty here";

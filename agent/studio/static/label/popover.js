@@ -29,7 +29,7 @@ export class Popover {
   }
 
   /** `chosen` is an attribute of the target, or else the number of one of its widths. */
-  open(target, chosen = target.hasText || !target.attributes.length ? 0 : target.attributes[0]) {
+  open(target, chosen = target.hasText || !target.attributes.length ? target.likeliest : target.attributes[0]) {
     const offer = typeof chosen === "number" ? target.widths[chosen] : chosen;
     if (!offer) return this.close();
     const { pick } = offer;
@@ -47,7 +47,7 @@ export class Popover {
         ),
         h(
           "div.buttons",
-          target.attributes.length > 0 && target.widths.length > 0 && choose("Text", 0, !pick.attribute),
+          target.attributes.length > 0 && target.widths.length > 0 && choose("Text", target.likeliest, !pick.attribute),
           target.attributes.map((each) => choose(each.label, each, each === chosen)),
         ),
       ),

@@ -30,8 +30,10 @@ function targetOf(offsets, event) {
   const text = caret && element.contains(caret.offsetNode) && offsets.byNode.has(caret.offsetNode) && caret.offsetNode;
   selection.removeAllRanges();
 
-  const ranges = [selected ?? (text && lineAround(element, text))];
-  for (let each = element; each && !each.matches("html, body") && ranges.length <= WIDEST; each = each.parentElement) {
+  const line = !selected && text && lineAround(element, text);
+  const bare = line && bareText(element, text);
+  const ranges = [bare, selected ?? line];
+  for (let each = element; each && !each.matches("html, body") && ranges.length <= WIDEST + 1; each = each.parentElement) {
     ranges.push(document.createRange());
     ranges.at(-1).selectNodeContents(each);
   }
@@ -40,12 +42,14 @@ function targetOf(offsets, event) {
     const at = offsets.extent(range);
     if (at && !widths.has(String(at))) widths.set(String(at), { pick: { lo: at[0], hi: at[1] }, range });
   }
+  const hasInner = bare && offsets.extent(bare) && String(offsets.extent(bare)) !== String(offsets.extent(line));
   const link = element.closest("[data-skipto-href]") ?? only(element.querySelectorAll("[data-skipto-href]"));
   const control = element.closest("a, button, input");
   return {
     element,
     link,
     widths: [...widths.values()],
+    likeliest: hasInner && !isNumbered(line, bare) ? 1 : 0,
     attributes: attributesOf(element, link),
     hasText: Boolean(selected || element.textContent.trim()),
     isSelection: Boolean(selected),
@@ -80,6 +84,23 @@ function lineAround(element, node) {
   return range;
 }
 
+/** The same line without the elements at its two ends, such as a caption or a badge. */
+function bareText(element, node) {
+  const line = lineAround(element, node);
+  const nodes = [...element.childNodes].slice(line.startOffset, line.endOffset);
+  const own = nodes.filter((each) => each.nodeType === Node.TEXT_NODE && each.data.trim());
+  if (!own.includes(node)) return null;
+  line.setStartBefore(own[0]);
+  line.setEndAfter(own.at(-1));
+  return line;
+}
+
+/** A step's number in an element of its own would run into the sentence: "1Peel the apples". */
+function isNumbered(line, bare) {
+  const [whole, rest] = [textOf(line), textOf(bare)];
+  return /^\p{Lu}[\p{Ll} ]/u.test(rest) && whole.endsWith(rest) && /^\d+[.)]?$/.test(whole.slice(0, -rest.length));
+}
+
 function attributesOf(element, link) {
   const image = element.matches("img") ? element : only(element.querySelectorAll("img"));
   const source = ["data-src", "data-lazy-src", "data-original", "src"].find((name) =>
@@ -104,3 +125,9 @@ const only = (elements) => (elements.length === 1 ? elements[0] : null);
 /** The target's link, unless a script stands behind it. */
 export const addressOf = (target) =>
   target.attributes.find((each) => each.pick.attribute === "href" && !/^\s*(#$|javascript:)/i.test(each.text));
+
+/** The one thing that a click means for a known field, which holds either addresses or text. */
+export function pickFor(target, wantsAddress) {
+  const offers = [target.widths[target.likeliest], target.attributes[0]];
+  return (wantsAddress || !target.hasText ? offers.reverse() : offers).find(Boolean)?.pick;
+}

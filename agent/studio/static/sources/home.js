@@ -30,7 +30,7 @@ export function homeScreen(due) {
   }
 
   async function draw() {
-    const [{ folder, sources, failures }, healths] = await Promise.all([call("overview"), call("healths")]);
+    const { folder, sources, failures } = await call("overview");
     const checkable = sources.filter(canCheck).map(({ name }) => name);
     redraw(
       list,
@@ -41,7 +41,7 @@ export function homeScreen(due) {
         checkable.length > 1 && button("Check all", () => check(checkable)),
       ),
       failures.map((failure) => h("p.box.bad", { role: "alert" }, prose(failure))),
-      sources.map((source) => card(source, Object.hasOwn(healths, source.name) ? healths[source.name] : null, draw, check)),
+      sources.map((source) => card(source, draw, check)),
       !sources.length && !failures.length && h("p.card.empty", "None yet. What you save is written to this folder."),
     );
   }
@@ -59,8 +59,8 @@ export function homeScreen(due) {
 
 const canCheck = ({ entry, isNew }) => !isNew && Boolean(entry.examples ?? entry.wrapper);
 
-function card(source, health, onChange, check) {
-  const { name, entry, isNew, isUnsaved } = source;
+function card(source, onChange, check) {
+  const { name, entry, isNew, isUnsaved, health } = source;
   const link = (screen, label) =>
     h("a.button", { href: `#${screen}/${encodeURIComponent(name)}`, ariaLabel: `${label} ${name}` }, label);
   const discard = async () => {
