@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
+from typing import Any
 
 from wrappers.extraction import read_record, text_of
 from wrappers.induction.fields import FieldRule
@@ -15,12 +16,13 @@ from wrappers.rules.apply import Region
 from wrappers.rules.notation import describe
 from wrappers.rules.syntax import WHOLE, Tag
 from wrappers.suggestion import first_difference, shorten
-from wrappers.tree import Field, ListNode, NodePath, Record, values_at, walk
+from wrappers.tree import Field, ListNode, Node, NodePath, Record, values_at, walk
 from wrappers.values import UNSETTLED, locale_hint
 from wrappers.wrapper import Wrapper
 
 _CLOSE_CALL = 0.08
 _ODD = 0.3
+_COMPARED_ROWS = 30_000
 _HEADING = 45
 """Fewer letters than this between two rows are taken for a section's heading."""
 
@@ -117,15 +119,19 @@ def _list_doubts(outcome: Outcome, layout: Layout) -> Iterator[str]:
         for skipped in (span for items in layout.items for span in _left_out(items)):
             yield f"{_quote(skipped)} stands between two rows, and is left out."
             break
-    for shortfall, rival in outcome.rivals[:12]:
-        if shortfall > _CLOSE_CALL:
-            break
-        for parent in outcome.parents:
-            mine, theirs = (read_record((one,), parent, text_of)[node.name] for one in (node, rival))
+    yield from islice(_rival_lists(outcome), 1)
+
+
+def _rival_lists(outcome: Outcome) -> Iterator[str]:
+    def rows_of(node: Node) -> Iterator[list[Any]]:
+        return (read_record((node,), parent, text_of)[node.name] for parent in outcome.parents)
+
+    close = [rival for shortfall, rival in outcome.rivals[:12] if shortfall <= _CLOSE_CALL]
+    own = list(rows_of(outcome.node)) if close else []
+    for rival in close[: 1 + _COMPARED_ROWS // (1 + sum(map(len, own)))]:
+        for mine, theirs in zip(own, rows_of(rival), strict=True):
             if theirs and mine != theirs:
-                own, other = first_difference(mine, theirs)
-                yield _rivalry(own, other)
-                return
+                yield _rivalry(*first_difference(mine, theirs))
 
 
 def _is_title(item: Region, rows: Sequence[Item]) -> bool:
