@@ -18,12 +18,6 @@ def truth(shop):
     return [json.loads(line) for line in (BOOKS / shop / "truth.jsonl").read_text("utf-8").splitlines()]
 
 
-def labelled(shop):
-    """Two pages, and one with several authors: only that can say that the first author is meant."""
-    pages = truth(shop)
-    return [*pages[:2], next(page for page in pages[2:] if "author" in page["also"])]
-
-
 def agrees(values, page):
     """The answers were recorded with other white space, and allow more than one spelling of some fields."""
 
@@ -41,7 +35,7 @@ def test_one_query_joins_two_shops_on_isbn(tmp_path):
     sources = {}
     for shop in SHOPS:
         examples = [
-            {"page": str(BOOKS / shop / page["page"]), "data": page["data"]} for page in labelled(shop)
+            {"page": str(BOOKS / shop / page["page"]), "data": page["data"]} for page in truth(shop)[:3]
         ]
         (tmp_path / f"{shop}.json").write_text(json.dumps(examples))
         sources[shop] = {"examples": f"{shop}.json", "pages": str(BOOKS / shop / "*.html")}
