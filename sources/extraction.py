@@ -52,7 +52,8 @@ class WrapperExtractor:
             f"The wrapper of {self._source.name} does not recognise {url}{titled}"
             f"{f', which has {gate}' if gate else ''}. If it is a login or "
             "bot-check page, set `headers` or a lower `rate` under `http:`. If it needs JavaScript, set "
-            f"`render: true`; if it means 'not found', `missing_if`. {cure}",
+            f"`render: true`; if it means 'not found', `missing_if`; in an archive, leave it out with "
+            f"`match`. {cure}",
             "unreadable",
             url,
         )

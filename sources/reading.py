@@ -31,6 +31,8 @@ from sources.web.traffic import LimitReached, Traffic
 BATCH_PAGES = 256
 MANY_DEAD = 5
 """This many followed links, with none alive, are a broken source and not a few stale links."""
+_SYMPTOMS = frozenset({"total", "missing", "refused"})
+"""Failures that a broken wrapper can cause. If it is broken, that is the error to report."""
 
 
 @dataclass(frozen=True)
@@ -197,6 +199,8 @@ class Reader:
             elif isinstance(outcome, Problem):
                 self.report(outcome)
             else:
+                if outcome.kind in _SYMPTOMS and not self._options.partial:
+                    self._check(name)
                 self._fail(name, outcome)
 
     def _fail(self, name: str, error: SourceError) -> None:

@@ -89,6 +89,7 @@ class Mediator:
                     )
                     watch.stops.append(tables.session.interrupt)
                     plan = make_plan(request.sql, request.parameters, tables)
+                    reader.use(plan.columns)
                     keep = not plan.steps and PROBLEMS in tables.declared
                     run = Run(tables, reader, request.progress)
                     watch.check()

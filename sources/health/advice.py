@@ -1,16 +1,20 @@
 """The command that repairs a source, for messages to end with."""
 
-import os
+import re
 import shlex
 from pathlib import Path
 
 from sources.schema import Source
 
+_LINE = re.compile(r", line \d+$")
+
 
 def repair_command(source: Source) -> str:
-    config = source.config_file
-    if config is None:
-        name = source.config.wrapper or "WRAPPER"
-        return f"skipto repair {shlex.quote(name)} PAGE... -o NEW"
-    shown = os.path.relpath(config) if config.is_relative_to(Path.cwd()) else str(config)
-    return f"skipto repair -c {shlex.quote(shown)} {source.name}"
+    """A source that was registered from Python is in no config, so its wrapper is named instead."""
+    config = Path(_LINE.sub("", source.where))
+    if (source.folder / config.name).is_file():
+        return shlex.join(("skipto", "repair", "-c", str(config), source.name))
+    from sources.training import wrapper_path
+
+    named = source.config.wrapper or wrapper_path(Path(source.config.examples or ""))
+    return f"skipto repair {shlex.quote(str(source.folder / named))} PAGE... -o NEW"
