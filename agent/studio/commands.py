@@ -41,6 +41,7 @@ class Commands:
             "redo": actions.redo,
             "show-page": registering.show_page,
             "add-pages": registering.add_pages,
+            "render": registering.render,
             "next": registering.point_at_next,
             "set-key": registering.set_key,
             "set-input": registering.set_input,
@@ -96,7 +97,10 @@ class Commands:
             rank = bench.ranking()
         ranked = rank()
         best = next((each for each in ranked if each.reasons), None)
-        reasons = [str(reason) for reason in best.reasons[:3]] if best else []
+        reasons = [
+            {"text": str(each), "field": each.field, "value": each.values[0]}
+            for each in (best.reasons[:3] if best else ())
+        ]
         return {"page": best and best.page, "reasons": reasons, "count": len(ranked)}
 
     def _origin(self, url: str, cells: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from agent.studio.errors import StudioError
-from agent.studio.files.worksheet import reads_files
+from agent.studio.files.worksheet import Work, reads_files
 from agent.studio.labelling import gathering
 from agent.studio.labelling.bench import Bench
 from agent.studio.labelling.places import Pick
@@ -30,6 +30,17 @@ def add_pages(bench: Bench, address: str) -> None:
         own = change.work.entry["pages"]
         if are_new and not is_web(name) and reads_files(change.work.entry):
             change.work.entry["pages"] = [own, name] if isinstance(own, str) else [*own, name]
+
+
+def render(bench: Bench, page: str) -> None:
+    """Load a web page again with its scripts, as the source will load all of its pages from now on."""
+    bench.places(page)
+    if bench.sheet.work.labels or not (url := bench.sheet.pages[page].url):
+        raise StudioError("Open the page's web address under Sources, with “Run its scripts first”.")
+    pages = gathering.opened(bench.project, url, gathering.settings(bench)[0], render=True)
+    work = Work(entry=bench.sheet.work.entry | {"render": "true"})
+    bench.update(pages=pages, shown=next(iter(pages)), work=work)
+    bench.past, bench.future = [], []
 
 
 def point_at_next(bench: Bench, page: str, pick: Pick | None = None, button: str | None = None) -> None:

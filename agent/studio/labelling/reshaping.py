@@ -16,7 +16,7 @@ def free_name(typed: str, parent: NodePath, tree: Collection[NodePath]) -> str:
     if not name:
         raise StudioError("Give it a name that has a letter in it, such as `price`.")
     if any(path[:-1] == parent and path[-1].lower() == name for path in tree):
-        raise StudioError(f"There is a `{name}` here already. Choose another name.")
+        raise StudioError(f"The name `{name}` is taken here. Choose another name.")
     return name
 
 

@@ -43,6 +43,7 @@ class User:
         self.page, self.actions, self.script_errors = page, 0, []
         page.set_default_timeout(20_000)
         page.on("pageerror", lambda error: self.script_errors.append(str(error)))
+        page.on("response", lambda reply: self._note_fault(reply))
         page.goto(url)
         self.card = page.get_by_role("dialog", name="Label")
         self.shown = page.frame_locator("iframe")
@@ -122,6 +123,11 @@ class User:
     def highlighted(self):
         """The highlighted texts, a list for each colour."""
         return self.page.evaluate(_HIGHLIGHTED)
+
+    def _note_fault(self, reply):
+        """A refusal is 400. Any other failure of a command is a fault in the studio."""
+        if "/api/" in reply.url and reply.status not in (200, 400):
+            self.script_errors.append(f"{reply.url} answered {reply.status}")
 
     def _cells(self, place):
         read = (

@@ -4,7 +4,7 @@ import { button, fill, h, prose, redraw } from "../dom.js";
 import { clearNotices, inform, report } from "../notices.js";
 import { PageFrame } from "../page/frame.js";
 import { listen, pickFor } from "../page/pointing.js";
-import { columnsOf, keyOf, palette, valuesOf } from "../page/values.js";
+import { columnsOf, dotted, keyOf, palette, valuesOf } from "../page/values.js";
 import { beforeAndAfter, samples } from "./findings.js";
 
 export function repairScreen(name) {
@@ -31,7 +31,7 @@ export function repairScreen(name) {
 
   function point(path) {
     awaited = path;
-    const text = path && `Click the right \`${nameOf(path)}\`${path.length > 1 ? " in the first row that lacks it" : ""}, or select its text.`;
+    const text = path && `Click the right \`${dotted(path)}\`${path.length > 1 ? " in the first row that lacks it" : ""}, or select its text.`;
     fill(prompt, path && h("div.note.prompt", h("span.grow", prose(text)), button("Cancel", () => point(null))));
   }
 
@@ -55,7 +55,7 @@ export function repairScreen(name) {
     if (!element.isConnected) return;
     const { pages, shown, tables, unsure, isReady, isCorrected } = view;
     const columns = columnsOf(tables);
-    const [colourOf, values] = [palette(columns), valuesOf(tables)];
+    const [colourOf, values] = [palette(name, columns), valuesOf(tables)];
     const options = pages.map((url, n) => h("option", { value: n, selected: n === shown }, url));
     const onchange = (event) => act("Loading", "offer-repair", { page: Number(event.target.value) });
     const afresh = () => act("Repairing", "offer-repair", { page: shown, afresh: true });
@@ -99,11 +99,9 @@ export function repairScreen(name) {
   };
 }
 
-const nameOf = (path) => (path.length > 1 && path.at(-1) === "value" ? path.slice(0, -1) : path).join(".");
-
 /** `here` are the field's values on the shown page. */
 function field(path, colour, here, change, fault, point) {
-  const name = nameOf(path);
+  const name = dotted(path);
   const old = (change ?? fault)?.old;
   const rule = (lines) => h("pre", lines.join("\n") || "none");
   return h(

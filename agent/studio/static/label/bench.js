@@ -4,7 +4,7 @@ import { ask, clearNotices, inform, report } from "../notices.js";
 import { keyOf, palette, valuesOf } from "../page/values.js";
 
 const DOING = { view: "Loading", "show-page": "Loading", save: "Saving", draft: "Drafting", follow: "Following the link",
-  "add-pages": "Opening" };
+  "add-pages": "Opening", render: "Running its scripts" };
 
 export class Bench {
   constructor(name, onView) {
@@ -12,12 +12,11 @@ export class Bench {
     this.onView = onView;
     this.view = null;
     this.styled = true;
-    this.colourNumbers = new Map();
     this.idle = Promise.resolve();
   }
 
   /** Send an action after those before it. Resolves to whether it succeeded. */
-  act(action, args = {}) {
+  act(action, args = {}, onRefusal = report) {
     const run = async () => {
       if (action !== "view") clearNotices();
       try {
@@ -25,7 +24,7 @@ export class Bench {
         return true;
       } catch (error) {
         if (error.kind === "conflict") this.#settle(error, action, args);
-        else report(error);
+        else onRefusal(error);
         await this.onView(error);
         return false;
       }
@@ -74,10 +73,10 @@ export class Bench {
   }
 
   async #take(view) {
+    this.colourOf = palette(view.name, view.fields.filter((each) => !each.isList).map((each) => each.path), this.name);
     this.view = view;
     this.name = view.name;
     this.values = valuesOf(view.tables);
-    this.colourOf = palette(view.fields.filter((each) => !each.isList).map((each) => each.path), this.colourNumbers);
     await this.onView();
     if (view.isWaiting) this.gather();
   }

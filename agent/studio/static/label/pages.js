@@ -2,7 +2,10 @@
 import { call } from "../api.js";
 import { button, counted, h } from "../dom.js";
 import { openDialog } from "../notices.js";
+import { columnsOf, dotted } from "../page/values.js";
 import { opener } from "../sources/opener.js";
+
+const SURE_LENGTH = 40; // a reason may leave out the middle of a longer value
 
 export function pageBar(bench) {
   const { pages, shown, tables } = bench.view;
@@ -35,18 +38,22 @@ export function pageBar(bench) {
 
 function addPages(bench) {
   const open = async (address) => {
+    let refusal = null;
+    await bench.act("add-pages", { address }, (error) => (refusal = error));
+    if (refusal) throw refusal;
     dialog.close();
-    await bench.act("add-pages", { address });
   };
   const close = h("div.buttons", button("Cancel", () => dialog.close()));
   const dialog = openDialog(".question", "Add pages", h("h2", "Add pages of the same kind"), opener(open), close);
 }
 
 export function pageNote(bench) {
-  const { frame, looksScripted, entry, fields } = bench.view;
+  const { frame, looksScripted, entry, fields, isLive, isNew } = bench.view;
   if (looksScripted && !entry.render && !fields.length) {
-    const text = "This page has little text, so scripts may build it. If your values are missing, open it again under Sources with “Run its scripts first”.";
-    return h("div.note.doubt", text);
+    const canRender = isLive && isNew;
+    const cure = canRender ? "" : " If your values are missing, open its web address with “Run its scripts first”.";
+    const render = canRender && button("Run its scripts first", () => bench.actHere("render"));
+    return h("div.note.doubt", h("span.grow", `This page has little text, so scripts may build it.${cure}`), render);
   }
   return (
     frame.withheld > 0 &&
@@ -59,7 +66,7 @@ export function pageNote(bench) {
 }
 
 /** Resolves to the advice on what to label next, or to nothing while there is no wrapper. */
-export async function advice(bench) {
+export async function advice(bench, showCell) {
   const { tables, canPage, pages, shown } = bench.view;
   if (!tables.length) return null;
   const { page, reasons, count } = await call("suggest", { source: bench.name });
@@ -71,11 +78,18 @@ export async function advice(bench) {
     return h("section", h("h2", "Label next"), h("p.soft", text), h("div.buttons", more || button("Add pages", () => addPages(bench))));
   }
   const title = pages.find((each) => each.id === page)?.title ?? page;
+  const show = async ({ field, value }) => {
+    if (page !== bench.view.shown && !(await bench.act("show-page", { page }))) return;
+    const path = columnsOf(bench.view.tables).find((each) => dotted(each) === field);
+    if (path) showCell(path, (cell) => (value === null ? !cell : cell?.text.startsWith(value.slice(0, SURE_LENGTH))));
+  };
+  const reason = (each) => h("li", button(each.text, () => show(each), { kind: "reason", title: "Show this value" }));
   return h(
     "section",
     h("h2", "Label next"),
-    h("p.clipped", { title }, page === shown ? "This page. Correct it, or say that it is right." : title.replace(/^\w+:\/\/[^/]+/, "")),
-    h("ul.reasons", reasons.map((reason) => h("li", reason))),
-    page !== shown && h("div.buttons", button("Show that page", () => bench.act("show-page", { page }))),
+    page === shown
+      ? h("p", "This page. Correct it, or say that it is right.")
+      : h("div.line", h("span.grow.clipped", { title }, title.replace(/^\w+:\/\/[^/]+/, "")), button("Show that page", () => show(reasons[0]))),
+    h("ul.reasons", reasons.map(reason)),
   );
 }

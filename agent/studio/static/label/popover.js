@@ -1,13 +1,14 @@
 // The card that opens where the user pointed: name the value, or correct what is read there.
-import { button, fill, h, shortened } from "../dom.js";
+import { button, fill, h, prose, shortened } from "../dom.js";
 import { tagOf } from "../page/offsets.js";
-import { addressOf, textOf } from "../page/pointing.js";
+import { addressOf, countAlike, textOf } from "../page/pointing.js";
 import { keyOf } from "../page/values.js";
 import { corrections } from "./corrections.js";
 import { followLink, pageBy } from "./links.js";
 import { suggestedName } from "./naming.js";
 
 const MARGIN = 10;
+const REACH = 80; // of a tall value, the card keeps clear only this far from the click
 
 export class Popover {
   constructor(bench, frame, point) {
@@ -21,8 +22,9 @@ export class Popover {
   }
 
   /** For a cell of the tables below the page. `value.at` is null if the cell is empty. */
-  openOnCell(value, [x, y]) {
-    this.#show([this.#corrections(value)], x, y);
+  openOnCell(value, cell) {
+    const { left, top, bottom } = cell.getBoundingClientRect();
+    this.#show([this.#corrections(value)], left + 40, top, bottom);
     if (value.at ?? value.row) this.frame.reveal(value.at ?? value.row);
     this.frame.spotlight(value.at);
     this.element.querySelector("button").focus();
@@ -56,18 +58,20 @@ export class Popover {
       this.#newField(target, pick),
       this.#linkActions(target),
     ];
-    this.#show(parts, left + target.point[0], top + target.point[1]);
+    const [x, y] = target.point;
+    const box = (offer.range ?? target.element).getBoundingClientRect();
+    this.#show(parts, left + x, top + Math.max(Math.min(box.top, y), y - REACH), top + Math.min(Math.max(box.bottom, y), y + REACH));
     this.frame.spotlight([pick.lo, pick.hi]);
     this.element.querySelector("input").select();
   }
 
-  #show(parts, x, y) {
+  /** Below the stretch from `upper` to `lower`, or above it, or failing both beside `x`. */
+  #show(parts, x, upper, lower) {
     const { element } = this;
     fill(element, parts).hidden = false;
     const { width, height } = element.getBoundingClientRect();
-    const below = y + 18;
-    const top = below + height < innerHeight - MARGIN ? below : Math.max(MARGIN, y - 18 - height);
-    const isOverPoint = top < y && y < top + height;
+    const top = lower + height + 2 * MARGIN < innerHeight ? lower + MARGIN : Math.max(MARGIN, upper - MARGIN - height);
+    const isOverPoint = top < lower && upper < top + height;
     element.style.top = `${top}px`;
     element.style.left = `${Math.max(MARGIN, Math.min(isOverPoint ? x + 40 : x - 30, innerWidth - width - MARGIN))}px`;
   }
@@ -118,10 +122,17 @@ export class Popover {
       tables.map(({ path }) => h("option", { value: keyOf(path) }, `of each row in “${path.at(-1)}”`)),
     );
     parent.value = keyOf(this.bench.tableAt(pick.lo));
+    const alike = this.bench.tableAt(pick.lo).length ? 0 : countAlike(target.element);
+    const refusal = h("p.box.bad", { hidden: true, role: "alert" });
     const onsubmit = (event) => {
       event.preventDefault();
       const args = { pick, name: name.value, parent: JSON.parse(parent.value), kind: event.submitter.value };
-      this.#act("add-field", args).then((isDone) => isDone || (this.element.hidden = false) || name.select());
+      this.close();
+      this.bench.act("add-field", { page: this.bench.view.shown, ...args }, (error) => {
+        fill(refusal, prose(error.message)).hidden = this.element.hidden = false;
+        this.frame.spotlight([pick.lo, pick.hi]);
+        name.select();
+      });
     };
     const kind = (selector, value, label, hint) =>
       h(selector, { value, ariaLabel: label }, label, h("small", hint));
@@ -130,6 +141,8 @@ export class Popover {
       { onsubmit },
       h("h3", this.bench.view.fields.length ? "Or as something new" : "Name it"),
       h("div.buttons", name, parent),
+      refusal,
+      alike > 2 && h("p.soft", `The page has ${alike} like this. A list or a table takes them all.`),
       h(
         "div.kinds",
         kind("button.primary", "field", "Add field", "one value"),

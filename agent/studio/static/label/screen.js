@@ -3,6 +3,7 @@ import { button, entry, fill, h, prose, redraw } from "../dom.js";
 import { inform } from "../notices.js";
 import { PageFrame } from "../page/frame.js";
 import { listen } from "../page/pointing.js";
+import { keyOf } from "../page/values.js";
 import { Bench } from "./bench.js";
 import { advice, pageBar, pageNote } from "./pages.js";
 import { Popover } from "./popover.js";
@@ -28,6 +29,7 @@ export function labelScreen(name) {
   );
   let chosenTable = null;
   let awaited = null;
+  let drawn = null;
 
   /** Have the next click on the page go to `accept`; with no arguments, stop waiting for one. */
   function point(text, accept = null) {
@@ -82,13 +84,35 @@ export function labelScreen(name) {
     );
   }
 
+  /** Show the table to which a label was just added. */
+  function followLabel(before) {
+    const had = new Set(before.map(({ path, at }) => keyOf([path, at])));
+    const added = bench.values.filter(({ path, at, isLabel }) => isLabel && !had.has(keyOf([path, at])));
+    const tables = new Set(added.filter(({ path }) => path[0] !== bench.view.entry.next).map(({ path }) => keyOf(path.slice(0, -1))));
+    if (tables.size) chosenTable = tables.size === 1 ? [...tables][0] : null;
+  }
+
+  /** Open the card of a field's first cell that `isSought`, where it can be corrected. */
+  function showCell(path, isSought) {
+    const table = bench.view.tables.find((each) => keyOf(each.path) === keyOf(path.slice(0, -1)));
+    const column = table?.columns.indexOf(path.at(-1)) ?? -1;
+    const number = column < 0 ? -1 : table.rows.findIndex((row) => isSought(row.cells[column]));
+    if (number < 0) return;
+    chosenTable = keyOf(table.path);
+    drawTables();
+    const row = table.rows[number];
+    const cell = below.querySelector("tbody").rows[number]?.querySelectorAll("button")[column];
+    cell?.scrollIntoView({ block: "center" });
+    popover.openOnCell({ at: null, ...row.cells[column], path, row: row.at }, cell ?? below);
+  }
+
   function drawTables() {
     const choose = (key) => {
       chosenTable = key;
       drawTables();
     };
     const scrolled = below.querySelector(".scroll")?.scrollTop;
-    redraw(below, tables(bench, chosenTable, choose, (value, at) => popover.openOnCell(value, at)));
+    redraw(below, tables(bench, chosenTable, choose, (value, cell) => popover.openOnCell(value, cell)));
     below.querySelector(".scroll")?.scrollTo({ top: scrolled });
   }
 
@@ -102,15 +126,20 @@ export function labelScreen(name) {
     const href = `#label/${encodeURIComponent(bench.name)}`;
     history.replaceState(null, "", href);
     Object.assign(document.getElementById("to-label"), { href, hidden: false, textContent: `Label ${bench.name}` });
+    const isSamePage = drawn?.page === view.shown;
+    const isFirstSight = !isSamePage || !drawn.hadFields;
+    if (isSamePage) followLabel(drawn.labels);
+    drawn = { page: view.shown, hadFields: view.fields.length > 0, labels: bench.values.filter((value) => value.isLabel) };
     drawHead();
     drawTables();
     redraw(bar, pageBar(bench));
     fill(note, pageNote(bench));
-    redraw(fields, tree(bench));
+    redraw(fields, tree(bench, showCell));
     redraw(pages, register(bench, point));
     await frame.show(view.frame.src);
     frame.highlight(bench.values, bench.colourOf, view.missed);
-    if (!error) advice(bench).then((part) => view === bench.view && redraw(next, part), () => fill(next));
+    if (isFirstSight) frame.revealAny(bench.values);
+    if (!error) advice(bench, showCell).then((part) => view === bench.view && redraw(next, part), () => fill(next));
   }
 
   return {

@@ -4,7 +4,7 @@ import { keyOf } from "../page/values.js";
 
 const ROWS_DRAWN = 200;
 
-/** `chosen` holds the path of the table on show. `onCell` gets a cell's value and a point. */
+/** `chosen` holds the path of the table on show. `onCell` gets a cell's value and its element. */
 export function tables(bench, chosen, onChoose, onCell) {
   const all = bench.view.tables;
   if (!all.length) {
@@ -26,10 +26,7 @@ function grid(bench, table, onCell) {
   const isNested = table.path.length > 1;
   const paths = table.columns.map((name) => [...table.path, name]);
   const cell = (row, value, path) => {
-    const onclick = (event) => {
-      const { left, bottom } = event.currentTarget.getBoundingClientRect();
-      onCell({ at: null, ...value, path, row: row.at }, [left + 40, bottom - 12]);
-    };
+    const onclick = (event) => onCell({ at: null, ...value, path, row: row.at }, event.currentTarget);
     const kind = value ? (value.isLabel ? "cell.label" : "cell") : "cell.null";
     return h("td", button(value?.text ?? "empty", onclick, { kind, colour: bench.colourOf(path) }));
   };

@@ -4,7 +4,8 @@ import { keyOf } from "../page/values.js";
 
 const unfolded = new Set();
 
-export function tree(bench) {
+/** `showCell` opens the first cell of a field that passes a test. */
+export function tree(bench, showCell) {
   const { fields, failure } = bench.view;
   const draft = button("Draft the fields for me", () => bench.actHere("draft"));
   if (!fields.length) {
@@ -19,16 +20,17 @@ export function tree(bench) {
     "section",
     h("h2", "Fields"),
     failure && h("p.box.bad", { role: "alert" }, prose(failure)),
-    branches(bench, []),
+    branches(bench, [], showCell),
   );
 }
 
-function branches(bench, above) {
+function branches(bench, above, showCell) {
   const own = bench.view.fields.filter(({ path }) => keyOf(path.slice(0, -1)) === keyOf(above));
-  return h("ul.tree", own.map((field) => h("li", node(bench, field), field.isList && !field.isPlain && branches(bench, field.path))));
+  const inner = (field) => field.isList && !field.isPlain && branches(bench, field.path, showCell);
+  return h("ul.tree", own.map((field) => h("li", node(bench, field, showCell), inner(field))));
 }
 
-function node(bench, field) {
+function node(bench, field, showCell) {
   const { path } = field;
   const name = path.at(-1);
   const leaf = field.isPlain ? bench.field([...path, "value"]) : field.isList ? null : field;
@@ -37,12 +39,16 @@ function node(bench, field) {
   const kind = field.isPlain ? `list of ${leaf?.type ?? "values"}` : field.isList ? "table" : field.type;
   const tool = (sign, ariaLabel, onclick, more) => button(sign, onclick, { kind: "quiet", ariaLabel, title: ariaLabel, ...more });
   const deny = () => bench.actHere(field.isDenied ? "forget" : "deny", { path });
+  const table = bench.view.tables.find((each) => keyOf(each.path) === keyOf(path.slice(0, -1)));
+  const gaps = field.isList || field.isDenied ? 0 : (table?.rows.filter((row) => row.cells[table.columns.indexOf(name)] === null).length ?? 0);
+  const toGap = () => showCell(path, (cell) => !cell);
   return h(
     "div.node",
     h(
       "div.line",
       leaf ? h("span.swatch", { colour: bench.colourOf(leaf.path) }) : h("span.swatch.table"),
       entry("input.name.grow", name, `Name of ${name}`, (typed) => bench.act("rename-field", { path, name: typed }), { title: "Rename" }),
+      gaps > 0 && button(path.length > 1 ? `${gaps} empty` : "empty", toGap, { kind: "badge.doubt", title: "Show where it is empty on this page" }),
       h("span.soft.kind", kind),
       path.length === 1 && tool("∅", `${name} is not on this page`, deny, { ariaPressed: String(field.isDenied) }),
       tool("✕", `Delete ${name}`, () => bench.act("delete-field", { path })),
@@ -61,7 +67,7 @@ function rule(field, parts) {
   return h(
     "details.rule",
     { open: unfolded.has(key), ontoggle },
-    h("summary.clipped", field.isDenied && "not on this page · ", where, " · ", h("code", lines.find((line) => line.includes("(")) ?? "")),
+    h("summary.clipped", field.isDenied && "not on this page · ", where, " · ", h("code", lines.find((line) => line.includes("(")) ?? lines[0])),
     h("pre", lines.join("\n") || "No rule yet"),
   );
 }

@@ -2,6 +2,7 @@
 import { h } from "../dom.js";
 import { Offsets } from "./offsets.js";
 
+const MOST_MEASURED = 300;
 const STYLE = `
   skipto-form { display: block } skipto-hidden { display: none !important }
   * { user-select: text !important; -webkit-user-drag: none !important; scroll-behavior: auto !important }
@@ -52,7 +53,8 @@ export class PageFrame {
     if (!this.offsets) return;
     const { document, elements } = this.offsets;
     const rules = new Map();
-    document.defaultView.CSS.highlights.clear();
+    const { highlights } = document.defaultView.CSS;
+    for (const name of [...highlights.keys()]) if (name !== "picked") highlights.delete(name);
     for (const element of this.outlined.splice(0)) element.removeAttribute("data-skipto-value");
     for (const { at, path, isLabel } of values) {
       const colour = colourOf(path);
@@ -90,6 +92,18 @@ export class PageFrame {
     const element = node?.nodeType === Node.TEXT_NODE ? node.parentElement : node;
     element?.scrollIntoView({ block: "center" });
     return element;
+  }
+
+  /** Scroll to the first of these values that is displayed, unless one of them is in view already. */
+  revealAny(values) {
+    if (!this.offsets) return;
+    const shown = values
+      .slice(0, MOST_MEASURED)
+      .map(({ at }) => ({ at, box: (this.offsets.range(at) ?? this.offsets.elements.get(at[0]))?.getBoundingClientRect() }))
+      .filter(({ box }) => box?.height > 0)
+      .sort((a, b) => a.box.top - b.box.top);
+    const isInView = ({ box }) => box.top >= 0 && box.bottom <= this.element.clientHeight;
+    if (shown.length && !shown.some(isInView)) this.reveal(shown[0].at);
   }
 
   #paint(name, range, priority = 0) {

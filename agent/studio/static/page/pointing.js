@@ -120,6 +120,17 @@ function attributesOf(element, link) {
     }));
 }
 
+/** How many elements stand where this one does, going by the names and first classes of those around it. */
+export function countAlike(element) {
+  const steps = [];
+  for (let each = element; each && !each.matches("html, body"); each = each.parentElement) {
+    const isRow = each.localName === "tr"; // rows often take turns at two classes
+    const style = each.classList.length && !isRow ? `.${CSS.escape(each.classList[0])}` : "";
+    steps.unshift(CSS.escape(each.localName) + style + (each.localName === "td" ? `:nth-child(${each.cellIndex + 1})` : ""));
+  }
+  return steps.length ? element.ownerDocument.querySelectorAll(`body > ${steps.join(" > ")}`).length : 0;
+}
+
 const only = (elements) => (elements.length === 1 ? elements[0] : null);
 
 /** The target's link, unless a script stands behind it. */

@@ -6,8 +6,12 @@ const COLOURS = [
 
 export const keyOf = (path) => JSON.stringify(path);
 
-/** A function from a field's path to its colour. Given the same `numbers` again, fields keep their colours. */
-export function palette(paths, numbers = new Map()) {
+const numbersBySource = new Map();
+
+/** A function from a field's path to its colour. A source's fields keep their colours on every screen. */
+export function palette(source, paths, formerName = source) {
+  const numbers = numbersBySource.get(formerName) ?? new Map();
+  numbersBySource.set(source, numbers);
   const keys = paths.map(keyOf);
   for (const key of numbers.keys()) if (!keys.includes(key)) numbers.delete(key);
   for (const key of keys.filter((each) => !numbers.has(each))) {
@@ -16,6 +20,9 @@ export function palette(paths, numbers = new Map()) {
   }
   return (path) => COLOURS[(numbers.get(keyOf(path)) ?? 0) % COLOURS.length];
 }
+
+/** The values of a plain list go by the list's name. */
+export const dotted = (path) => (path.length > 1 && path.at(-1) === "value" ? path.slice(0, -1) : path).join(".");
 
 export const columnsOf = (tables) => tables.flatMap((table) => table.columns.map((name) => [...table.path, name]));
 

@@ -10,7 +10,7 @@ export function rowsGrid(run, answer) {
   const { columns, types, count } = answer;
   if (!count) return h("p.empty", "The query gave no rows.");
   const url = columns.indexOf("_url");
-  const align = types.map((type) => (NUMERIC.test(type) ? ".number" : ""));
+  const align = types.map((type, n) => (NUMERIC.test(type) ? ".number" : "") + (columns[n].startsWith("_") ? ".soft" : ""));
   const line = (row, number) => {
     const open = () => showOrigin(row[url], Object.fromEntries(columns.map((name, n) => [name, row[n]])));
     const canOpen = typeof row[url] === "string";

@@ -3,13 +3,13 @@ import { busy, call } from "../api.js";
 import { button, h } from "../dom.js";
 import { openDialog } from "../notices.js";
 import { PageFrame } from "../page/frame.js";
-import { columnsOf, palette, valuesOf } from "../page/values.js";
+import { columnsOf, dotted, palette, valuesOf } from "../page/values.js";
 
 export async function showOrigin(url, cells) {
   const { source, canLabel, frame: shown, tables, row, path } = await busy("Opening the page", call("origin", { url, cells }));
   const frame = new PageFrame();
   const columns = columnsOf(tables);
-  const colourOf = palette(columns);
+  const colourOf = palette(source, columns);
   const correct = async () => {
     dialog.close();
     await call("label-origin", { url, cells });
@@ -25,7 +25,7 @@ export async function showOrigin(url, cells) {
       canLabel && button("Correct this page", correct),
       button("Close", () => dialog.close(), { autofocus: true }),
     ),
-    h("div.legend", columns.map((each) => h("span", h("span.swatch", { colour: colourOf(each) }), each.join(".")))),
+    h("div.legend", columns.map((each) => h("span", h("span.swatch", { colour: colourOf(each) }), dotted(each)))),
     h("div.page", frame.element),
   );
   await frame.show(shown.src);

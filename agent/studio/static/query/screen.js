@@ -74,7 +74,20 @@ function build() {
     if (error) return failure(error);
     if (!answer) return h("p.empty", "Write a query and press Ctrl+Enter, or choose Show beside a table.");
     const partial = "This answer is incomplete: some pages could not be read. See Problems.";
-    return tab === "Problems" ? problemsGrid(answer) : [!answer.isComplete && h("p.box.bad", partial), state.grid];
+    return tab === "Problems" ? problemsGrid(answer) : [!answer.isComplete && h("p.box.bad", partial), limitNote(), state.grid];
+  }
+
+  /** Show puts a LIMIT in the query, and its rows must not be downloaded as the whole table. */
+  function limitNote() {
+    const limit = /\s+LIMIT\s+(\d+)[\s;]*$/i.exec(state.sql);
+    if (!limit || Number(limit[1]) !== state.answer.count) return null;
+    const whole = state.sql.slice(0, limit.index);
+    const all = () => {
+      editor.select();
+      insert(whole);
+      run();
+    };
+    return h("div.note.doubt", h("span.grow", `LIMIT stopped this answer at ${counted(state.answer.count, "row")}. There may be more.`), button("Get all rows", all));
   }
 
   function plan() {
@@ -90,16 +103,17 @@ function build() {
   async function run() {
     if (state.doing || !editor.value.trim()) return;
     const flags = Object.fromEntries(Object.entries(boxes).map(([name, box]) => [name, box.checked]));
+    const sql = editor.value;
     [state, tab] = [{ doing: "Planning" }, "Rows"];
     draw();
     try {
-      state.run = await call("query", { sql: editor.value, ...flags });
+      state.run = await call("query", { sql, ...flags });
       let status;
       while ((status = await call("status", { run: state.run })).doing) {
         state.doing = status.doing;
         if (tab !== "Plan") fill(body, outcome());
       }
-      state = { run: state.run, answer: status, grid: rowsGrid(state.run, status) };
+      state = { run: state.run, sql, answer: status, grid: rowsGrid(state.run, status) };
     } catch (error) {
       state = { error };
     }
@@ -142,6 +156,7 @@ function build() {
 }
 
 function failure(error) {
+  const isDiagram = /^\s*\^+\s*$/m.test(error.message); // a caret under the faulty SQL needs even letters
   const health = error.kind === "drift" && h("p.hint", h("a", { href: "#sources" }, "Check and repair it under Sources"));
-  return [h(error.kind === "cancelled" ? "p.empty" : "pre.box.bad", { role: "alert" }, error.message), health];
+  return [h(error.kind === "cancelled" ? "p.empty" : isDiagram ? "pre.box.bad" : "p.box.bad", { role: "alert" }, isDiagram ? error.message : prose(error.message)), health];
 }
