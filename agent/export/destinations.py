@@ -262,7 +262,11 @@ class Database(_Destination):
                 [(number, tables)] = database.execute(f"SELECT format, tables FROM {MANIFEST}").fetchall()
                 held = database.execute(
                     "SELECT if(table_schema = 'main', '', table_schema || '.') || table_name "
-                    "FROM information_schema.tables"
+                    "FROM information_schema.tables UNION ALL "
+                    "SELECT function_name || '()' FROM duckdb_functions() WHERE NOT internal UNION ALL "
+                    "SELECT 'the type ' || type_name FROM duckdb_types() WHERE NOT internal UNION ALL "
+                    "SELECT 'the index ' || index_name FROM duckdb_indexes() UNION ALL "
+                    "SELECT 'the sequence ' || sequence_name FROM duckdb_sequences()"
                 ).fetchall()
         except (duckdb.Error, ValueError) as error:
             if "lock" in str(error).partition(":")[2][:30].lower():
@@ -270,7 +274,7 @@ class Database(_Destination):
             raise self._foreign("is no export") from error
         self._check_format(number)
         if added := sorted({name for (name,) in held} - {*tables, MANIFEST}):
-            raise self._foreign(f"has the table {added[0]}")
+            raise self._foreign(f"holds {added[0]}")
 
     def publish(self, contents: Contents) -> None:
         import pyarrow.parquet as pq

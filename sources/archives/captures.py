@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 import pyarrow as pa
 from httpx import DecodingError
 
-from sources.archives.warc import MAX_HEADER, Headers, Record, split_head
+from sources.archives.warc import CAPTURES, MAX_HEADER, Headers, Record, split_head
 from sources.web import urls
 from sources.web.transport import TooLarge, inflate
 
@@ -42,7 +42,7 @@ class Selection:
 
     def wanted(self, headers: Headers) -> int:
         """How many bytes of the record to keep."""
-        if headers["warc-type"].lower() not in ("response", "resource", "revisit"):
+        if headers["warc-type"].lower() not in CAPTURES:
             return 0
         url = address(headers.get("warc-target-uri", ""))
         is_wanted = urls.is_web(url) and (not self.patterns or urls.matches(url, self.patterns))

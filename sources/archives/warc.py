@@ -19,9 +19,14 @@ Headers: TypeAlias = dict[str, str]
 """By name in lower case."""
 
 MAX_HEADER = 2**18
+CAPTURES = ("response", "resource", "revisit")
+"""The types of record that can stand for a page."""
 _GZIP = re.compile(rb"\x1f\x8b\x08")
 _PLAIN = re.compile(rb"WARC/[01]\.\d+\r?\n[\w-]+:")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
+_LENGTH = re.compile(r"[0-9]{1,18}")
+_TYPE = re.compile(r"[\w-]+", re.ASCII)
+_URI = re.compile(r"<?(?:https?://|(?!https?:)[a-z][a-z0-9+.-]*:)", re.IGNORECASE)
 _READ, _INFLATE, _SEARCH = 2**14, 2**20, 2**16
 
 
@@ -148,8 +153,11 @@ def _head(stream: _Stream) -> tuple[Headers, int]:
         raise _Damaged("the record's header has no end")
     _, headers, size = head
     length = headers.get("content-length", "")
-    if not re.fullmatch(r"[0-9]{1,18}", length) or "warc-type" not in headers:
+    kind = headers.get("warc-type", "")
+    if not _LENGTH.fullmatch(length) or not _TYPE.fullmatch(kind):
         raise _Damaged("the record's header lacks its length or type")
+    if kind.lower() in CAPTURES and not _URI.match(headers.get("warc-target-uri", "")):
+        raise _Damaged("the record's header lacks its address")
     stream.take(size, 0)
     return headers, int(length)
 

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 from urllib.parse import quote, urlencode
 
-from sources.config.model import FormPages, NextNumber, PostPages, SitemapPages
+from sources.config.model import FormPages, NextNumber, PostPages, SitemapPages, WarcPages
 from sources.config.registration import paging_placeholder
 from sources.config.templates import addresses, fill, fill_json, placeholders
 from sources.crawl.chain import Chain, Start
@@ -29,8 +29,12 @@ def jobs_of(site: Site, seed: Seed) -> Iterator[Job]:
     config = site.source.config
     if seed.url is not None:
         return iter([_followed(site, seed, seed.url)])
-    jobs = (job for address in addresses(config.pages) for job in _configured(site, seed, address))
-    return islice(_at_least_one(site, seed, jobs), config.max_pages) if config.next is None else jobs
+    jobs: Iterator[Job] = (
+        job for address in addresses(config.pages) for job in _configured(site, seed, address)
+    )
+    if isinstance(config.pages, list | WarcPages):
+        jobs = _at_least_one(site, seed, jobs)
+    return islice(jobs, config.max_pages) if config.next is None else jobs
 
 
 def _at_least_one(site: Site, seed: Seed, jobs: Iterator[Job]) -> Iterator[Job]:
@@ -40,7 +44,7 @@ def _at_least_one(site: Site, seed: Seed, jobs: Iterator[Job]) -> Iterator[Job]:
         remark = job.outcome if isinstance(job, Settled) else None
         found = found or not isinstance(remark, Problem) or remark.kind == "missing"
         yield job
-    if not found and any(map(site.source.is_archive, addresses(site.source.config.pages))):
+    if not found:
         yield unmatched(site.source, seed)
 
 

@@ -12,7 +12,8 @@ def record(url, body, *headers, status="200 OK", kind="response", gzip=True, war
     body = body.encode() if isinstance(body, str) else body
     if not any(each.startswith("Content-Type") for each in headers):
         headers = ("Content-Type: text/html", *headers)
-    head = "".join(f"{line}\r\n" for line in (f"HTTP/1.1 {status}", *headers, ""))
+    first = "GET / HTTP/1.1" if kind == "request" else f"HTTP/1.1 {status}"
+    head = "".join(f"{line}\r\n" for line in (first, *headers, ""))
     block = body if kind == "resource" else head.encode() + body
     writer = WARCWriter(out := BytesIO(), gzip=gzip)
     writer.write_record(
