@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sources.extraction import WrapperExtractor
 from sources.health.advice import repair_command
 from sources.problems import DriftError, Problem
-from wrappers.drift.verdict import Fault, quoted
+from wrappers.drift.verdict import Fault
 from wrappers.drift.watch import Cleared, Watch
 from wrappers.tree import NodePath
 
@@ -96,16 +96,16 @@ class Monitor:
     def _close(self, group: Group) -> None:
         verdict = self._watches.pop(group).verdict()
         for odd in verdict.oddities:
-            message = f"{odd.field} {odd.reason}: {quoted(odd.new or odd.shown)}."
-            self._report(Problem(odd.page, self._source.name, odd.field, "odd", message))
+            self._report(Problem(odd.page, self._source.name, odd.field, "odd", odd.summary()))
         if faults := verdict.faults:
             self._fail(DriftError(self._message(group, faults), "drift", faults[0].page, faults[0].field))
 
     def _message(self, group: Group, faults: Collection[Fault]) -> str:
         pages = ", ".join(dict.fromkeys(fault.page for fault in faults))
+        which = f" ({group})" if any(group) else ""
         return "\n".join(
             (
-                f"The wrapper of {self._source.name} no longer fits its pages{f' ({group})' if any(group) else ''}.",
+                f"The wrapper of {self._source.name} no longer fits its pages{which}.",
                 *(f"  {line}" for fault in faults for line in fault.lines()),
                 f"See {pages}",
                 f"To repair it, run: {repair_command(self._source)}",

@@ -43,9 +43,8 @@ def second_opinion(wrapper: Wrapper, text: str, names: Collection[str]) -> dict[
         if path[0] not in names or any(path[:depth] in objections for depth in range(len(path))):
             continue
         if isinstance(node, ListNode):
-            lead = max(
-                (leaf for leaf in fields if leaf[: len(path)] == path), key=lambda leaf: len(shown[leaf])
-            )
+            leaves = [leaf for leaf in fields if leaf[: len(path)] == path]
+            lead = max(leaves, key=lambda leaf: (bool(shown[leaf]), -len(leaf), len(shown[leaf])))
             rows = [
                 sum(len(each or ()) for each in values_at(wrapper.nodes, r, path)) for r in (record, found)
             ]

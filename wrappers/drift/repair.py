@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from wrappers.drift.changes import Change, changes_of
 from wrappers.drift.check import check, page_fault
 from wrappers.drift.finding import Finder
 from wrappers.drift.labelling import Proposal, propose
@@ -16,8 +17,7 @@ from wrappers.drift.verdict import Verdict
 from wrappers.errors import ExampleError, SkiptoError
 from wrappers.example import Example
 from wrappers.induction.learner import MAX_LABELLED_SIZE, learn_wrapper
-from wrappers.rules.notation import describe
-from wrappers.tree import Field, ListNode, Node, NodePath, Record, dotted, values_at, walk
+from wrappers.tree import Field, Node, NodePath, Record, values_at, walk
 from wrappers.wrapper import Wrapper
 
 MAX_PAGES = 60
@@ -29,19 +29,6 @@ _ROUNDS = 3
 
 class RepairError(SkiptoError):
     """A wrapper needs no repair, or cannot be repaired without a label."""
-
-
-@dataclass(frozen=True)
-class Change:
-    """One node, before and after. `old` are values from when it was learned."""
-
-    field: str
-    path: NodePath
-    old_rule: tuple[str, ...]
-    new_rule: tuple[str, ...]
-    old: tuple[str, ...]
-    new: tuple[str, ...]
-    reads_old_pages: bool
 
 
 @dataclass(frozen=True)
@@ -121,7 +108,7 @@ def repair(
     }
     if unsure:
         return Repair(verdict, unsure=tuple(unsure.items()), examples=examples)
-    return Repair(verdict, mended, tuple(_changes(wrapper, mended, texts, kept)), examples=examples)
+    return Repair(verdict, mended, tuple(changes_of(wrapper, mended, studied, kept)), examples=examples)
 
 
 def _filled(wrapper: Wrapper, record: Record) -> int:
@@ -270,25 +257,3 @@ def _blended(new: Trace, old: Trace | None) -> Trace:
         lengths=(min(lengths), max(lengths)) if lengths else (),
         distinct=max(new.distinct, old.distinct),
     )
-
-
-def _changes(old: Wrapper, new: Wrapper, texts: Sequence[str], kept: set[str]) -> Iterable[Change]:
-    def rule(node: Node) -> tuple[str, ...]:
-        items = describe(node.items, old.wildcards) if isinstance(node, ListNode) else []
-        return (*describe(node.rule, old.wildcards), *(f"items: {line}" for line in items))
-
-    records = [new.extract(text) for text in texts[:_STUDIED]]
-    changed = {node.name for node in new.nodes if node not in old.nodes}
-    for (path, was), (_, now) in zip(walk(old.nodes), walk(new.nodes), strict=True):
-        if path[0] not in changed:
-            continue
-        trace = old.profile.traces.get(path, Trace())
-        held = [value for record in records for value in values_at(new.nodes, record, path) if value]
-        if isinstance(now, Field):
-            before, after = trace.samples[:3], tuple(dict.fromkeys(held))[:3]
-        else:
-            before, after = (
-                (f"{trace.rows} rows",),
-                tuple(dict.fromkeys(f"{len(rows)} rows" for rows in held))[:3],
-            )
-        yield Change(dotted(old.nodes, path), path, rule(was), rule(now), before, after, path[0] in kept)

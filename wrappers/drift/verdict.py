@@ -40,6 +40,9 @@ class Fault:
             ),
         ]
 
+    def summary(self) -> str:
+        return f"{self.field} {self.reason}: {quoted(self.new or self.shown)}."
+
     def as_json(self) -> dict[str, Any]:
         return {
             name: getattr(self, name) for name in ("field", "kind", "page", "reason", "old", "new", "shown")

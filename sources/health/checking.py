@@ -1,0 +1,98 @@
+"""Checking a registered source on a fresh sample of its pages."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sources.catalog import Catalog
+from sources.extraction import WrapperExtractor
+from sources.health.monitor import Group, onward_of
+from sources.health.probing import Probe, Sampled
+from sources.opening import Opened
+from sources.problems import Cancelled
+from sources.schema import Source
+from wrappers.drift.check import check
+from wrappers.drift.verdict import Fault, Verdict
+from wrappers.errors import SkiptoError
+from wrappers.wrapper import Wrapper
+
+
+@dataclass(frozen=True)
+class Health:
+    """`failed` means that pages could not be read; `skipped`, that there was nothing to check."""
+
+    source: str
+    status: Literal["healthy", "broken", "failed", "skipped"]
+    note: str = ""
+    pages: tuple[Sampled, ...] = ()
+    faults: tuple[Fault, ...] = ()
+    oddities: tuple[Fault, ...] = ()
+    groups: tuple[Group, ...] = ()
+    """The hosts and listed inputs that are broken."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "status": self.status,
+            "note": self.note,
+            "pages": len(self.pages),
+            "faults": [fault.as_json() for fault in self.faults],
+            "oddities": [fault.as_json() for fault in self.oddities],
+        }
+
+
+def check_source(catalog: Catalog, source: Source, progress: Callable[[str], None] | None = None) -> Health:
+    (health,) = check_sources(catalog, [source], progress)
+    return health
+
+
+def check_sources(
+    catalog: Catalog, sources: Iterable[Source], progress: Callable[[str], None] | None = None
+) -> Iterator[Health]:
+    """One source's failure does not keep the others from being checked."""
+    with Probe(catalog, progress) as probe:
+        for source in sources:
+            try:
+                yield _health(probe, source)
+            except Cancelled:
+                raise
+            except SkiptoError as error:
+                yield Health(source.name, "failed", str(error))
+
+
+def _health(probe: Probe, source: Source) -> Health:
+    if source.config.file is not None:
+        return Health(source.name, "skipped", "A data file has no wrapper.")
+    sample = probe.sample(source)
+    trouble = str(sample.errors[0]) if sample.errors else ""
+    if not sample.pages:
+        return Health(source.name, "failed" if trouble else "skipped", trouble or sample.lack)
+    return judged(probe.catalog.open(source), sample.pages, trouble)
+
+
+def judged(opened: Opened, pages: Sequence[Sampled], trouble: str = "") -> Health:
+    """`trouble` says why some other page could not be read."""
+    name, extractor = opened.source.name, opened.extractor
+    verdicts = _verdicts(opened, extractor.wrapper, pages) if isinstance(extractor, WrapperExtractor) else {}
+    every = [fault for verdict in verdicts.values() for fault in verdict.faults]
+    oddities = tuple(odd for verdict in verdicts.values() for odd in verdict.oddities)
+    groups = tuple(g for g, verdict in verdicts.items() if any(f.kind != "blocked" for f in verdict.faults))
+    if groups:
+        faults = {fault.path: fault for fault in reversed(every) if fault.kind != "blocked"}
+        some = "; ".join(map(str, groups[:5])) + "; ..." * (len(groups) > 5)
+        note = f"Only these have changed: {some}." if len(groups) < len(verdicts) else ""
+        return Health(name, "broken", note, tuple(pages), tuple(faults.values())[::-1], oddities, groups)
+    if every:
+        trouble = f"{every[0].lines()[0]}. Set `headers` or a lower `rate` under `http:`."
+    return Health(name, "failed" if trouble else "healthy", trouble, tuple(pages), (), oddities)
+
+
+def _verdicts(opened: Opened, wrapper: Wrapper, pages: Iterable[Sampled]) -> dict[Group, Verdict]:
+    """Judge each host and listed input on its own."""
+    groups: dict[Group, list[tuple[str, str]]] = defaultdict(list)
+    for page in pages:
+        groups[page.group].append((page.url, page.text))
+    return {group: check(wrapper, own, onward_of(opened)) for group, own in groups.items()}
