@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import ConfigDict, validate_call
 
 from agent.studio.files.project import Project
+from agent.studio.health.checkups import Checkups
 from agent.studio.labelling import actions, gathering, registering
 from agent.studio.labelling.view import bench_view
 from agent.studio.provenance import find_origin, origin_view
@@ -24,6 +25,7 @@ class Commands:
         self.frames = Frames()
         self.queries = queries = Queries(project)
         self._workshop = workshop = Workshop(project)
+        self._checkups = checkups = Checkups(project, self.frames)
         on_bench: dict[str, Command] = {
             "view": workshop.refresh,
             "add-field": actions.add_field,
@@ -52,7 +54,7 @@ class Commands:
             "follow": workshop.follow,
         }
         others: dict[str, Command] = {
-            "overview": workshop.overview,
+            "overview": self._overview,
             "start": workshop.start,
             "discard": workshop.discard,
             "upload-folder": project.upload_folder,
@@ -67,6 +69,10 @@ class Commands:
             "download": queries.download,
             "origin": self._origin,
             "label-origin": self._label_origin,
+            "check": checkups.check,
+            "offer-repair": checkups.offer,
+            "correct-repair": checkups.correct,
+            "accept-repair": checkups.accept,
         }
         others |= {name: self._showing_bench(_checked(action)) for name, action in on_bench.items()}
         self.by_name: dict[str, Command] = {name: _checked(command) for name, command in others.items()}
@@ -87,6 +93,12 @@ class Commands:
                 return bench_view(bench, self.frames, styled=styled)
 
         return command
+
+    def _overview(self) -> dict[str, Any]:
+        overview, healths = self._workshop.overview(), self._checkups.known()
+        for source in overview["sources"]:
+            source["health"] = healths.get(source["name"])
+        return overview
 
     def _gather(self, source: str) -> str:
         return gathering.gather(self._workshop.bench(source))

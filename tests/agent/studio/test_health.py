@@ -1,0 +1,71 @@
+"""Checking a changed site, and accepting or correcting its repair."""
+
+import re
+
+import pytest
+
+from tests.agent.drift.shop import GOODS, Shop, learn_into
+from tests.sources.loopback import Loopback
+
+ITEMS = "SELECT title, maker, weight FROM item ORDER BY ALL"
+TRUE_ITEMS = sorted((each["title"], each["maker"], each["weight"]) for each in GOODS["garden"])
+
+
+@pytest.fixture
+def shop(folder, monkeypatch):
+    learn_into(folder)
+    monkeypatch.chdir(folder)
+    with Loopback({"*": lambda hit: shop.serve(hit)}) as site:
+        shop = Shop(site)
+        shop.register(aisles=["garden"])
+        yield shop
+
+
+def as_a_table(text):
+    return re.sub(
+        r'<ul class="facts">.*?"by">(.*?)</b>.*?"mass">(.*?)</b></li></ul>',
+        r"<table><tr><th>Weight</th><td>\2</td></tr><tr><th>Maker</th><td>\1</td></tr></table>",
+        text,
+    )
+
+
+def seller(text):
+    return f"<p>Sold by <em>{re.search('<h1>(.*?)</h1>', text)[1]} Trading</em></p>"
+
+
+def card(user, name):
+    return user.page.get_by_role("article", name=name)
+
+
+def test_a_redesign_is_found_and_repaired(shop, user, folder):
+    old = (folder / "item.wrapper.yaml").read_bytes()
+    user.press("Query", "link")
+    assert user.run(ITEMS) == TRUE_ITEMS
+    shop.change(as_a_table, "/item/")
+    user.press("Sources", "link")
+    user.press("Check all")
+    assert "healthy" in card(user, "aisle").inner_text()
+    assert "broken" in card(user, "item").inner_text()
+    assert card(user, "item").locator(".fault b").all_inner_texts() == ["maker", "weight"]
+
+    user.press("Repair item", "link")
+    user.page.get_by_text("Every field was found again").wait_for()
+    user.press("Accept the repair")
+    card(user, "item").get_by_text("healthy").wait_for()
+    assert (folder / "item.wrapper.old-1.yaml").read_bytes() == old
+    user.press("Query", "link")
+    assert user.run(ITEMS) == TRUE_ITEMS
+
+
+def test_a_repair_is_corrected_by_pointing(shop, user):
+    shop.change(lambda text: as_a_table(text).replace("</table>", f"</table>{seller(text)}"), "/item/")
+    user.page.reload()
+    user.press("Check item")
+    user.press("Repair item", "link")
+    user.press("Point at maker")
+    user.label(lambda: user.click("Trading"))
+    user.page.get_by_role("region", name="maker").get_by_text("Trading").first.wait_for()
+    user.press("Accept the repair")
+    card(user, "item").get_by_text("healthy").wait_for()
+    user.press("Query", "link")
+    assert user.run(ITEMS) == [(title, f"{title} Trading", weight) for title, _, weight in TRUE_ITEMS]
