@@ -15,7 +15,12 @@ from agent.demo.project import Project, running
 @click.command()
 @click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
 @click.option("--serve", is_flag=True, help="Only run the two sites, until Ctrl-C.")
-def command(folder: Path | None, serve: bool) -> None:
+@click.option(
+    "--drift",
+    is_flag=True,
+    help="Redesign one site, notice it and repair it. With --serve, only redesign it.",
+)
+def command(folder: Path | None, serve: bool, drift: bool) -> None:
     """Serve two restaurant sites on this machine, learn both, and answer a question that needs both.
 
     With FOLDER, a project is left there to play with. One that is there already is used as it is.
@@ -23,13 +28,15 @@ def command(folder: Path | None, serve: bool) -> None:
     with ExitStack() as stack:
         place = folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="skipto-demo-")))
         project = stack.enter_context(running(place))
-        if serve:
-            _serve(project)
-            return
-
+        from agent.demo.redesign import drift_tour, redesign
         from agent.demo.tour import tour
 
-        for paragraph in tour(project, progress):
+        if serve:
+            if drift:
+                redesign(project)
+            _serve(project)
+            return
+        for paragraph in (drift_tour if drift else tour)(project, progress):
             show(f"{paragraph}\n")
     say(_next_steps(folder))
 

@@ -18,10 +18,10 @@ _SOURCES = {
     "listing": "the weekly's listing",
 }
 _RULE_COLUMN = 20
-_Progress = Callable[[], AbstractContextManager[Callable[[str], None]]]
+Progress = Callable[[], AbstractContextManager[Callable[[str], None]]]
 
 
-def tour(project: Project, progress: _Progress) -> Iterator[str]:
+def tour(project: Project, progress: Progress) -> Iterator[str]:
     """Yield each paragraph of the demo as soon as it is ready."""
     guide, listing = project.servers["guide"].url, project.servers["listing"].url
     yield (
@@ -40,12 +40,12 @@ def tour(project: Project, progress: _Progress) -> Iterator[str]:
             yield f"  {name}: {what}, from {examples.name}\n{rules}"
 
         yield "2. The sites are now tables. One query joins them, although they spell names differently."
-        yield from _answer(agent, project, "seafood.sql", progress)
+        yield from _asked(agent, question(project, "seafood.sql"), progress)
         all_pages = project.pages_served()
         yield f"  That read {all_pages} pages: to match names across the sites, a link compares them all."
 
         yield "3. A query without the link fetches only what it needs."
-        yield from _answer(agent, project, "thai.sql", progress)
+        yield from _asked(agent, question(project, "thai.sql"), progress)
         few_pages = project.pages_served() - all_pages
         yield f"  That read {few_pages} pages: one search, and the reviews that passed the filter."
 
@@ -62,12 +62,19 @@ def _rules(nodes: tuple[Node, ...], margin: str) -> Iterator[str]:
             yield from _rules(node.children, f"{margin}  ")
 
 
-def _answer(agent: Agent, project: Project, file: str, progress: _Progress) -> Iterator[str]:
+def _asked(agent: Agent, sql: str, progress: Progress) -> Iterator[str]:
+    yield indent(sql.strip(), "  ")
+    yield answer(agent, sql, progress)
+
+
+def question(project: Project, file: str) -> str:
     try:
-        sql = (project.folder / file).read_text(encoding="utf-8-sig")
+        return (project.folder / file).read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
         raise DemoError(f"Cannot read {project.folder / file}. Give the demo a new folder.") from error
-    yield indent(sql.strip(), "  ")
+
+
+def answer(agent: Agent, sql: str, progress: Progress) -> str:
     with progress() as report:
         result = agent.query(sql, refresh=True, progress=report)  # stored pages would hide what it costs
-    yield indent(tabulated(result.columns, result.fetchall()).rstrip(), "  ")
+    return indent(tabulated(result.columns, result.fetchall()).rstrip(), "  ")

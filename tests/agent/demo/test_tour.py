@@ -150,3 +150,11 @@ def default_interrupt():
 def test_a_page_that_the_guide_lacks_is_a_404(path):
     with SiteServer(guide.page) as server:
         assert httpx.get(server.url + path, trust_env=False).status_code == 404
+
+
+def test_the_drift_demo_fails_then_repairs_and_gives_the_same_answer(tmp_path):
+    output = skipto("demo", tmp_path, "--drift").stdout
+    before, after = printed_tables(output)
+    assert sorted(before) == sorted(after) == sorted(expected())
+    assert re.search(r"no longer fits.*skipto repair -c .* listing.*SkipInto\(<article", output, re.DOTALL)
+    assert "repaired already" in skipto("demo", tmp_path, "--drift", code=1).stderr
