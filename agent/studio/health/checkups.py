@@ -5,9 +5,6 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from sources.health.checking import Health, check_source
-from sources.health.mending import accept_repair, propose_repair
-
 from agent.studio.errors import StudioError
 from agent.studio.files.project import Project
 from agent.studio.health.corrections import Corrections
@@ -17,7 +14,8 @@ from agent.studio.labelling.places import Pick, Places
 from agent.studio.labelling.view import tables_of
 from agent.studio.showing.frames import Frames
 from sources.catalog import Catalog
-from sources.extraction import WrapperExtractor
+from sources.health.checking import Health, check_source
+from sources.health.mending import accept_repair, has_stale_pages, propose_repair, wrapper_of
 from sources.schema import Source
 from sources.training import wrapper_path
 from sources.web.urls import is_web
@@ -82,7 +80,7 @@ class Checkups:
                     )
                 catalog, source = self._source(name)
                 repair = propose_repair(catalog, source, health)
-                self._offers[name] = _Offer(health, _wrapper(catalog, source), repair)
+                self._offers[name] = _Offer(health, wrapper_of(catalog.open(source)), repair)
             return self._view(self._offers[name], page)
 
     def correct(self, name: str, page: int, path: NodePath, pick: Pick) -> dict[str, Any]:
@@ -102,8 +100,8 @@ class Checkups:
             self._offers[name] = replace(offer, repair=repair, corrections=corrections)
             return self._view(self._offers[name], page)
 
-    def accept(self, name: str) -> str:
-        """Write the repaired wrapper, and return where the old one is kept."""
+    def accept(self, name: str) -> dict[str, Any]:
+        """Write the repaired wrapper. Say where the old one is kept, and if stored pages no longer read."""
         with self._lock:
             offer = self._offer(name)
             catalog, source = self._source(name)
@@ -111,14 +109,15 @@ class Checkups:
                 raise StudioError("This repair is not finished. Point at the fields that need a label.")
             path = self._project.path(source.config.examples or source.config.wrapper or "")
             self._project.inside(wrapper_path(path) if source.config.examples else path)
-            if _wrapper(catalog, source) != offer.old:
+            if wrapper_of(catalog.open(source)) != offer.old:
                 del self._offers[name], self._healths[name]
                 raise StudioError(
                     f"The wrapper of {name} changed meanwhile, and is left as it is. Check it again."
                 )
             _, kept = accept_repair(catalog, source, offer.repair)
             del self._offers[name], self._healths[name]
-            return self._project.name_of(kept)
+            is_stale = has_stale_pages(catalog, source, offer.repair.wrapper)
+            return {"kept": self._project.name_of(kept), "isStale": is_stale}
 
     def _source(self, name: str) -> tuple[Catalog, Source]:
         catalog = self._project.catalog()
@@ -152,13 +151,6 @@ class Checkups:
             "isReady": repair.wrapper is not None,
             "isCorrected": bool(offer.corrections),
         }
-
-
-def _wrapper(catalog: Catalog, source: Source) -> Wrapper:
-    extractor = catalog.open(source).extractor
-    if not isinstance(extractor, WrapperExtractor):
-        raise StudioError(f"{source.name} has no wrapper to repair.")
-    return extractor.wrapper
 
 
 def _health_view(health: Health) -> dict[str, Any]:

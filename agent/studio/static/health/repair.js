@@ -46,8 +46,10 @@ export function repairScreen(name) {
   }
 
   async function accept() {
-    const kept = await busy("Saving", call("accept-repair", { name }));
-    addEventListener("hashchange", () => inform(`Repaired \`${name}\`. The old wrapper is kept as \`${kept}\`.`), { once: true });
+    const { kept, isStale } = await busy("Saving", call("accept-repair", { name }));
+    const advice = isStale ? " Stored pages have the old design, so tick “Fetch again” for the next query." : "";
+    const text = `Repaired \`${name}\`. The old wrapper is kept as \`${kept}\`.${advice}`;
+    addEventListener("hashchange", () => inform(text), { once: true });
     location.hash = `sources/${encodeURIComponent(name)}`;
   }
 
