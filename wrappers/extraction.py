@@ -5,16 +5,20 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from itertools import repeat, starmap
+from itertools import compress, repeat, starmap, zip_longest
 from typing import Any, TypeAlias, TypeVar
 
 from wrappers.rules.apply import Region, first, iterate, regions
-from wrappers.rules.compiled import Place, RawPage, Reader, compile_field, compile_items
+from wrappers.rules.compiled import Place, RawPage, Reader, compile_field, compile_items, compile_sections
+from wrappers.rules.rows import Rows, has_shapes
+from wrappers.rules.shapes import is_attribute
 from wrappers.rules.shortcuts import Shortcut, shortcut
-from wrappers.text.visible import attribute_text, each_visible, visible
+from wrappers.rules.syntax import Rule
+from wrappers.text.visible import each_attribute_text, each_visible, visible
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record
 
 Leaf = TypeVar("Leaf")
+Columns: TypeAlias = list[list[Any]]
 Wanted: TypeAlias = Collection[NodePath] | None
 """The nodes to read, or None for all. A list is read if it or anything in it is named."""
 
@@ -60,9 +64,13 @@ def _is_wanted(node: Node, wanted: Wanted) -> bool:
     return wanted is None or any(path[0] == node.name for path in wanted)
 
 
+def _blank(node: Node) -> list[Any] | None:
+    return None if isinstance(node, Field) else []
+
+
 def _reader(node: Node, wanted: Wanted) -> Reader:
     if not _is_wanted(node, wanted):
-        return (lambda *_: None) if isinstance(node, Field) else (lambda *_: [])
+        return lambda *_: _blank(node)
     if isinstance(node, Field):
         return compile_field(node.rule)
     inside = None if wanted is None else [path[1:] for path in wanted if path[0] == node.name and path[1:]]
@@ -70,23 +78,75 @@ def _reader(node: Node, wanted: Wanted) -> Reader:
 
 
 def _list_reader(node: ListNode, wanted: Wanted) -> Reader:
-    """Read a list by columns. One match on each item tries the shortcuts of all its fields."""
-    find_items, names = compile_items(node.rule, node.items), [child.name for child in node.children]
-    shortcuts = [_shortcut(child) if _is_wanted(child, wanted) else None for child in node.children]
-    match: Any = re.compile("".join(f"(?:(?={one.pattern})|)" if one else "(){0}" for one in shortcuts)).match
-    readers = [_reader(child, wanted) for child in node.children]
+    """Read a list by columns: from the shapes of its items if it can, and else item by item."""
+    find_sections, find_items = compile_sections(node.rule), compile_items(node.items)
+    chosen = [child for child in node.children if _is_wanted(child, wanted)]
+    by_items = _item_reader(chosen, wanted)
+    by_shapes = _shape_reader(node.items, chosen, by_items)
     # Whether an item is a row can depend on the values that nobody wants.
-    witnesses = [_reader(child, [(child.name,)]) for child in node.children if not _is_wanted(child, wanted)]
+    witnesses = [_reader(child, [(child.name,)]) for child in node.children if child not in chosen]
 
     def read(page: RawPage, lo: int, hi: int, tag: int) -> list[Any]:
-        if not (items := find_items(page, lo, hi, tag)):
-            return []
+        sections = find_sections(page, lo, hi, tag)
+        columns = by_shapes(sections) if by_shapes else by_items(find_items(sections))
+        if any(map(all, columns)):
+            return _rows(node, chosen, columns, len(columns[0]))
+        kept = list(map(any, zip(*columns, strict=True)))
+        if witnesses:
+            pairs = zip_longest(kept, find_items(sections))
+            kept = [is_row or any(seen(*item) for seen in witnesses) for is_row, item in pairs]
+        return _rows(node, chosen, [list(compress(column, kept)) for column in columns], sum(kept))
+
+    return read
+
+
+def _rows(node: ListNode, chosen: list[Node], columns: Columns, count: int) -> list[Any]:
+    if node.plain and chosen:
+        return columns[0]
+    rows: list[Record] = [{} for _ in range(count)]
+    filled = {child.name: column for child, column in zip(chosen, columns, strict=True)}
+    for child in node.children:
+        name = child.name
+        for row, value in zip(rows, filled.get(name) or map(_blank, repeat(child)), strict=False):
+            row[name] = value
+    return [row[PLAIN] for row in rows] if node.plain else rows
+
+
+def _shape_reader(
+    items: Rule, children: list[Node], by_items: Callable[[list[Place]], Columns]
+) -> Callable[[list[Place]], Columns] | None:
+    rules = [child.rule for child in children]
+    if not children or not has_shapes(items) or any(isinstance(child, ListNode) for child in children):
+        return None
+    rows = Rows(items, rules)
+    cleaners = [each_attribute_text if is_attribute(rule) else each_visible for rule in rules]
+
+    def read(sections: list[Place]) -> Columns:
+        found, odd = rows.read(sections)
+        columns: Columns = [_or_none(clean(raw)) for clean, raw in zip(cleaners, found, strict=True)]
+        if odd:
+            for column, values in zip(columns, by_items(list(odd.values())), strict=True):
+                for row, value in zip(odd, values, strict=True):
+                    column[row] = value
+        return columns
+
+    return read
+
+
+def _or_none(texts: list[str]) -> list[Any]:
+    return texts if all(texts) else [text or None for text in texts]
+
+
+def _item_reader(children: list[Node], wanted: Wanted) -> Callable[[list[Place]], Columns]:
+    """One match on each item tries the shortcuts of all its fields."""
+    shortcuts, readers = list(map(_shortcut, children)), [_reader(child, wanted) for child in children]
+    match: Any = re.compile("".join(f"(?:(?={one.pattern})|)" if one else "(){0}" for one in shortcuts)).match
+
+    def read(items: list[Place]) -> Columns:
+        if not items:
+            return [[] for _ in children]
         found = zip(*[match(item.text, lo, hi).groups() for item, lo, hi, _ in items], strict=True)
-        rows = list(zip(*map(_column, shortcuts, readers, found, repeat(items)), strict=True))
-        if not all(map(any, rows)):
-            pairs = zip(rows, items, strict=True)
-            rows = [row for row, item in pairs if any(row) or any(seen(*item) for seen in witnesses)]
-        return [row[0] for row in rows] if node.plain else list(map(dict, map(zip, repeat(names), rows)))
+        return list(map(_column, shortcuts, readers, found, repeat(items)))
 
     return read
 
@@ -96,7 +156,7 @@ def _column(short: Shortcut | None, read: Reader, found: Sequence[Any], items: l
     if not short:
         return list(starmap(read, items))
     raw = [one or "" for one in found] if None in found else found
-    texts = list(map(attribute_text, raw)) if short.is_attribute else each_visible(raw)
+    texts = each_attribute_text(raw) if short.is_attribute else each_visible(raw)
     if all(texts):
         return texts
     triples = zip(found, texts, items, strict=True)

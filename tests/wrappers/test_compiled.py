@@ -9,6 +9,7 @@ import re
 import pytest
 
 from wrappers.extraction import Extractor, read_record
+from wrappers.rules import rows
 from wrappers.rules.apply import Region, first, iterate, regions, whole
 from wrappers.rules.compiled import RawPage
 from wrappers.rules.interpreted import TokenPage
@@ -16,7 +17,7 @@ from wrappers.rules.notation import read_steps, write_steps
 from wrappers.rules.shortcuts import shortcut
 from wrappers.rules.syntax import END_OPS, START_OPS, WHOLE, Disjunct, Op, Step, Tag, Wildcard
 from wrappers.rules.terminals import BUILT_IN, SPACES, user_wildcards
-from wrappers.text import enclosure
+from wrappers.text import enclosure, leaps
 from wrappers.text.markup import BLOCKS, MARKUP, TOKEN, attribute_reader, attributes, tag_name
 from wrappers.text.visible import attribute_text, each_visible, visible
 from wrappers.tree import PLAIN, Field, ListNode, walk
@@ -36,6 +37,7 @@ PIECES = [
     *['<script>{"pr\\u0069ce": 7}</script>', "<script>a={'pric\\e':[1]}</script>", "&#65", "&#x41;"],
     *["<script href=9>b</script>", "<div class=x class=price>", '<div x="class=price" class="prices">'],
     *["<a href = 4>", '<a href="5"title=6>', "<a/href=7>", '<a href=8= "x>">', "<div class='new\tprice'/>"],
+    *['<script x="</script>">', "<style x='</style>'>", "!"],
     *["<a title='{\"price\": 5}'>", "<style>.price{}</style>", "<script>'<div class=price>'</script>"],
 ]
 TIDY = [piece for piece in PIECES if "<" not in piece or (MARKUP.match(piece + "<b>") or [""])[0] == piece]
@@ -138,8 +140,8 @@ def blanked(nodes, record, wanted, above=()):
         if not any(one[: len(path)] == path for one in wanted):
             held = None if isinstance(node, Field) else []
         elif isinstance(node, ListNode):
-            rows = [blanked(node.children, {PLAIN: r} if node.plain else r, wanted, path) for r in held]
-            held = [row[PLAIN] for row in rows] if node.plain else rows
+            each = [blanked(node.children, {PLAIN: r} if node.plain else r, wanted, path) for r in held]
+            held = [row[PLAIN] for row in each] if node.plain else each
         kept[node.name] = held
     return kept
 
@@ -147,13 +149,14 @@ def blanked(nodes, record, wanted, above=()):
 @pytest.fixture(params=SEEDS)
 def seed(request, monkeypatch):
     """Every other seed takes the proof for long ways on these short pages too."""
+    monkeypatch.setattr(rows, "_SAMPLE_EVERY", 1)
     if request.param % 2:
         monkeypatch.setattr(enclosure, "_SHORT_WAY", 0)
     return request.param
 
 
 def test_compiled_trees_agree_with_the_interpreter_in_whole_and_in_part(seed):
-    rng, rows = random.Random(seed), 0
+    rng, count = random.Random(seed), 0
     for _ in range(40):
         sample = some_page(rng)
         nodes = some_nodes(rng, whole(TokenPage(sample)))
@@ -163,8 +166,41 @@ def test_compiled_trees_agree_with_the_interpreter_in_whole_and_in_part(seed):
             expected = interpret(nodes, text)
             assert everything(text) == expected, (text, nodes)
             assert part(text) == blanked(nodes, expected, wanted), (text, nodes, wanted)
-            rows += sum(len(held) for held in expected.values() if isinstance(held, list))
-    assert rows > 100
+            count += sum(len(held) for held in expected.values() if isinstance(held, list))
+    assert count > 100
+
+
+def some_list(rng):
+    """Give a list of fields, and an item in which they find something."""
+    tag = rng.choice(["b", "p", "li", "td", "div", "a"])
+    few = [piece for piece in rng.sample(TIDY, 14) if tag_name(piece) != tag]
+    body = "".join(rng.choices([*few, " ", "12", '<a href="/x">', "</a>"], k=rng.randint(1, 12)))
+    sample = f"<{tag}>{body}{rng.choice(['', f'</{tag}>'])}{rng.choice(['', ' ', *few])}"
+    start = (Step(rng.choice(START_OPS[:3]), (Tag(tag),)),)
+    items = (Disjunct(start, (some_step(rng, END_OPS[2:4]),) * (rng.random() < 0.2)),)
+    item = next(iterate(items, whole(TokenPage(sample))))
+    fields = tuple(Field(f"n{n}", fitting_rule(rng, item)) for n in range(rng.randint(1, 3)))
+    return ListNode("rows", fields, False, WHOLE, WHOLE * (rng.random() < 0.2) + items), sample
+
+
+def test_items_that_fit_a_shape_read_as_the_interpreter_reads_them(seed, monkeypatch):
+    rng, read, fitted = random.Random(seed), rows.Rows.read, []
+
+    def counting(self, sections):
+        columns, odd = read(self, sections)
+        fitted.append(len(columns[0]) - len(odd))
+        return columns, odd
+
+    monkeypatch.setattr(rows.Rows, "read", counting)
+    for _ in range(60):
+        node, sample = some_list(rng)
+        extract = Extractor((node,))
+        for _ in range(25):
+            at, piece = rng.randint(0, len(sample)), rng.choice(PIECES)
+            changed = sample[:at] + piece + sample[at + rng.choice([0, 0, 1, 2, 3]) :]
+            text = sample + changed + sample * rng.randint(0, 2)
+            assert extract(text) == interpret((node,), text), (text, node)
+    assert sum(fitted) > 300
 
 
 def test_a_shortcut_that_matches_is_right(seed):
@@ -202,6 +238,17 @@ def test_what_hides_an_angle_bracket_is_found_in_any_order(seed):
         for angle in rng.sample(angles, min(20, len(angles))):
             lo = rng.choice([at for at in between if at <= angle])
             assert page.outermost(lo, angle) == holder.get(angle, angle), (text, lo, angle)
+
+
+def test_a_search_by_leaps_finds_what_a_plain_one_does(seed, monkeypatch):
+    rng = random.Random(seed)
+    for _ in range(300):
+        monkeypatch.setattr(leaps, "_CREDIT", rng.choice([1, 600, 6000]))
+        text = "".join(rng.choices(["Q", "aQ", "aQb", "a", "!", "<!", "<!--", "-"], k=rng.randint(0, 12)))
+        lo, hi = sorted(rng.choices(range(len(text) + 1), k=2))
+        assert leaps.last_comment(text, lo, hi) == text.rfind("<!--", lo, hi)
+        for needle in ("Qa", "aQb", "aaQ"):
+            assert leaps.finder(needle)(text, needle, lo, hi) == text.find(needle, lo, hi)
 
 
 def test_text_and_attributes_read_as_the_plain_definitions_do(seed):

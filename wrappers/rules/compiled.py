@@ -72,20 +72,30 @@ def compile_field(rule: Rule) -> Reader:
     return read
 
 
-def compile_items(rule: Rule, items: Rule) -> Callable[[RawPage, int, int, int], list[Place]]:
-    """Compile the way from a list's parent to its items."""
-    runs, iterate = [_chain(disjunct, _collect) for disjunct in rule], _iteration(items)
+def compile_sections(rule: Rule) -> Callable[[RawPage, int, int, int], list[Place]]:
+    """Compile the way from a list's parent to its sections."""
+    runs = [_chain(disjunct, _collect) for disjunct in rule]
 
     def read(page: RawPage, lo: int, hi: int, tag: int) -> list[Place]:
         sections: list[Place] = []
-        found: list[Place] = []
         for run in runs:
             run(page, lo, hi, tag, sections)
             if sections:
                 break
+        return sections
+
+    return read
+
+
+def compile_items(rule: Rule) -> Callable[[list[Place]], list[Place]]:
+    """Compile the way from a list's sections to their items."""
+    iterate = _iteration(rule)
+
+    def read(sections: list[Place]) -> list[Place]:
+        items: list[Place] = []
         for section in sections:
-            iterate(*section, found)
-        return found
+            iterate(*section, items)
+        return items
 
     return read
 

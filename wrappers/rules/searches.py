@@ -11,11 +11,12 @@ from functools import lru_cache
 from typing import TypeAlias, cast
 
 from wrappers.rules.apply import Match
-from wrappers.rules.shortcuts import sure_tag
+from wrappers.rules.patterns import passing, sure_tag, tags
 from wrappers.rules.syntax import Landmark, Tag, Terminal, Wildcard
 from wrappers.rules.terminals import SPACES, Test, acceptor, clue_of
 from wrappers.text.enclosure import Enclosures, open_quote
-from wrappers.text.markup import BLOCKS, HEADINGS, MARKUP, NAME_END, TOKEN, closing
+from wrappers.text.leaps import finder
+from wrappers.text.markup import BLOCKS, HEADINGS, MARKUP, NAME_END, TAG_REST, TOKEN, closing
 from wrappers.text.spelling import any_of
 
 Search: TypeAlias = Callable[[Enclosures, int, int], Match | None]
@@ -24,8 +25,10 @@ _Matcher: TypeAlias = Callable[[str, int], re.Match[str]]
 
 _next_token = cast("_Matcher", TOKEN.match)  # It matches everywhere.
 _markup_at = cast("_Matcher", MARKUP.match)  # Only called where markup begins.
-_TIDY_REST = r"""((?:[^<>=]++|="[^"<]*+"|='[^'<]*+'|=(?![\s"']))*+>)?"""
+_TIDY_REST = r"""(?:[^<>=]++|="[^"<]*+"|='[^'<]*+'|=(?![\s"']))*+>"""
 """The rest of most tags. It never passes a `<`, so a look-alike in a script costs no long scan."""
+_HIDER = "!--|[sS](?ai:cript|tyle)"
+_OFTEN_NESTED, _NESTED_LEVELS = ("div", "span"), 4
 _MIN_CLUE = 4
 _MAX_VERDICTS, _MAX_REMEMBERED_TAG = 128, 400
 
@@ -33,7 +36,7 @@ _MAX_VERDICTS, _MAX_REMEMBERED_TAG = 128, 400
 @lru_cache(maxsize=4096)
 def forward(landmark: Landmark) -> Search:
     """Compile the search for a landmark's first match."""
-    first = _token_search(landmark[0])
+    first = _token_search(*landmark[:2])
     return _followed(first, tuple(map(_test, landmark[1:]))) if len(landmark) > 1 else first
 
 
@@ -55,36 +58,55 @@ def backward(landmark: Landmark) -> Search:
 def closer(name: str) -> Closer:
     """Compile the search for where the open element of this name ends."""
     nesting, ending = closing(name)
-    next_bound = re.compile(f"<(/?{any_of(nesting | ending)}){NAME_END}").search
+    next_bound = re.compile(f"<(?:(/?{any_of(nesting | ending)}){NAME_END}|{_HIDER})").search
     deepens = {slash + one: 0 for one in ending for slash in ("", "/")}
     deepens |= dict.fromkeys(nesting, 1) | {f"/{one}": -1 for one in nesting}
+    nested = _whole_element(name)
 
     def close(page: Enclosures, lo: int, hi: int) -> int:
-        text, at, depth = page.text, lo, 0
-        while bound := next_bound(text, at, hi):
-            angle, at = bound.span()
-            if not page.open_from <= angle <= page.open_to and (start := page.outermost(lo, angle)) < angle:
-                lo = at = _markup_at(text, start).end()
-            elif (change := deepens.get(bound[1].lower())) is not None:
+        """It steps over each comment and script, so only a quoted value can hide what it finds."""
+        text, depth = page.text, 0
+        while bound := next_bound(text, lo, hi):
+            angle = start = bound.start()
+            if open_quote(text, lo, angle) >= 0:
+                start = page.outermost(lo, angle)
+            change = deepens.get(bound[1].lower()) if bound[1] and start == angle else None
+            if change == 1 and nested and (element := nested(text, angle, hi)):
+                lo = element.end()
+                continue
+            if change is not None:
                 if depth == 0 and change < 1:
                     return angle
-                lo, depth = angle, depth + change
-            else:
-                lo = angle
+                depth += change
+            lo = _markup_at(text, start).end()
         return hi
 
     return close
 
 
-def _token_search(terminal: Terminal) -> Search:
+def _whole_element(name: str) -> Callable[[str, int, int], re.Match[str] | None] | None:
+    """Compile a match for an element with a few levels of its own kind in it, if pages often nest it."""
+    if name not in _OFTEN_NESTED:
+        return None
+    start, end = (tags(frozenset({one})) + TAG_REST for one in (name, f"/{name}"))
+    flat = passing([], frozenset({name, f"/{name}"}))
+    element = start + flat + end
+    for _ in range(_NESTED_LEVELS):
+        element = f"{start}(?:{flat}(?:{element})?+)*+{end}"
+    return re.compile(element).match
+
+
+def _token_search(terminal: Terminal, following: Terminal | None = None) -> Search:
+    """Compile the search for a terminal. It may pass over those that `following` does not follow."""
     if isinstance(terminal, str):
         return _word_search(terminal)
     if isinstance(terminal, Tag):
         name = terminal.name.removeprefix("/")
         slash, clue = "/" * (name != terminal.name), clue_of(terminal)
-        head = _head(slash, [name])
         test = _test(terminal) if terminal.attributes or not name.isascii() else None
-        return _clue_search(clue, head, test) if test and len(clue) >= _MIN_CLUE else _tag_search(head, test)
+        if test and len(clue) >= _MIN_CLUE:
+            return _clue_search(clue, _head(slash, [name]), test)
+        return _tag_search(_head(slash, [name], following), test)
     if terminal in SPACES:
         return _space_search(SPACES[terminal])
     if terminal == Wildcard("BlockTag"):
@@ -94,10 +116,19 @@ def _token_search(terminal: Terminal) -> Search:
     return _wildcard_search(acceptor(terminal))
 
 
-def _head(slash: str, names: Collection[str]) -> re.Pattern[str]:
+def _head(slash: str, names: Collection[str], following: Terminal | None = None) -> re.Pattern[str]:
     """Match the start of a tag, and as group 1 its rest, if that is tidy and no content belongs to it."""
-    has_content = any(name in ("script", "style") or not name.isascii() for name in names)
-    return re.compile(f"<{slash}{any_of(names)}{NAME_END}{'' if has_content else _TIDY_REST}")
+    head = f"<{slash}{any_of(names)}{NAME_END}"
+    if any(name in ("script", "style") or not name.isascii() for name in names):
+        return re.compile(head)
+    if isinstance(following, Tag):
+        name = following.name.removeprefix("/")
+        ahead = f"</?{any_of([name])}"
+    elif isinstance(following, str):
+        ahead = re.escape(following)
+    else:
+        return re.compile(f"{head}({_TIDY_REST})?")
+    return re.compile(rf"{head}(?:({_TIDY_REST})(?=\s*+(?:{ahead}|&|<[!?]))|(?!{_TIDY_REST}))")
 
 
 def _test(terminal: Terminal) -> Test:
@@ -136,12 +167,12 @@ def _tag_search(head: re.Pattern[str], accepts: Test | None) -> Search:
 
 
 def _clue_search(clue: str, head: re.Pattern[str], accepts: Test) -> Search:
-    tag_at = head.match
+    tag_at, find = head.match, finder(clue)
 
     def search(page: Enclosures, lo: int, hi: int) -> Match | None:
         text = page.text
         at = unquoted = lo
-        while (hit := text.find(clue, at, hi)) >= 0:
+        while (hit := find(text, clue, at, hi)) >= 0:
             angle = text.rfind("<", at, hit + 1)
             tag = tag_at(text, angle) if angle >= 0 else None
             may_fit = tag and (not tag.lastindex or accepts(tag[0]))
@@ -164,9 +195,11 @@ def _clue_search(clue: str, head: re.Pattern[str], accepts: Test) -> Search:
 
 
 def _word_search(word: str) -> Search:
+    find = finder(word)
+
     def search(page: Enclosures, lo: int, hi: int) -> Match | None:
         text = page.text
-        while (hit := text.find(word, lo, hi)) >= 0:
+        while (hit := find(text, word, lo, hi)) >= 0:
             if (angle := text.rfind("<", lo, hit + 1)) >= 0:
                 lo = angle if page.open_from <= angle <= page.open_to else page.outermost(lo, angle)
                 if (markup := MARKUP.match(text, lo)) and (lo := markup.end()) > hit:

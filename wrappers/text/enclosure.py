@@ -7,13 +7,14 @@ Where neither holds, the markup is read exactly from the nearest place that is c
 
 import re
 
+from wrappers.text.leaps import last_comment
 from wrappers.text.markup import COMMENT, TAG
 
 _HIDING_MARKUP = re.compile(r"<(?:!--(?![^<>]*+(?<=--)>)|[sS](?ai:cript|tyle))").search
 _HIDING_VALUE = re.compile(r"""=\s*+(?:"[^"<]*+|'[^'<]*+)<""").search
 _HIDING_END = re.compile(r"-->|</[sS](?ai:cript|tyle)").search
 _LAST_RAW_TAG = re.compile(r"(?s).*<(/?)[sS](?ai:(cript)|tyle)").match
-_LAST_SCRIPT_TAG = re.compile(r"(?s).*<(/?)[sS](?ai:cript)").match
+_LAST_SCRIPT_TAG = re.compile(r"(?s).*<(/?)[sS](?ai:(cript))").match
 _MARKUP_OR_ANGLE = re.compile(f"{COMMENT}|{TAG}|<").finditer
 
 _SHORT_WAY = 512
@@ -109,11 +110,15 @@ def _retreat(text: str, lo: int, angle: int) -> int:
 def _opener(text: str, lo: int, angle: int) -> int:
     """Return where something that may hide `angle` begins, or -1."""
     raw = _LAST_RAW_TAG(text, lo, angle)
-    if raw and raw[1] and not raw[2]:  # </style> ends no script, but </script> ends a style sheet.
-        raw = _LAST_SCRIPT_TAG(text, lo, raw.end())
-    if raw and not raw[1]:
-        return raw.start(1) - 1
-    at = text.rfind("<!--", lo, angle)
+    while raw:
+        at = raw.start(1) - 1
+        if not raw[1]:
+            return at
+        if (quote := open_quote(text, lo, at)) >= 0:  # An end tag in a start tag's value ends nothing.
+            return quote
+        # </style> ends no script, but </script> ends a style sheet.
+        raw = None if raw[2] else _LAST_SCRIPT_TAG(text, lo, at)
+    at = last_comment(text, lo, angle)
     if at >= 0 and text.find("-->", at, angle) < 0:
         return at
     return open_quote(text, lo, angle)

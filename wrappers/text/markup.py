@@ -19,9 +19,9 @@ _STYLE = rf"<(?ai:style){NAME_END}{TAG_REST}(?:[^<]++|<(?!/(?ai:style|script)))*
 _TAGS = (_SCRIPT, _STYLE, rf"</?[a-zA-Z]{TAG_REST}")
 TAG = "|".join(_TAGS)
 """A script or a style sheet is one token with its content, so that no landmark matches in it."""
-_COMMENTS = (r"<!(?=--)(?:[^-]++|-(?!->))*+(?:-->)?", r"<[!?][^<>]*+>?")
-COMMENT = "|".join(_COMMENTS)
-MARKUP_FORMS = _COMMENTS + _TAGS
+COMMENT_FORMS = (r"<!(?=--)(?:[^-]++|-(?!->))*+(?:-->)?", r"<[!?][^<>]*+>?")
+COMMENT = "|".join(COMMENT_FORMS)
+MARKUP_FORMS = COMMENT_FORMS + _TAGS
 """Each begins with `<`."""
 _BLANK = r"\s++|&nbsp;?|&#0*160;|&#[xX]0*[aA]0;"
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,31}|#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8});"

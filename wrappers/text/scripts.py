@@ -23,6 +23,7 @@ _LEXEME = re.compile(
     re.DOTALL,
 )
 _ESCAPE = re.compile(r"""\\x([0-9a-fA-F]{2})|(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\(.?)|(")""", re.DOTALL)
+_decode_json = json.JSONDecoder(strict=False).decode
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _HTML = (BLOCKS | VOID | {"a", "b", "i", "u", "em", "strong", "span", "sup", "sub", "small", "font"}) - {
     "member",
@@ -46,11 +47,12 @@ class _Container:
 def script_markup(script: str) -> str:
     parts: list[str] = []
     stack = [_Container("", "", is_array=False)]
+    keys: dict[str, str] = {}
     key = None
     for lexeme, is_key, bracket in _LEXEME.findall(script):
         inside = stack[-1]
         if is_key:
-            key = _attribute(_string(lexeme))
+            key = keys.get(lexeme) or keys.setdefault(lexeme, _attribute(_string(lexeme)))
         elif bracket in ("}", "]", ";"):
             key = None
             if bracket != ";" and len(stack) > 1:
@@ -105,8 +107,12 @@ def _string(lexeme: str) -> str:
     text = lexeme[1:].removesuffix(lexeme[0])
     if "\\" not in text:
         return text
-    as_json = _ESCAPE.sub(lambda m: f"\\u00{m[1]}" if m[1] else m[2] or ('\\"' if m[4] else m[3]), text)
-    return _SURROGATE.sub("\ufffd", json.loads(f'"{as_json}"', strict=False))
+    try:
+        decoded = _decode_json(f'"{text}"')
+    except ValueError:
+        as_json = _ESCAPE.sub(lambda m: f"\\u00{m[1]}" if m[1] else m[2] or ('\\"' if m[4] else m[3]), text)
+        decoded = _decode_json(f'"{as_json}"')
+    return _SURROGATE.sub("\ufffd", decoded)
 
 
 def _attribute(text: str) -> str:

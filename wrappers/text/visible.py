@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from wrappers.text.markup import BLOCKS, MARKUP_FORMS, NAME_END, decode_attribute
 from wrappers.text.spelling import any_of
@@ -14,6 +14,9 @@ _AFTER_ANGLE = "|".join(form[1:] for form in MARKUP_FORMS)
 _split = re.compile(f"<(?:(?=/?{any_of(BLOCKS)}{NAME_END})()|)(?:{_AFTER_ANGLE})").split
 """Give the text between markup and, for the markup, "" if it is a block's tag and None if not."""
 _SEPARATORS = {"": " ", None: ""}
+_LONG = 400
+_OTHER_SPACES = [c for c in map(chr, range(ord("\N{IDEOGRAPHIC SPACE}") + 1)) if c.isspace() and c != " "]
+_SPACE_RUN = re.compile("  +")
 
 
 def decode(text: str) -> str:
@@ -32,24 +35,43 @@ def visible(markup: str) -> str:
             markup = "".join(parts[::2])
     if "&" in markup:
         markup = decode(markup)
-    markup = markup.strip()
-    # The space is the only white space that is printable.
-    return markup if "  " not in markup and markup.isprintable() else " ".join(markup.split())
+    return _collapsed(markup)
+
+
+def _collapsed(text: str) -> str:
+    if len(text) < _LONG:
+        return " ".join(text.split())
+    for space in _OTHER_SPACES:  # Quicker than making a string of each word.
+        if space in text:
+            text = text.replace(space, " ")
+    return _SPACE_RUN.sub(" ", text).strip()
 
 
 def attribute_text(value: str) -> str:
     """The text in an attribute's value as written."""
-    return " ".join(decode_attribute(value).split())
+    return _collapsed(decode_attribute(value))
 
 
 def each_visible(markups: Sequence[str]) -> list[str]:
     """Do `visible` to many short texts in one pass."""
-    joined = "\0".join(markups)
-    if joined.count("\0") == len(markups) - 1:
-        texts = visible(joined).split("\0")
-        if len(texts) == len(markups):  # Else a broken tag has run on into the next text.
+    return _each(visible, markups)
+
+
+def each_attribute_text(values: Sequence[str]) -> list[str]:
+    """Do `attribute_text` to many values in one pass."""
+    return _each(attribute_text, values)
+
+
+def _each(clean: Callable[[str], str], raw: Sequence[str]) -> list[str]:
+    texts = list(map(str.strip, raw))
+    joined = "\0".join(texts)
+    if (cleaned := clean(joined)) == joined:
+        return texts
+    if joined.count("\0") == len(texts) - 1:
+        texts = cleaned.split("\0")
+        if len(texts) == len(raw):  # Else a broken tag has run on into the next text.
             return list(map(str.strip, texts))
-    return list(map(visible, markups))
+    return list(map(clean, raw))
 
 
 def squeeze(text: str) -> str:
