@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import re
 import threading
+from collections.abc import Collection, Iterator
 from typing import Protocol
 
 from sources.health.advice import repair_command
@@ -13,13 +14,14 @@ from sources.schema import Source
 from sources.tables import shapes
 from sources.tables.shapes import Shape
 from wrappers.drift.gates import gate_before
-from wrappers.tree import Record
+from wrappers.tree import PLAIN, Field, NodePath, Record
 from wrappers.wrapper import Wrapper
 
 _MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)|<[^<>]*>", re.IGNORECASE | re.DOTALL)
 _ERROR = re.compile(r"errors?(_message)?", re.IGNORECASE)
 _NO_ERROR: tuple[object, ...] = (None, "", "false", "0", [])
 _TITLE = re.compile(r"<title[^<>]*>([^<]{1,80})", re.IGNORECASE)
+_USUALLY = 0.8
 
 
 class Extractor(Protocol):
@@ -28,14 +30,19 @@ class Extractor(Protocol):
 
 
 class WrapperExtractor:
-    def __init__(self, wrapper: Wrapper, source: Source) -> None:
+    def __init__(self, wrapper: Wrapper, source: Source, paths: Collection[NodePath] | None = None) -> None:
+        """With `paths`, other nodes may be left empty. The pages that it refuses are the same."""
         self.wrapper = wrapper
         self._source = source
+        self._part = None
+        if paths is not None:
+            plain = [(*path, PLAIN) for path in paths]  # a list of values is checked by its values
+            self._part = wrapper.only([*paths, *plain, *_witnesses(wrapper, paths)])
 
     def record(self, text: str, url: str) -> Record:
-        record = self.wrapper.extract(text)
-        is_mostly_filled = 2 * sum(map(bool, record.values())) > len(record)
-        if is_mostly_filled:
+        if self._part and _speaks_for_itself(record := self._part.extract(text)):
+            return record
+        if _speaks_for_itself(record := self.wrapper.extract(text)):
             return record
         gate = gate_before(record, text, self.wrapper.profile)
         if not gate and self.wrapper.recognises(text):
@@ -57,6 +64,29 @@ class WrapperExtractor:
             "unreadable",
             url,
         )
+
+
+def _speaks_for_itself(record: Record) -> bool:
+    """Whether it holds what a stranger's page would not give: most of the fields, or rows."""
+    held = list(filter(None, record.values()))
+    return 2 * len(held) > len(record) or list in map(type, held)
+
+
+def _witnesses(wrapper: Wrapper, paths: Collection[NodePath]) -> Iterator[NodePath]:
+    """The fewest further nodes with which a usual page's record speaks for itself."""
+
+    def is_usual(name: str) -> bool:
+        trace = wrapper.profile.traces.get((name,))
+        return trace is None or trace.found >= _USUALLY * trace.seen
+
+    wanted = {path[0] for path in paths}
+    usual = [node for node in wrapper.nodes if is_usual(node.name)]
+    fields = sorted((n.name for n in usual if isinstance(n, Field)), key=lambda name: name not in wanted)
+    lists = [node.name for node in usual if not isinstance(node, Field)]
+    majority = len(wrapper.nodes) // 2 + 1
+    if wanted.isdisjoint(lists):
+        enough = fields[:majority] if len(fields) >= majority else lists[:1]
+        yield from ((name,) for name in enough or [node.name for node in wrapper.nodes])
 
 
 class JsonExtractor:

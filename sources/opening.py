@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -45,10 +44,6 @@ class Opened:
 
     def is_stale(self) -> bool:
         return self._stamps != list(map(_stamp, self.files))
-
-    @cached_property
-    def has_links(self) -> bool:
-        return any(column.type == "url" for _, each in self.layout.walk() for column in each.columns)
 
     def is_outgrown(self) -> bool:
         return isinstance(self.extractor, JsonExtractor) and self.extractor.seen != self.extractor.shape

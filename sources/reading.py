@@ -94,7 +94,7 @@ class Reader:
         return self._pages.total()
 
     def use(self, columns: Columns) -> None:
-        """Say, before reading, which columns of which tables are used. Only their fields are checked."""
+        """Say, before reading, which columns of which tables are used. The others may be NULL."""
         self._columns = columns
 
     def read(self, source: Source, seeds: Iterable[Seed], *, lazy: bool = False) -> Iterator[Batch]:
@@ -115,7 +115,7 @@ class Reader:
         for visits in self.visits(opened, seeds, lazy=lazy):
             if lazy or not opened.is_outgrown():  # an eager read goes on, so that one retry sees all
                 opened.check_shape()
-                yield flatten(opened.layout, visits, self.report)
+                yield flatten(self._site(opened).layout, visits, self.report)
         opened.check_shape()
 
     def visits(self, opened: Opened, seeds: Iterable[Seed], *, lazy: bool = False) -> Iterator[list[Visit]]:
@@ -184,7 +184,7 @@ class Reader:
         if name not in self._sites or self._sites[name].opened is not opened:
             self._check(name)
             site = self._sites[name] = Site(
-                opened, self._crawl, used_paths(self._catalog, opened, self._columns)
+                opened, self._crawl, used_paths(self._catalog, opened, self._columns), self._columns
             )
             self._monitors[name] = Monitor(opened, site.paths, self.report, partial(self._fail, name))
         return self._sites[name]

@@ -145,7 +145,7 @@ class Chain:
             if not response.is_missing:
                 text = decode(response.body, response.url, response.content_type)
                 if not says_missing(text, self._config.missing_if):
-                    record = self._site.opened.extractor.record(text, response.url)
+                    record = self._site.extractor.record(text, response.url)
             may_end = self._start.seed.soft if number == 1 else isinstance(self._config.next, NextNumber)
             if record is None and not may_end:
                 cure = (
@@ -201,7 +201,7 @@ class Chain:
         response, seed = page.response, self._start.seed
         if response.has_cookies or self._start.above:
             self._site.crawl.trails[response.url, seed.inputs] = self._trail
-        base = page.base if self._site.opened.has_links else response.final_url
+        base = page.base if self._site.layout.has_links else response.final_url
         place = f"{self._start.place}\n{number}"
         return Visit(record, place, response.url, response.final_url, base, response.fetched_at, seed.inputs)
 

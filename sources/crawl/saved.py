@@ -126,8 +126,8 @@ def read_saved(
     if says_missing(text, source.config.missing_if):
         yield Problem(url, source.name, None, "missing", f"{url} has the `missing_if` text.")
         return
-    record = opened.extractor.record(text, url)
-    base = urls.base_of(text, base) if opened.has_links else base
+    record = site.extractor.record(text, url)
+    base = urls.base_of(text, base) if site.layout.has_links else base
     yield Read(Visit(record, place, url, url, base, fetched_at, seed.inputs), lambda: text)
     if opened.total_field:
         yield from check_total(opened, [record], url)

@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from sources.config.templates import templates
+from sources.extraction import WrapperExtractor
 from sources.pages import decode
 from sources.problems import SourceError
 from sources.schema import Source
+from sources.tables.layout import narrowed
 from sources.web import urls
 from sources.web.credentials import Credentials
 from sources.web.exchange import Response
@@ -20,6 +22,7 @@ from sources.web.traffic import Traffic
 from wrappers.tree import NodePath
 
 if TYPE_CHECKING:
+    from sources.health.usage import Columns
     from sources.opening import Opened
 
 
@@ -51,11 +54,22 @@ def credentials_of(source: Source, lineage: tuple[Source, ...]) -> Credentials:
 
 
 class Site:
-    def __init__(self, opened: Opened, crawl: Crawl, paths: frozenset[NodePath] | None = None) -> None:
+    def __init__(
+        self,
+        opened: Opened,
+        crawl: Crawl,
+        paths: frozenset[NodePath] | None = None,
+        columns: Columns | None = None,
+    ) -> None:
         self.opened = opened
         self.paths = paths
         """The nodes of its wrapper that the query uses. None stands for all."""
         self.source = opened.source
+        self.layout = opened.layout if paths is None else narrowed(opened.layout, paths, columns or {})
+        self.extractor = opened.extractor
+        # Paging knows a repeated page by the whole of its rows.
+        if isinstance(self.extractor, WrapperExtractor) and paths is not None and not self.source.config.next:
+            self.extractor = WrapperExtractor(self.extractor.wrapper, self.source, paths)
         self.crawl = crawl
         self.traffic = crawl.traffic
         self.credentials = credentials_of(self.source, opened.lineage)

@@ -8,10 +8,12 @@ from decimal import Decimal
 from typing import Any, cast
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sources.web.urls import resolve
+from wrappers.spellings.numbers import POINT, spelled_like
 from wrappers.tree import ValueType
-from wrappers.values import convert_column
+from wrappers.values import UNSETTLED, convert_column
 
 _MONEY_DIGITS, _MONEY_PLACES = 24, 4
 _ARROW = {
@@ -23,6 +25,8 @@ _ARROW = {
     "date": pa.date32(),
     "boolean": pa.bool_(),
 }
+_WHOLE = r"^(0|-?[1-9][0-9]{0,14})$"
+_POINTED = r"^(0|-?[1-9][0-9]{0,11})(\.[0-9]{1,2})?$"
 JSON = "json"
 """The locale of a column whose values were numbers or booleans in JSON, and so need no reading."""
 
@@ -61,9 +65,11 @@ class Column:
         if self.is_json_number:
             return Typed([written.cast(_ARROW[self.type])])
         if self.type == "url":
-            links = [_link(base, text) for base, text in zip(bases, texts, strict=True)]
-            broken = [index for index, link in enumerate(links) if link is None and texts[index]]
-            return Typed([_strings(links), written], broken)
+            links = _strings(list(map(_link, bases, texts)))
+            broken = links.is_null().to_pylist() if links.null_count > written.null_count else ()
+            return Typed([links, written], [at for at, is_null in enumerate(broken) if is_null and texts[at]])
+        if self._is_plain(written):
+            return Typed([written.cast(_ARROW[self.type]), written])
 
         converted = convert_column(cast(ValueType, self.type), texts, self.locale)
         values: list[Any] = converted.values
@@ -79,6 +85,14 @@ class Column:
         return Typed(
             [pa.array(values, _ARROW["money"]), _strings(converted.currencies or []), written], failed, hint
         )
+
+    def _is_plain(self, written: pa.Array) -> bool:
+        """Whether all are numbers as programs write them, which Arrow converts by itself."""
+        if self.type not in ("integer", "decimal"):
+            return False
+        has_point = not self.locale or self.locale == UNSETTLED or spelled_like(self.locale) == POINT
+        pattern = _POINTED if self.type == "decimal" and has_point else _WHOLE
+        return bool(pc.all(pc.match_substring_regex(written, pattern)).as_py())
 
 
 def _strings(texts: Sequence[str | None]) -> pa.Array:

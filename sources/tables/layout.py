@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from sources.config.document import nearest
 from sources.problems import ConfigError
 from sources.schema import Source, TableSchema
 from sources.tables.columns import Column
-from wrappers.tree import Field, Node
+from wrappers.tree import Field, Node, NodePath
 from wrappers.values import UNSETTLED, locale_hint
 
 TIME = pa.timestamp("us", "UTC")
@@ -29,11 +29,20 @@ class Layout:
     """The list's name in its parent's record. The page's own table has none."""
     plain: bool = False
     inputs: tuple[str, ...] = ()
+    unused: frozenset[str] = frozenset()
+    """The fields and ids that the query at hand cannot see. They are left NULL."""
 
     def walk(self, parent: Layout | None = None) -> Iterator[tuple[Layout | None, Layout]]:
         yield parent, self
         for child in self.children:
             yield from child.walk(self)
+
+    @cached_property
+    def has_links(self) -> bool:
+        used = (
+            column for _, each in self.walk() for column in each.columns if column.name not in each.unused
+        )
+        return any(column.type == "url" for column in used)
 
     @cached_property
     def arrow(self) -> pa.Schema:
@@ -79,6 +88,20 @@ def configured(layout: Layout, source: Source, inputs: tuple[str, ...], followed
     result = visit(layout, ())
     check_types(source, list(known))
     return result
+
+
+def narrowed(
+    layout: Layout, paths: Collection[NodePath], columns: Mapping[str, Collection[str]], at: NodePath = ()
+) -> Layout:
+    """The layout for a query that rests on these nodes, and sees these columns of each table."""
+    unused = {column.name for column in layout.columns if (*at, column.name) not in paths}
+    unused |= {"_id", "_parent_id"}.difference(columns.get(layout.table, ()))
+    children = tuple(
+        narrowed(child, paths, columns, (*at, child.key or ""))
+        for child in layout.children
+        if any(path[: len(at) + 1] == (*at, child.key) for path in paths)
+    )
+    return replace(layout, children=children, unused=frozenset(unused))
 
 
 def check_types(source: Source, known: list[str]) -> None:

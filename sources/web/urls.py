@@ -4,12 +4,18 @@ import html
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from urllib.parse import quote, unquote, urljoin, urlsplit, urlunsplit
 
 _WEB = re.compile(r"https?://", re.IGNORECASE)
 _PLAIN_PATH = r"(?:/(?![./])[\w.~,;=+@:!-]*)+(?:\?[\w.~,;=+@:!&/-]+)?"
 _NORMAL = re.compile(rf"https?://[a-z0-9.-]+(?::[1-9]\d{{3,4}})?{_PLAIN_PATH}", re.ASCII)
-_ROOTED = re.compile(_PLAIN_PATH, re.ASCII)
+_PLAIN_LINK = re.compile(
+    r"(/|(?:\.\.?/)*+)((?:[\w~-][\w.~-]*+/?+)++(?:\?(?:[\w.~,;=+@:!&/-]++|%2[0-9A-CF]|%3[A-F])++)?)", re.ASCII
+)
+"""A way to a folder, and then what is already in normal form."""
+_FOLDER = re.compile(r"(?:https?|file)://[^?#]*/")
+_BASE_TAG = re.compile(r"<[bB][aA][sS][eE]\s")
 _ROOT = re.compile(r"https?://[^/?#]+")
 _ESCAPE = re.compile(r"%(?:[0-9a-fA-F]{2})?")
 _BASE = re.compile(r"<(?:!--.*?(?:-->|\Z)|base\s([^<>]*))", re.IGNORECASE | re.DOTALL)
@@ -48,14 +54,21 @@ def normalise(url: str) -> str:
 
 def resolve(base: str, link: str) -> str:
     """The normal form of a link on a page. Other schemes, such as `mailto:`, stay as written."""
-    if _ROOTED.fullmatch(link) and ";" not in link and (root := _ROOT.match(base)):
-        return root[0] + link
+    if (plain := _PLAIN_LINK.fullmatch(link)) and (folder := _FOLDER.match(base)):
+        return _folder(folder[0], plain[1]) + plain[2]
+    if _NORMAL.fullmatch(link):
+        return link
     return normalise(link if is_web(link) else urljoin(base, link.strip()))
+
+
+@lru_cache(maxsize=1024)
+def _folder(start: str, way: str) -> str:
+    return normalise(urljoin(start, f"{way}x"))[:-1]
 
 
 def base_of(page: str, url: str) -> str:
     """What the page's links are relative to: its `<base href>`, or else its own URL."""
-    for tag in _BASE.finditer(page):
+    for tag in _BASE.finditer(page) if _BASE_TAG.search(page) else ():
         if tag[1] and (href := _HREF.search(tag[1])):
             try:
                 base = resolve(url, html.unescape(href[1] or href[2] or href[3] or ""))

@@ -26,11 +26,25 @@ def resolve_columns(node: exp.Expr, scope: Scope, aliases: Named, outputs: Named
             read.append(_resolve(each, scope, aliases, outputs))
         elif isinstance(each, exp.Predicate) and _has_doubtful_operand(each):
             distrust(each)
-        elif isinstance(each, exp.Dot | exp.PositionalColumn) or called(each) == "columns":
+        elif (
+            isinstance(each, exp.Dot | exp.PositionalColumn)
+            or called(each) == "columns"
+            or _is_stray_star(each)
+        ):
             read.append(None)
+        elif isinstance(each, exp.Lambda):  # `f(name -> 'key')` may be JSON's arrow on a column
+            read += filter(None, (scope.find("", name.name.lower()) for name in each.expressions))
     if scope.outer and any(_aggregates_outer_rows(each, scope) for each in nodes):
         raise Unreadable
     return None if None in read else [each for each in read if each]
+
+
+def _is_stray_star(node: exp.Expr) -> bool:
+    """Any but an item of a select list, and that of `count(*)`."""
+    if not isinstance(node, exp.Star) or called(node.parent) == "count":
+        return False
+    item = node.parent if isinstance(node.parent, exp.Column) else node
+    return not isinstance(item.parent, exp.Select)
 
 
 def _resolve(node: exp.Column, scope: Scope, aliases: Named, outputs: Named) -> exp.Expr | None:

@@ -15,7 +15,8 @@ def note_columns(plan: Plan, resolver: Resolver) -> Plan:
     relations = resolver.relations
     passed_up = {id(each.query) for each in relations.values() if _hides_unused_columns(each)}
     for block in resolver.blocks:
-        if id(block) not in passed_up and not isinstance(block.node.parent, exp.Exists):
+        is_only_tested = isinstance(block.node.parent, exp.Exists) and _is_row_by_row(block)
+        if id(block) not in passed_up and not is_only_tested:
             resolver.note_use(value for _, value in block.outputs or ())
     for relation in relations.values():  # an outer relation has a lower number than those inside it
         if isinstance(relation.query, Block):
@@ -38,4 +39,9 @@ def _hides_unused_columns(relation: Relation) -> bool:
     query: Query | None = relation.query
     if not isinstance(query, Block) or query.node.find_ancestor(exp.Subquery) is not relation.node:
         return False
-    return not (folds(query) or query.node.args.get("distinct") or query.node.args.get("order"))
+    return _is_row_by_row(query)
+
+
+def _is_row_by_row(block: Block) -> bool:
+    """Whether its rows are the same whichever columns it gives."""
+    return not (folds(block) or block.node.args.get("distinct") or block.node.args.get("order"))
