@@ -3,8 +3,10 @@
 python benchmarks/extraction.py CORPUS [--group books] [--pages 100]
 
 Every tool starts from a page's text and ends with its values. A time is the process's CPU time for a
-page, the best of several interleaved repeats. "agree" is the share of values that a peer and skipto
-have in common, white space apart. The run fails if a scraper written by hand agrees too little.
+page, the best of several interleaved repeats. It is the pace of a long crawl: a wrapper compiles more
+of itself as it goes, so it first reads 200 pages, and a site's pages are repeated if it has fewer.
+"agree" is the share of values that a peer and skipto have in common, white space apart.
+The run fails if a scraper written by hand agrees too little.
 A site on which autoscraper raises an error is left out of its mean.
 """
 
@@ -13,6 +15,7 @@ import json
 import time
 from collections import Counter
 from contextlib import suppress
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -25,6 +28,7 @@ from sources.pages import read_pages
 LABELLED = {"books": 3, "recipes": 1, "wien": 1}
 BY_HAND = {"selectolax": Selectolax(), "parsel": Parsel()}
 MIN_AGREEMENT = 0.8
+WARM_UP_PAGES = 200
 AUTOSCRAPER_PAGES = 3
 """It is too slow to run on them all, or more than once."""
 
@@ -79,6 +83,8 @@ def measure(group, folder, limit, repeats):
     with suppress(ValueError):  # Its parser fails on some attribute names.
         tools["autoscraper"] = autoscraper(examples)
     given = dict.fromkeys(tools, pages) | {"autoscraper": pages[:AUTOSCRAPER_PAGES]}
+    for page in islice(cycle(pages), WARM_UP_PAGES):
+        tools["skipto"](page)
     records = {name: list(map(tool, given[name])) for name, tool in tools.items() if name != "str.find"}
     agree = {name: agreement(records["skipto"][: len(found)], found) for name, found in records.items()}
     best = dict.fromkeys(tools, float("inf"))

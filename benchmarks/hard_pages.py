@@ -21,6 +21,8 @@ PAGES = {  # What comes first, the piece, and what comes last, between HEAD and 
     "long text (30 MB)": ("", f"<p>{'lorem ipsum ' * 24}dolor</p>", ""),
     "nested elements": ("", "<div><span>", ""),
     "rows": ("<ul>", "<li><i>row</i> 1", "</ul>"),
+    "rows of many shapes": ("<ul>", "<li><i>row</i> 1<li><i x=1>a<b>b</b></i><li><script></script>", "</ul>"),
+    "rows with unclosed quotes": ("<ul>" + '<li><i x="a">1</i>' * 70, '<li><i x="a>', '"></ul>'),
     "near-misses of a caption": ("", "<b>Phone</b> Phones: iPhone: ", ""),
     "near-misses of a tag": ("", '<div class="prices" id="price">price</div>', ""),
     "near-misses in one word": ("", "Phoneprice", " "),
@@ -28,6 +30,7 @@ PAGES = {  # What comes first, the piece, and what comes last, between HEAD and 
     "landmarks in comments": ("", '<!-- <div class="price">Phone: <li> -->', ""),
     "landmarks in attributes": ("", """<i title='<div class="price">Phone: <li>'>""", ""),
     "landmarks in scripts": ("", """<script>'<div class="price">Phone: <li>'</script>""", ""),
+    "end tags in scripts' attributes": ("", '<script x="</script>"><li>Phone: price</script>', ""),
     "stray angle brackets": ("", "price < Phone ", ""),
     "broken tags": ("", "<i price ", ">"),
     "entities": ("", "&nbsp;&#99999999999&amp", ""),
@@ -60,6 +63,9 @@ WRAPPER = Wrapper(
         Field("outer", rule("SkipIntoEach(<div>) SkipIntoEach(<span>) SkipTo(absent)")),
         Field("everything", WHOLE),
         ListNode("rows", (Field(PLAIN, WHOLE),), True, rule("SkipIntoEach(<ul>)"), rule("SkipInto(<li>)")),
+        ListNode(
+            "marks", (Field("x", rule("SkipTo(<i>) Attribute(x)")),), items=rule("SkipTo(<li>)"), rule=WHOLE
+        ),
         ListNode(
             "parts",
             (Field("bold", rule("SkipTo(Phone :)", "Close(<b>)")),),

@@ -3,8 +3,7 @@
 `read_record` is the definition, and runs on any kind of page. `Extractor` is the same walk, compiled.
 """
 
-import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from itertools import compress, repeat, starmap, zip_longest
 from typing import Any, TypeAlias, TypeVar
 
@@ -12,7 +11,6 @@ from wrappers.rules.apply import Region, first, iterate, regions
 from wrappers.rules.compiled import Place, RawPage, Reader, compile_field, compile_items, compile_sections
 from wrappers.rules.rows import Rows, has_shapes
 from wrappers.rules.shapes import is_attribute
-from wrappers.rules.shortcuts import Shortcut, shortcut
 from wrappers.rules.syntax import Rule
 from wrappers.text.visible import each_attribute_text, each_visible, visible
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record
@@ -81,7 +79,11 @@ def _list_reader(node: ListNode, wanted: Wanted) -> Reader:
     """Read a list by columns: from the shapes of its items if it can, and else item by item."""
     find_sections, find_items = compile_sections(node.rule), compile_items(node.items)
     chosen = [child for child in node.children if _is_wanted(child, wanted)]
-    by_items = _item_reader(chosen, wanted)
+    readers = [_reader(child, wanted) for child in chosen]
+
+    def by_items(items: list[Place]) -> Columns:
+        return [list(starmap(read, items)) for read in readers]
+
     by_shapes = _shape_reader(node.items, chosen, by_items)
     # Whether an item is a row can depend on the values that nobody wants.
     witnesses = [_reader(child, [(child.name,)]) for child in node.children if child not in chosen]
@@ -135,33 +137,3 @@ def _shape_reader(
 
 def _or_none(texts: list[str]) -> list[Any]:
     return texts if all(texts) else [text or None for text in texts]
-
-
-def _item_reader(children: list[Node], wanted: Wanted) -> Callable[[list[Place]], Columns]:
-    """One match on each item tries the shortcuts of all its fields."""
-    shortcuts, readers = list(map(_shortcut, children)), [_reader(child, wanted) for child in children]
-    match: Any = re.compile("".join(f"(?:(?={one.pattern})|)" if one else "(){0}" for one in shortcuts)).match
-
-    def read(items: list[Place]) -> Columns:
-        if not items:
-            return [[] for _ in children]
-        found = zip(*[match(item.text, lo, hi).groups() for item, lo, hi, _ in items], strict=True)
-        return list(map(_column, shortcuts, readers, found, repeat(items)))
-
-    return read
-
-
-def _column(short: Shortcut | None, read: Reader, found: Sequence[Any], items: list[Place]) -> list[Any]:
-    """Clean what a shortcut found in each item, and run the steps where it gave up."""
-    if not short:
-        return list(starmap(read, items))
-    raw = [one or "" for one in found] if None in found else found
-    texts = each_attribute_text(raw) if short.is_attribute else each_visible(raw)
-    if all(texts):
-        return texts
-    triples = zip(found, texts, items, strict=True)
-    return [read(*item) if one is None else text or None for one, text, item in triples]
-
-
-def _shortcut(node: Node) -> Shortcut | None:
-    return shortcut(node.rule[0]) if isinstance(node, Field) and node.rule else None

@@ -243,12 +243,15 @@ def test_what_hides_an_angle_bracket_is_found_in_any_order(seed):
 def test_a_search_by_leaps_finds_what_a_plain_one_does(seed, monkeypatch):
     rng = random.Random(seed)
     for _ in range(300):
-        monkeypatch.setattr(leaps, "_CREDIT", rng.choice([1, 600, 6000]))
+        for name, value in {"_LEAP_COST": 4, "_CREDIT": rng.choice([1, 4, 99]), "_MIN_SAMPLE": 0}.items():
+            monkeypatch.setattr(leaps, name, value)
         text = "".join(rng.choices(["Q", "aQ", "aQb", "a", "!", "<!", "<!--", "-"], k=rng.randint(0, 12)))
         lo, hi = sorted(rng.choices(range(len(text) + 1), k=2))
         assert leaps.last_comment(text, lo, hi) == text.rfind("<!--", lo, hi)
         for needle in ("Qa", "aQb", "aaQ"):
-            assert leaps.finder(needle)(text, needle, lo, hi) == text.find(needle, lo, hi)
+            find = leaps.finder(needle, needle)
+            assert find("ab" * 9, 0, 18) == -1
+            assert find(text, lo, hi) == text.find(needle, lo, hi)
 
 
 def test_text_and_attributes_read_as_the_plain_definitions_do(seed):

@@ -11,8 +11,8 @@ from wrappers.rules.compiled import Place
 from wrappers.rules.shapes import Shape, item_at, shape_of
 from wrappers.rules.syntax import Disjunct, Rule, Tag
 
-_SAMPLE_EVERY = 16
-"""Of so many odd items one is generalised, so that the common shapes come first."""
+_SAMPLE_EVERY = 64
+"""Of so many odd items one is generalised: common shapes come first, and a short run compiles none."""
 _MAX_SAMPLES, _MAX_SHAPES, _MAX_SAMPLE_SIZE = 24, 8, 8000
 
 
@@ -62,15 +62,14 @@ class Rows:
 
     def _run(self, text: str, lo: int, hi: int, cells: list[str]) -> int:
         """Read items for as long as each fits a shape, and return where that ends."""
-        shapes = self._shapes
-        while True:
-            for pattern, groups in shapes:
-                if found := pattern.match(text, lo, hi):
+        begun = -1
+        while begun < lo < hi:
+            begun = lo
+            for match, groups in self._shapes:
+                while found := match(text, lo, hi):
                     cells += found.group(*groups)
                     lo = found.end()
-                    break
-            else:
-                return lo
+        return lo
 
     def _sample(self, text: str, lo: int, hi: int) -> None:
         self._odd_count += 1

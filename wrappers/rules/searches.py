@@ -99,13 +99,13 @@ def _whole_element(name: str) -> Callable[[str, int, int], re.Match[str] | None]
 def _token_search(terminal: Terminal, following: Terminal | None = None) -> Search:
     """Compile the search for a terminal. It may pass over those that `following` does not follow."""
     if isinstance(terminal, str):
-        return _word_search(terminal)
+        return _word_search(terminal, following)
     if isinstance(terminal, Tag):
         name = terminal.name.removeprefix("/")
-        slash, clue = "/" * (name != terminal.name), clue_of(terminal)
+        slash = "/" * (name != terminal.name)
         test = _test(terminal) if terminal.attributes or not name.isascii() else None
-        if test and len(clue) >= _MIN_CLUE:
-            return _clue_search(clue, _head(slash, [name]), test)
+        if test and len(clue_of(terminal)) >= _MIN_CLUE:
+            return _clue_search(terminal, _head(slash, [name]), test)
         return _tag_search(_head(slash, [name], following), test)
     if terminal in SPACES:
         return _space_search(SPACES[terminal])
@@ -121,14 +121,18 @@ def _head(slash: str, names: Collection[str], following: Terminal | None = None)
     head = f"<{slash}{any_of(names)}{NAME_END}"
     if any(name in ("script", "style") or not name.isascii() for name in names):
         return re.compile(head)
-    if isinstance(following, Tag):
-        name = following.name.removeprefix("/")
-        ahead = f"</?{any_of([name])}"
-    elif isinstance(following, str):
-        ahead = re.escape(following)
+    return re.compile(f"{head}(?:({_TIDY_REST}){_before(following)}|(?!{_TIDY_REST}))")
+
+
+def _before(terminal: Terminal | None) -> str:
+    """Match wherever the next token may be this terminal."""
+    if isinstance(terminal, Tag):
+        token = f"</?{any_of([terminal.name.removeprefix('/')])}"
+    elif isinstance(terminal, str):
+        token = re.escape(terminal)
     else:
-        return re.compile(f"{head}({_TIDY_REST})?")
-    return re.compile(rf"{head}(?:({_TIDY_REST})(?=\s*+(?:{ahead}|&|<[!?]))|(?!{_TIDY_REST}))")
+        return ""
+    return rf"(?=\s*+(?:{token}|&|<[!?]))"
 
 
 def _test(terminal: Terminal) -> Test:
@@ -166,13 +170,16 @@ def _tag_search(head: re.Pattern[str], accepts: Test | None) -> Search:
     return search
 
 
-def _clue_search(clue: str, head: re.Pattern[str], accepts: Test) -> Search:
-    tag_at, find = head.match, finder(clue)
+def _clue_search(terminal: Tag, head: re.Pattern[str], accepts: Test) -> Search:
+    clue = clue_of(terminal)
+    is_whole = any(clue in value.split() for _, value in terminal.attributes)
+    place = rf"""(?<=[\s"'=]){re.escape(clue)}""" + r"(?![-\w])" * is_whole
+    tag_at, find = head.match, finder(clue, place)
 
     def search(page: Enclosures, lo: int, hi: int) -> Match | None:
         text = page.text
         at = unquoted = lo
-        while (hit := find(text, clue, at, hi)) >= 0:
+        while (hit := find(text, at, hi)) >= 0:
             angle = text.rfind("<", at, hit + 1)
             tag = tag_at(text, angle) if angle >= 0 else None
             may_fit = tag and (not tag.lastindex or accepts(tag[0]))
@@ -194,12 +201,12 @@ def _clue_search(clue: str, head: re.Pattern[str], accepts: Test) -> Search:
     return search
 
 
-def _word_search(word: str) -> Search:
-    find = finder(word)
+def _word_search(word: str, following: Terminal | None) -> Search:
+    find = finder(word, re.escape(word) + _before(following))
 
     def search(page: Enclosures, lo: int, hi: int) -> Match | None:
         text = page.text
-        while (hit := find(text, word, lo, hi)) >= 0:
+        while (hit := find(text, lo, hi)) >= 0:
             if (angle := text.rfind("<", lo, hit + 1)) >= 0:
                 lo = angle if page.open_from <= angle <= page.open_to else page.outermost(lo, angle)
                 if (markup := MARKUP.match(text, lo)) and (lo := markup.end()) > hit:

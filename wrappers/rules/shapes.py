@@ -15,10 +15,10 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, cast
 
 from wrappers.rules.apply import Match, Region, Searchable, element_of, first, matches
 from wrappers.rules.interpreted import TokenPage
@@ -46,7 +46,7 @@ _BARE_HOLE = r"""{}[^\s<>"']++{}"""
 
 
 class Shape(NamedTuple):
-    pattern: re.Pattern[str]
+    match: Callable[[str, int, int], re.Match[str] | None]
     """Matches from an item's landmark up to that of the next, or to the end of the section."""
     groups: tuple[int, ...]
     """An empty group, and then the group of each field's markup, or of its attribute as written."""
@@ -97,10 +97,11 @@ def _shape(sample: str, items: Disjunct, fields: Sequence[Rule]) -> Shape:
                 require(read[value.page.tag].setdefault(value.page.name, f"f{n}") == f"f{n}")
             elif value.lo < value.hi:
                 spans[f"f{n}"] = trace.peel(value.lo, value.hi)
-    after = token_pattern(step.landmark[0]).surely
+    head = token_pattern(step.landmark[0])
+    after = head.surely if cast("Tag", step.landmark[0]).attributes else head.maybe
     pattern = re.compile(rf"(){_pattern(trace, _brackets(spans), read)}(?={after}|\Z)")
     require(pattern.fullmatch(sample))
-    return Shape(pattern, (1, *(pattern.groupindex.get(f"f{n}", 1) for n in range(len(fields)))))
+    return Shape(pattern.match, (1, *(pattern.groupindex.get(f"f{n}", 1) for n in range(len(fields)))))
 
 
 class _Trace:
