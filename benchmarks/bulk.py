@@ -19,8 +19,10 @@ import sys
 import tempfile
 import time
 import warnings
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import fmean, median
 
 import duckdb
 
@@ -92,26 +94,30 @@ def path(site, count, repeats):
                 site.wrapper.extract(file.read().decode(errors="replace"))
 
     with Agent(config) as agent, warnings.catch_warnings(action="ignore"):
-        tables = [table for table in agent.tables() if table.source]
-        fields = {table.name: [name for name in table.columns if name[0] != "_"] for table in tables}
-        counts = [
-            f"(SELECT count(DISTINCT ({', '.join(names)})) FROM {t})" for t, names in fields.items() if names
-        ]
-        table, names = next((table, names) for table, names in fields.items() if names)
-        works = (
-            floor,
-            lambda: agent.query(f"SELECT {', '.join(counts)}"),
-            lambda: agent.query(f"SELECT count(DISTINCT {names[0]}) FROM {table}"),
-        )
-        best = [float("inf")] * len(works)
-        for _ in range(repeats):
-            for at, work in enumerate(works):
-                begun = time.process_time()
-                work()
-                best[at] = min(best[at], time.process_time() - begun)
-    print(
-        f"| {site.name} | {best[0] / count * 1e6:.0f} | {best[1] / best[0]:.2f} | {best[2] / best[0]:.2f} |"
-    )
+        columns = {table.name: list(table.columns) for table in agent.tables()}
+        fields = {name: [each for each in names if each[0] != "_"] for name, names in columns.items()}
+        first = next({name: names[:1]} for name, names in fields.items() if names)
+        queries = [partial(agent.query, summing(each)) for each in (columns, fields, first)]
+        # Each query is compared with the floor on both sides of it, since a machine's speed wanders.
+        floors, ratios = [cpu_time(floor)], [[] for _ in queries]
+        for query, own in list(zip(queries, ratios, strict=True)) * repeats:
+            seconds = cpu_time(query)
+            floors.append(cpu_time(floor))
+            own.append(seconds / fmean(floors[-2:]))
+    cells = " | ".join(f"{median(each):.2f}" for each in ratios)
+    print(f"| {site.name} | {median(floors) / count * 1e6:.0f} | {cells} |")
+
+
+def summing(columns):
+    """A query that reads every value of these columns."""
+    parts = (f"(SELECT max(hash({', '.join(names)})) FROM {t})" for t, names in columns.items() if names)
+    return f"SELECT {', '.join(parts)}"
+
+
+def cpu_time(work):
+    begun = time.process_time()
+    work()
+    return time.process_time() - begun
 
 
 def command(config, count, *words):
@@ -170,7 +176,11 @@ def main():
         sites = [Site(options.corpus / name, Path(folder)) for name in names]
         if options.only in (None, "path"):
             heading(
-                "Site", "Read and extract, µs a page", "Query of all fields ÷ that", "Of one field ÷ that"
+                "Site",
+                "Read and extract, µs a page",
+                "Query of all columns ÷ that",
+                "Of all fields",
+                "Of one field",
             )
             for site in sites:
                 path(site, 10_000 if options.full else 2000, repeats=3)

@@ -21,6 +21,7 @@ from sources.web.urls import normalise
 # Under a LIMIT the rows are counted again after each batch at first, then once reading has gone on
 # by an eighth, so that counting does not grow with the square of the pages.
 _RECOUNT_SHARE = 8
+_INSERT_BYTES = 2**23
 
 
 @dataclass
@@ -65,7 +66,7 @@ class Run:
 
     def read(self, source: Source, seeds: list[Seed]) -> None:
         if seeds:
-            for batch in self._reader.read(source, self.take(source, seeds)):
+            for batch in _gathered(self._reader.read(source, self.take(source, seeds))):
                 self._store(source, batch)
 
     def take(self, source: Source, seeds: list[Seed]) -> list[Seed]:
@@ -201,6 +202,17 @@ class Run:
             ),
         )
         self._session.append(step.name, pairs)
+
+
+def _gathered(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Fewer and larger batches, since each INSERT costs as much as thousands of rows."""
+    for first in batches:
+        some, size = [first], 0
+        while (size := size + sum(rows.nbytes for rows in some[-1].values())) < _INSERT_BYTES:
+            if (batch := next(batches, None)) is None:
+                break
+            some.append(batch)
+        yield {name: pa.concat_tables(each[name] for each in some).combine_chunks() for name in first}
 
 
 def _normal(link: str) -> str:

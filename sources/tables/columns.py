@@ -10,7 +10,7 @@ from typing import Any, cast
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sources.web.urls import resolve
+from sources.tables.links import resolved
 from wrappers.spellings.numbers import POINT, spelled_like
 from wrappers.tree import ValueType
 from wrappers.values import UNSETTLED, convert_column
@@ -57,15 +57,17 @@ class Column:
             beside = []
         return [(self.name, _ARROW[self.type]), *((f"{self.name}_{each}", pa.string()) for each in beside)]
 
-    def convert(self, texts: Sequence[str | None], bases: Sequence[str] = ()) -> Typed:
-        """`bases` gives, for a `url` column, what each row's link is relative to."""
+    def convert(
+        self, texts: Sequence[str | None], bases: Sequence[str] = ("",), pages: pa.Array | None = None
+    ) -> Typed:
+        """A `url` is relative to the one of `bases` that `pages` has for its row, or else to the first."""
         written = _strings(texts)
         if self.type == "text":
             return Typed([written])
         if self.is_json_number:
             return Typed([written.cast(_ARROW[self.type])])
         if self.type == "url":
-            links = _strings(list(map(_link, bases, texts)))
+            links = resolved(written, bases, pa.repeat(0, len(texts)) if pages is None else pages)
             broken = links.is_null().to_pylist() if links.null_count > written.null_count else ()
             return Typed([links, written], [at for at, is_null in enumerate(broken) if is_null and texts[at]])
         if self._is_plain(written):
@@ -100,13 +102,6 @@ def _strings(texts: Sequence[str | None]) -> pa.Array:
         return pa.array(texts, pa.string())
     except UnicodeEncodeError:  # half a surrogate pair, from an escape in JSON
         return pa.array([text and text.encode(errors="replace").decode() for text in texts], pa.string())
-
-
-def _link(base: str, text: str | None) -> str | None:
-    try:
-        return resolve(base, text) if text else None
-    except ValueError:
-        return None
 
 
 def _fits_money(value: Decimal) -> bool:

@@ -98,7 +98,7 @@ def _converted(
     if not pa.types.is_string(array.type):
         column = Column(column.name, column.type, "en_US")
     texts = array.cast(pa.string()).to_pylist()
-    typed = column.convert(texts, [""] * len(texts))
+    typed = column.convert(texts)
     for index in typed.failed:
         message = (
             f"{path}, row {index + 1}: {texts[index][:80]!r} is no {column.type}, so {column.name} is NULL."

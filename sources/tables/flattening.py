@@ -37,7 +37,7 @@ class Visit(NamedTuple):
 
 def flatten(layout: Layout, visits: Sequence[Visit], report: Callable[[Problem], None]) -> Batch:
     """Every table of the layout, for these pages. A value that will not convert is NULL, and reported."""
-    source, bases = layout.table, np.array([visit.base for visit in visits], object)
+    source, bases = layout.table, [visit.base for visit in visits]
     bindings = [dict(visit.inputs) for visit in visits] if layout.inputs else []
     of_page = {name: pa.array([each.get(name) for each in bindings], pa.string()) for name in layout.inputs}
     of_page["_url"] = pa.array([visit.url for visit in visits], pa.string())
@@ -51,8 +51,7 @@ def flatten(layout: Layout, visits: Sequence[Visit], report: Callable[[Problem],
             arrays["_id"] = _ids(hashes)
         for column in (each for each in layout.columns if each.name not in layout.unused):
             texts = items if layout.plain else list(map(dict.get, items, repeat(column.name)))
-            typed = column.convert(texts, bases[pages].tolist() if column.type == "url" else ())
-            qualified = f"{layout.table}.{column.name}"
+            typed, qualified = column.convert(texts, bases, rows), f"{layout.table}.{column.name}"
             arrays.update(zip((name for name, _ in column.fields()), typed.arrays, strict=True))
             for index in typed.failed:
                 cure = typed.hint or f"The page's text is in {column.name}_text."

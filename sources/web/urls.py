@@ -8,12 +8,14 @@ from functools import lru_cache
 from urllib.parse import quote, unquote, urljoin, urlsplit, urlunsplit
 
 _WEB = re.compile(r"https?://", re.IGNORECASE)
-_PLAIN_PATH = r"(?:/(?![./])[\w.~,;=+@:!-]*)+(?:\?[\w.~,;=+@:!&/-]+)?"
-_NORMAL = re.compile(rf"https?://[a-z0-9.-]+(?::[1-9]\d{{3,4}})?{_PLAIN_PATH}", re.ASCII)
-_PLAIN_LINK = re.compile(
-    r"(/|(?:\.\.?/)*+)((?:[\w~-][\w.~-]*+/?+)++(?:\?(?:[\w.~,;=+@:!&/-]++|%2[0-9A-CF]|%3[A-F])++)?)", re.ASCII
-)
-"""A way to a folder, and then what is already in normal form."""
+_QUERY = r"(?:\?(?:[\w.~,;=+@:!&/-]|%2[0-9A-CF]|%3[A-F])+)?"
+NORMAL = rf"https?://[a-z0-9.-]+(?::[1-9]\d{{3,4}})?(?:(?:/[\w~,;=+@:!-][\w.~,;=+@:!-]*)+/?|/){_QUERY}"
+"""Most URLs that are in normal form. Like `INSIDE`, it means the same to Python and to Arrow."""
+INSIDE = rf"[\w~-][\w.~-]*(?:/[\w~-][\w.~-]*)*/?{_QUERY}"
+"""The rest of a relative link after its `WAY`, if normal form leaves it as it is."""
+WAY = re.compile(r"/|(?:\.\.?/)*+")
+_NORMAL = re.compile(NORMAL, re.ASCII)
+_PLAIN_LINK = re.compile(f"({WAY.pattern})({INSIDE})", re.ASCII)
 _FOLDER = re.compile(r"(?:https?|file)://[^?#]*/")
 _BASE_TAG = re.compile(r"<[bB][aA][sS][eE]\s")
 _ROOT = re.compile(r"https?://[^/?#]+")
