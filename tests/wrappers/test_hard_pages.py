@@ -1,5 +1,7 @@
 """Pages and rules made to be hard give the right values or a clear error."""
 
+import random
+
 import pytest
 
 from benchmarks.hard_pages import PAGES, WRAPPER, page
@@ -7,8 +9,9 @@ from wrappers.errors import WrapperError
 from wrappers.extraction import read_record, text_of
 from wrappers.rules.apply import whole
 from wrappers.rules.interpreted import TokenPage
-from wrappers.rules.notation import read_steps
+from wrappers.rules.notation import read_steps, write_steps
 from wrappers.rules.syntax import START_OPS
+from wrappers.text.markup import TOKEN
 
 SWALLOW_THE_REST = ("unclosed comment", "unclosed script")
 
@@ -36,6 +39,39 @@ def test_a_value_is_found_after_a_deep_or_long_stretch(kind):
 def test_a_tag_with_misplaced_quotes_is_refused(tag):
     with pytest.raises(WrapperError, match=r"column 8 .* write a tag as"):
         read_steps(f"SkipTo({tag})", START_OPS)
+
+
+def test_an_end_tag_in_a_scripts_attribute_does_not_end_the_script():
+    text = f'<script x="</script>">{"a;" * 1000}<h1>hidden</h1></script><h1>Yala</h1>'
+    assert WRAPPER.extract(text)["name"] == "Yala"
+
+
+def damaged(rng, text):
+    for _ in range(rng.randint(1, 3)):
+        at = rng.randint(0, len(text))
+        text = text[:at] + rng.choice("()<>\"'=*\\/!-& \0\ud800\u0130") + text[at + rng.randint(0, 2) :]
+    return text
+
+
+def test_a_damaged_rule_is_refused_or_reads_back_the_same():
+    rng, accepted = random.Random(0), 0
+    for _ in range(2000):
+        text = damaged(rng, 'SkipTo(Phone ":" Numeric) SkipInto(<a class="b c*">) Attribute(href)')
+        try:
+            steps = read_steps(text, START_OPS)
+        except WrapperError:
+            continue
+        assert read_steps(write_steps(steps), START_OPS) == steps, text
+        accepted += 1
+    assert accepted > 50
+
+
+def test_the_tokens_of_a_damaged_page_cover_it():
+    rng = random.Random(0)
+    for kind in [*PAGES] * 20:
+        text = damaged(rng, page(kind, 2))
+        assert "".join(token[0] for token in TOKEN.finditer(text)) == text
+        assert WRAPPER.extract(text) == read_record(WRAPPER.nodes, whole(TokenPage(text)), text_of), text
 
 
 def test_an_endless_rule_is_refused():

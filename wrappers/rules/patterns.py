@@ -18,10 +18,12 @@ VALUE = r"""(?:"[^"]*+"|'[^']*+'|[^\s<>"']++(?=[\s>]))"""
 REGULAR = rf"(?:\s++{NAME}(?:={VALUE})?+)*+\s*+/?>"
 """The rest of a tag whose attributes can be read in only one way."""
 _WORD_START, _WORD_END = r"(?<![\w&#])", r"(?![^\W\d_])"
-_WILDCARDS = {
-    Wildcard("Numeric"): (r"\d", r"\d++"),
-    Wildcard("Capitalized"): (r"A-Z\x80-\U0010ffff", f"[A-Z][a-zA-Z]*+{_WORD_END}"),
-    Wildcard("Alphabetic"): (r"a-zA-Z\x80-\U0010ffff", f"[a-zA-Z]++{_WORD_END}"),
+_ASCII, _BEYOND_ASCII = "".join(map(chr, range(128))), r"\x80-\U0010ffff"
+"""A class that lists all beyond ASCII takes milliseconds to compile, so its complement stands for it."""
+_WILDCARDS = {  # The initials, the class of them, and the token.
+    Wildcard("Numeric"): (r"\d", r"\d", r"\d++"),
+    Wildcard("Capitalized"): (f"A-Z{_BEYOND_ASCII}", r"[^\0-@\[-\x7f]", f"[A-Z][a-zA-Z]*+{_WORD_END}"),
+    Wildcard("Alphabetic"): (f"a-zA-Z{_BEYOND_ASCII}", r"[^\0-@\[-`{-\x7f]", f"[a-zA-Z]++{_WORD_END}"),
 }
 _TAG_WILDCARDS = {
     Wildcard("BlockTag"): BLOCKS | {f"/{name}" for name in BLOCKS},
@@ -70,8 +72,12 @@ def passing_text(stops: Sequence[TokenPattern]) -> str:
     """Match text up to any markup, or to where a stop may match."""
     if not (words := [stop for stop in stops if stop.initials]):
         return "[^<]*+"
-    text = f"[^<{''.join(stop.initials for stop in words)}]*+"
-    if all(stop.maybe in (stop.initials, f"[{stop.initials}]") for stop in words):
+    halts = "<" + "".join(stop.initials for stop in words)
+    text = f"[^{halts}]*+"
+    if _BEYOND_ASCII in halts:
+        passed = re.sub(f"[{halts.replace(_BEYOND_ASCII, '')}]", "", _ASCII)
+        text = f"[{re.escape(passed)}]*+"
+    if all(stop.maybe == stop.initials for stop in words):
         return text
     return f"{text}(?:(?!{'|'.join(stop.maybe for stop in words)})[^<]{text})*+"
 
@@ -108,8 +114,8 @@ def token_pattern(terminal: Terminal) -> TokenPattern:
         end = r"(?!\d)" if terminal.isdecimal() else _WORD_END
         return TokenPattern(word, word + end, initials=re.escape(terminal[0]), edge=_WORD_START)
     if isinstance(terminal, Wildcard) and terminal in _WILDCARDS:
-        initials, surely = _WILDCARDS[terminal]
-        return TokenPattern(f"[{initials}]", surely, initials=initials, edge=_WORD_START)
+        initials, maybe, surely = _WILDCARDS[terminal]
+        return TokenPattern(maybe, surely, initials=initials, edge=_WORD_START)
     if isinstance(terminal, Wildcard):
         require(terminal in _TAG_WILDCARDS)
         head = tags(names := _TAG_WILDCARDS[terminal])

@@ -15,7 +15,7 @@ from wrappers.rules.patterns import passing, sure_tag, tags
 from wrappers.rules.syntax import Landmark, Tag, Terminal, Wildcard
 from wrappers.rules.terminals import SPACES, Test, acceptor, clue_of
 from wrappers.text.enclosure import Enclosures, open_quote
-from wrappers.text.leaps import finder
+from wrappers.text.leaps import Finder, finder
 from wrappers.text.markup import BLOCKS, HEADINGS, MARKUP, NAME_END, TAG_REST, TOKEN, closing
 from wrappers.text.spelling import any_of
 
@@ -25,6 +25,7 @@ _Matcher: TypeAlias = Callable[[str, int], re.Match[str]]
 
 _next_token = cast("_Matcher", TOKEN.match)  # It matches everywhere.
 _markup_at = cast("_Matcher", MARKUP.match)  # Only called where markup begins.
+_next_digit = re.compile(r"\d").search
 _TIDY_REST = r"""(?:[^<>=]++|="[^"<]*+"|='[^'<]*+'|=(?![\s"']))*+>"""
 """The rest of most tags. It never passes a `<`, so a look-alike in a script costs no long scan."""
 _HIDER = "!--|[sS](?ai:cript|tyle)"
@@ -99,7 +100,7 @@ def _whole_element(name: str) -> Callable[[str, int, int], re.Match[str] | None]
 def _token_search(terminal: Terminal, following: Terminal | None = None) -> Search:
     """Compile the search for a terminal. It may pass over those that `following` does not follow."""
     if isinstance(terminal, str):
-        return _word_search(terminal, following)
+        return _word_search(finder(terminal, re.escape(terminal) + _before(following)), terminal.__eq__)
     if isinstance(terminal, Tag):
         name = terminal.name.removeprefix("/")
         slash = "/" * (name != terminal.name)
@@ -113,6 +114,8 @@ def _token_search(terminal: Terminal, following: Terminal | None = None) -> Sear
         return _tag_search(_head("/?", BLOCKS), None)
     if terminal == Wildcard("Heading"):
         return _tag_search(_head("", HEADINGS), None)
+    if terminal == Wildcard("Numeric"):
+        return _word_search(_find_digit, acceptor(terminal))
     return _wildcard_search(acceptor(terminal))
 
 
@@ -201,8 +204,12 @@ def _clue_search(terminal: Tag, head: re.Pattern[str], accepts: Test) -> Search:
     return search
 
 
-def _word_search(word: str, following: Terminal | None) -> Search:
-    find = finder(word, re.escape(word) + _before(following))
+def _find_digit(text: str, lo: int, hi: int) -> int:
+    return digit.start() if (digit := _next_digit(text, lo, hi)) else -1
+
+
+def _word_search(find: Finder, accepts: Test) -> Search:
+    """Compile the search for a token that is no tag, given one for a character in it."""
 
     def search(page: Enclosures, lo: int, hi: int) -> Match | None:
         text = page.text
@@ -215,8 +222,8 @@ def _word_search(word: str, following: Terminal | None) -> Search:
             token = _next_token(text, max(lo, text.rfind(" ", lo, hit)))
             while (lo := token.end()) <= hit:
                 token = _next_token(text, lo)
-            if token[1] == word and lo <= hi:
-                begin = lo - len(word)
+            if token[1] and accepts(token[1]) and lo <= hi:
+                begin = token.start(1)
                 return begin, begin, lo
         return None
 
