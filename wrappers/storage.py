@@ -25,7 +25,7 @@ _MAX_PARTS = 200_000
 _CURE = "Mend the file, or make it again with `skipto learn`."
 _LEARNED = ("origin", "template", "rivals", "profile", "headers", "gates", "replaced")
 _COUNTS = ("seen", "found", "rows", "distinct")
-_TEXTS = ("samples", "captions", "marks", "around", "echoes")
+_TEXTS = ("samples", "captions", "marks", "around", "echoes", "neighbours")
 
 
 class _Line(dict[str, Any]):

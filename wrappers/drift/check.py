@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from functools import partial
 
 from wrappers.drift.gates import gate_before
+from wrappers.drift.opinion import second_opinion
 from wrappers.drift.tally import WITNESSES
 from wrappers.drift.verdict import Fault, Verdict
 from wrappers.drift.watch import Watch
@@ -18,13 +19,20 @@ def page_fault(wrapper: Wrapper, record: Record, page: str, text: str) -> Fault 
     """Say why a page that yields little is not one of the wrapper's at all."""
     if 2 * sum(map(bool, record.values())) > len(record):
         return None
-    if gate := gate_before(record, text, wrapper.profile):
+    if (gate := gate_before(record, text, wrapper.profile)) and not _has_data(wrapper, text):
         return Fault(None, (), "blocked", page, f"has no data, and has {gate}")
     if not wrapper.recognises(text):
         return Fault(
             None, (), "unrecognised", page, "has neither the data nor the template that the wrapper knows"
         )
     return None
+
+
+def _has_data(wrapper: Wrapper, text: str) -> bool:
+    """A new design may have a login box on every page. A login page has a heading too, but no more."""
+    missed = second_opinion(wrapper, text, [node.name for node in wrapper.nodes])
+    found = {path[0] for path in missed} | {name for name, held in wrapper.extract(text).items() if held}
+    return bool(missed) and 2 * len(found) > len(wrapper.nodes)
 
 
 def check(wrapper: Wrapper, pages: Iterable[tuple[str, str]], onward: Collection[NodePath] = ()) -> Verdict:

@@ -20,7 +20,9 @@ from wrappers.wrapper import Wrapper
 
 LIKELY = 1.35
 """The least score of a reading that is believed."""
+_SOUND = 2.0
 _MARGIN = 0.15
+_SUCCESSION = 0.6
 _FINALISTS = 14
 _ROWS = 16
 _NESTED_FINALISTS = 5
@@ -138,9 +140,12 @@ class Finder:
             anchored, captioned = (
                 2 * sum(map(f, column)) > len(column) for f in (sought.is_anchored, sought.is_captioned)
             )
-            return Reading(scores[key], read, [slot.text for slot in column], column, anchored, captioned)
+            succeeds = len(column) == len(parents) and scores[key] > 0.8 and sought.is_successor(column)
+            score, texts = scores[key] + _SUCCESSION * succeeds, [slot.text for slot in column]
+            return Reading(score, read, texts, column, anchored or succeeds, captioned)
 
-        return [reading(key) for key in sorted(scores, key=lambda key: -scores[key])[:60]]
+        readings = map(reading, sorted(scores, key=lambda key: -scores[key])[:60])
+        return sorted(readings, key=lambda each: -each.score)
 
     def _lists(self, node: ListNode, path: NodePath, parents: Sequence[Element]) -> list[Reading]:
         sought = self.sought[path]
@@ -169,6 +174,7 @@ class Finder:
         readings = [self._list(node, path, key, runs[key], setting[key]) for key in finalists[:count]]
         found = [reading for reading in readings if reading]
         _prefer_whole(found)
+        _prefer_usual_size(found, sought.trace, len(parents))
         return sorted(found, key=lambda reading: -reading.score)
 
     def _list(
@@ -245,6 +251,24 @@ def _prefer_whole(readings: Sequence[Reading]) -> None:
                 )
                 whole.score = max(whole.score, is_kin * (score + rival) / 2)
         part.score -= charge
+
+
+def _prefer_usual_size(readings: Sequence[Reading], trace: Trace, parents: int) -> None:
+    """A list's best few rows outscore all of them, and so does one row that runs the others together."""
+    for part in readings:
+        own, joined = set(part.texts), " ".join(part.texts)
+        for whole in readings:
+            if whole.score < LIKELY or len(whole.texts) < 2 * len(part.texts):
+                continue
+            if own < set(whole.texts) and 2 * len(part.texts) < trace.rows * parents:
+                if whole.score > max(_SOUND, part.score - 1.2):
+                    part.score = min(part.score, whole.score - 2 * _MARGIN)
+            elif len(part.texts) == trace.found == 1 and _are_parts(whole.texts, joined):
+                part.score = min(part.score, whole.score - 2 * _MARGIN)
+
+
+def _are_parts(texts: Sequence[str], whole: str) -> bool:
+    return all(text in whole for text in texts) and 0.8 * len(whole) < sum(map(len, texts)) <= len(whole)
 
 
 def _clash(one: Reading, other: Reading) -> bool:

@@ -63,7 +63,7 @@ class Shape:
         either = "|".join(sorted((form for form, _ in usual), key=len, reverse=True))
         self.form = re.compile(rf"(?<!\w)(?:{either})(?!\w)") if is_settled else None
         """Finds such a value in a line, if they have few forms."""
-        self.is_telling = bool(is_settled) and all(r"\d" in form and len(form) > 4 for form, _ in usual)
+        self.is_telling = bool(is_settled) and all(_has_figure(form) for form, _ in usual)
         """Whether the form alone says much, as that of a price or a phone number does."""
 
     def stretch(self, length: int) -> float:
@@ -78,6 +78,10 @@ class Shape:
             known += 0.3 - 0.6 * max(0, self.stretch(len(value)) - self._slack)
             self._known[value] = known
         return known
+
+
+def _has_figure(form: str) -> bool:
+    return len(form) > 4 and (r"\d+" in form or r"\d{" in form)
 
 
 def _form(value: str) -> str:

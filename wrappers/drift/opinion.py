@@ -9,6 +9,7 @@ from typing import NamedTuple
 from wrappers.drift.finding import Finder, Reading
 from wrappers.drift.likeness import Memory
 from wrappers.drift.signals import Sought
+from wrappers.drift.slots import as_caption
 from wrappers.drift.verdict import Kind
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, values_at, walk
 from wrappers.wrapper import Wrapper
@@ -16,6 +17,8 @@ from wrappers.wrapper import Wrapper
 _CONVINCING = 1.6
 _CUT_SHORT = 0.7
 _BETTER = 0.45
+_LARGE = 500_000
+_LONGEST_AFFIX = 30
 
 
 class Objection(NamedTuple):
@@ -28,7 +31,11 @@ class Objection(NamedTuple):
 
 def second_opinion(wrapper: Wrapper, text: str, names: Collection[str]) -> dict[NodePath, Objection]:
     """Look for the top-level nodes with these names, and say where the record differs from what is found."""
-    record, finder = wrapper.extract(text), Finder(wrapper, [text], names)
+    record = wrapper.extract(text)
+    if len(text) > _LARGE:  # Opening megabytes of script is slow, and a key that is found is seldom wrong.
+        scripted = {path[0] for path, trace in wrapper.profile.traces.items() if trace.medium == "script"}
+        names = [name for name in names if name not in scripted or not record[name]]
+    finder = Finder(wrapper, [text], names)
     nodes = [node for node in wrapper.nodes if node.name in names or isinstance(node, Field)]
     readings = finder.find(nodes, finder.pages)
     readings = {name: reading for name, reading in readings.items() if reading.score >= _CONVINCING}
@@ -56,6 +63,16 @@ def second_opinion(wrapper: Wrapper, text: str, names: Collection[str]) -> dict[
         ):
             objections[path] = objection
     return objections
+
+
+def shown_on(wrapper: Wrapper, texts: Sequence[str], name: str) -> tuple[str, ...]:
+    """Look for a field on several pages that all lack it. Together they show what changes, and what not."""
+    finder = Finder(wrapper, texts, [name])
+    reading = finder.find([node for node in wrapper.nodes if isinstance(node, Field)], finder.pages).get(name)
+    if not reading or not reading.is_sure or not reading.is_anchored:
+        return ()
+    taken = {value for text in texts for value in wrapper.extract(text).values() if isinstance(value, str)}
+    return () if taken.issuperset(reading.texts) else tuple(reading.texts)
 
 
 def _paired(
@@ -94,8 +111,12 @@ def _of_field(
             if reading.is_anchored and not is_anothers
             else None
         )
-    if not reading.is_sure or mine == theirs:
+    if len(path) == 1 and (kept := sought.left_behind(mine[0])):
+        return Objection("wrong", tuple(mine), (kept,))
+    if not reading.is_sure or mine == theirs or set(theirs) < set(mine):
         return None
+    if _gained_affix(mine, theirs, sought):
+        return Objection("wrong", tuple(mine), tuple(theirs))
     ours, best = (fmean(sought.likeness(value) for value in values[:40]) for values in (mine, theirs))
     if _agreement(mine, theirs) < 0.5:
         for other, values in shown.items():
@@ -105,6 +126,18 @@ def _of_field(
     if best > ours + _BETTER and reading.is_anchored and (ours < 0.55 or best > 2 > ours + 0.6):
         return Objection("wrong", tuple(mine), tuple(theirs))
     return None
+
+
+def _gained_affix(mine: list[str], theirs: list[str], sought: Sought) -> bool:
+    """Whether every value now comes with the same caption or bullet, which no old one had."""
+    if len(mine) != len(theirs) or not all(b in a for a, b in zip(mine, theirs, strict=True)):
+        return False
+    affixes = {a.partition(b)[::2] for a, b in zip(mine, theirs, strict=True)}
+    head, tail = (each.strip() for each in next(iter(affixes)))
+    is_caption = bool(head) and not tail and as_caption(head) in sought.trace.captions
+    is_repeated = len(affixes) == 1 and len(set(mine)) > 2 and 0 < len(head + tail) < _LONGEST_AFFIX
+    is_new = not any(old.startswith(head) and old.endswith(tail) for old in sought.trace.samples)
+    return is_new and (is_caption or is_repeated)
 
 
 def _agreement(own: list[str], shown: list[str]) -> float:

@@ -30,6 +30,8 @@ class Trace:
     """For a part of a line: the text that always stood before it there, and after it."""
     echoes: tuple[str, ...] = ()
     """The names under which the page's metadata repeated it."""
+    neighbours: tuple[str, ...] = ()
+    """The kinds of element, and the captions, that stood just before and after it, and its own."""
 
 
 @dataclass(frozen=True)

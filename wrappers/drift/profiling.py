@@ -13,7 +13,16 @@ from wrappers.drift.gates import gates_in
 from wrappers.drift.likeness import Memory, remembered
 from wrappers.drift.outline import Element, outline
 from wrappers.drift.profile import Profile, Trace, header_order
-from wrappers.drift.slots import Slot, as_caption, captions_of, echoes_in, header_of, headings_of, marks_of
+from wrappers.drift.slots import (
+    Slot,
+    as_caption,
+    captions_of,
+    echoes_in,
+    header_of,
+    headings_of,
+    marks_of,
+    neighbours_of,
+)
 from wrappers.text.markup import decode_attribute
 from wrappers.text.patterns import pattern_of
 from wrappers.tree import Field, NodePath, Record, values_at, walk
@@ -36,6 +45,7 @@ class _Sightings:
     media: list[str] = field(default_factory=list)
     around: list[tuple[str, str]] = field(default_factory=list)
     echoes: list[set[str]] = field(default_factory=list)
+    neighbours: list[set[str]] = field(default_factory=list)
     headers: list[set[str]] = field(default_factory=list)
 
 
@@ -61,6 +71,7 @@ def profile_of(wrapper: Wrapper, texts: Sequence[str], records: Sequence[Record]
                 medium=max(seen.media, key=seen.media.count, default=""),
                 around=_affixes(seen.around),
                 echoes=_usual(seen.echoes, 8),
+                neighbours=_usual(seen.neighbours, 26) if len(path) == 1 else (),
             )
         elif found:
             trace = replace(trace, rows=median_low(map(len, found)))
@@ -88,6 +99,7 @@ def _look(wrapper: Wrapper, text: str, record: Record, sightings: dict[NodePath,
         for value, (start, end) in pairs[:_ROWS]:
             _see(value, root.holding(start, end), end - start, seen)
         if pairs:
+            seen.neighbours.append(neighbours_of(root.holding(*pairs[0][1])))
             seen.echoes.append(_echoing([value for value, _ in pairs[:_ROWS]], len(pairs), echoes))
 
 

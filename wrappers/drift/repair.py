@@ -71,6 +71,7 @@ def repair(
     if not texts or not (verdict.faults or given):
         return Repair(verdict)
     faults = [fault for fault in (*verdict.faults, *verdict.oddities) if fault.path]
+    faults = [fault for fault in faults if fault in verdict.faults or fault.new or fault.shown]
     broken = {fault.path[0] for fault in faults} | given
     if not broken:
         broken = {node.name for node in wrapper.nodes}

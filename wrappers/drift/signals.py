@@ -10,7 +10,7 @@ from statistics import fmean
 from wrappers.drift.likeness import Memory, Shape
 from wrappers.drift.outline import Element, words_of
 from wrappers.drift.profile import Trace
-from wrappers.drift.slots import Slot, as_caption, captions_of, headings_of, marks_of
+from wrappers.drift.slots import Slot, as_caption, captions_of, headings_of, marks_of, names_of, neighbours_of
 
 _LONGEST_LINE = 400
 _SEPARATOR = re.compile(r"[,;:] | [-–—|/·•] | ?[()\[\]] ?")
@@ -79,6 +79,11 @@ class Sought:
                 if found[0] != text:
                     yield ("form", number), part(*found.span())
 
+    def left_behind(self, value: str) -> str | None:
+        """An old value that the page still states as this field's, when the rules give another."""
+        is_other = all(value.casefold() != each.casefold() for each in self.stated)
+        return next((old for old in self.trace.samples if old in self.stated), None) if is_other else None
+
     def could_be(self, text: str) -> bool:
         return bool(text) and (self.shape.fit(text) > 0.2 or self.memory.recall(text) > 0.5)
 
@@ -117,6 +122,16 @@ class Sought:
             or bool(self._tags & marks & _TELLING_TAGS)
         )
 
+    def is_successor(self, column: Sequence[Slot]) -> bool:
+        """Whether changing values stand among the field's old neighbours, in markup that is new there."""
+        known = set(self.trace.neighbours)
+        if not known or len({slot.text for slot in column}) < 2:
+            return False
+        own, near = (
+            set.intersection(*(names(slot.element) for slot in column)) for names in (names_of, neighbours_of)
+        )
+        return bool(own - known) and len(near & known) >= max(2, 0.6 * len(near - own))
+
     def is_headed(self, first_row: Element) -> bool:
         return self._captioned(headings_of(first_row)) > 0 or self._marked(marks_of(first_row, 5)) >= 0.3
 
@@ -130,6 +145,7 @@ class Sought:
                 # The links of a pager differ in nothing but what they say.
                 - 2.0 * (self._is_worded_link and named[0] <= 0 and self._name.isdisjoint(element.words))
                 + 1.3 * (text in self.stated and slot.is_whole and slot.medium == self.trace.medium)
+                - 0.8 * bool(self.stated and self.left_behind(text))
                 - 0.5 * element.is_aside
                 - 0.5 * (slot.medium != self.trace.medium)
                 - 0.3 * (not slot.is_whole and not self.trace.around)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from wrappers.drift.outline import Element, spaced
@@ -12,6 +13,7 @@ from wrappers.text.markup import BLOCKS, decode_attribute
 
 _LONGEST = 20_000
 _LONGEST_CAPTION = 40
+_NEAR, _SCANNED = 6, 400
 _NO_DATA = frozenset({"class", "style", "d", "points", "srcset", "rel", "target", "type", "name", "property"})
 _ARROWS = (">", ">>", "›", "»", "→")
 _EDGES = re.compile(r"^[\W\d_]+|[\W\d_]+$")
@@ -152,6 +154,19 @@ def marks_of(element: Element, reach: int = 3) -> set[str]:
     around = element.lineage(reach)
     tags = {f"<{each.tag}>" for each in around if each.size == element.size and each.tag}
     return tags.union(*(each.words for each in around if each.tag not in ("body", "html")))
+
+
+def neighbours_of(element: Element) -> set[str]:
+    """Name the elements that stand nearest to one, and the captions before them."""
+    scope = element.lineage(3)[-1]
+    near = [each for each in islice(scope.walk(), _SCANNED) if each.size and each is not scope]
+    at = near.index(element) if element in near else None
+    near = [element] if at is None else near[max(0, at - _NEAR) : at + _NEAR + 1]
+    return {name for each in near for name in names_of(each)}
+
+
+def names_of(element: Element) -> set[str]:
+    return {f"<{element.kind.removesuffix('.')}>", as_caption(element.before)} - {""}
 
 
 def echoes_in(root: Element) -> dict[str, list[str]]:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import chain
 from math import exp, lgamma
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from wrappers.drift.profile import Trace
+from wrappers.tree import Field, ListNode, Node
 
 WITNESSES = 3
 _KEPT = 12
@@ -114,6 +117,10 @@ class Tally:
         if 2 * found < seen and len(self.lacking) < WITNESSES:
             self.lacking.append(witness)
 
+    @property
+    def is_gone(self) -> bool:
+        return self.absent == self.seen > 0 and self.trace.found > 0
+
     def chance_of_absence(self) -> float:
         """How likely it is that so many in a row lack the node, going by how often it used to be there."""
         return _run_chance(self.trace.seen - self.trace.found, self.trace.seen, self.absent)
@@ -130,6 +137,32 @@ class Tally:
         if not absent or not self.trace.found:
             return False
         return not was or absent / seen > min(0.95, 2 * was / self.trace.seen + 0.1)
+
+
+Step = tuple[Node, Tally, list["Step"]]
+
+
+def skim(plan: list[Step], rows: Column, plain: bool = False) -> set[Tally]:
+    """Count what gives no cause for suspicion. Return the tallies that must go page by page."""
+    left = set()
+    for node, tally, inner in plan:
+        column = rows if plain else list(map(itemgetter(node.name), rows))
+        if not (tally.skim_values if isinstance(node, Field) else tally.skim_lists)(column):
+            left.add(tally)
+        if isinstance(node, ListNode):
+            left |= skim(inner, list(chain.from_iterable(column)), node.plain)
+    return left
+
+
+def count(plan: list[Step], rows: Column, witness: Witness, left: set[Tally], plain: bool = False) -> None:
+    for node, tally, inner in plan:
+        if tally not in left and not inner:
+            continue
+        column = rows if plain else list(map(itemgetter(node.name), rows))
+        if tally in left:
+            (tally.count_values if isinstance(node, Field) else tally.count_lists)(column, witness)
+        if isinstance(node, ListNode) and (items := list(chain.from_iterable(column))):
+            count(inner, items, witness, left, node.plain)
 
 
 def _run_chance(hits: int, trials: int, run: int) -> float:

@@ -41,7 +41,8 @@ class Fault:
         ]
 
     def summary(self) -> str:
-        return f"{self.field} {self.reason}: {quoted(self.new or self.shown)}."
+        values = self.new or self.shown
+        return f"{self.field} {self.reason}{f': {quoted(values)}' if values else ''}."
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -6,16 +6,15 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
-from operator import itemgetter
 from statistics import fmean
 from typing import TYPE_CHECKING
 
 from wrappers.drift.likeness import Shape
 from wrappers.drift.paging import later_page
 from wrappers.drift.profile import Trace, header_order
-from wrappers.drift.tally import Column, Tally, Witness
+from wrappers.drift.tally import Step, Tally, Witness, count, skim
 from wrappers.drift.verdict import Fault, Kind, Verdict
+from wrappers.rules.compiled import RawPage
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record, dotted, walk
 from wrappers.wrapper import Wrapper
 
@@ -27,6 +26,12 @@ _MANY = 5
 """Counts alone condemn no field on fewer values than this."""
 _WIDESPREAD = 0.2
 """A fault on a smaller share of the pages is a few odd pages, unless it loses rows."""
+_REASONS = {
+    "missing": "finds nothing, though the page seems to have it",
+    "short": "finds {new:,} of the {shown:,} rows that the page seems to have",
+    "swapped": "gives the values of {other}",
+    "wrong": "gives something other than it did",
+}
 _TAG = re.compile(r'<\w+(?: class="[^"<>]*")?')
 
 Cleared = set[tuple[NodePath, int]]
@@ -67,7 +72,7 @@ class Watch:
         self._is_blank = True
         self._opinions: dict[tuple[str, str], dict[NodePath, Objection]] = {}
 
-    def _planned(self, nodes: Iterable[Node], above: NodePath) -> list[_Step]:
+    def _planned(self, nodes: Iterable[Node], above: NodePath) -> list[Step]:
         return [
             (
                 node,
@@ -99,9 +104,9 @@ class Watch:
                 if not record[path[0]] and (link := later_page(trace, page, text())):
                     reason = "finds nothing, though the page links to a later one"
                     self._unpaged[path] = self._fault(path, "missing", page, reason, (), [link])
-        if left := _skim(self._plan, records):
+        if left := skim(self._plan, records):
             for each in pending:
-                _count(self._plan, [each[2]], Witness(*each[:2]), left)
+                count(self._plan, [each[2]], Witness(*each[:2]), left)
 
     def verdict(self) -> Verdict:
         self.count()
@@ -146,8 +151,8 @@ class Watch:
         if not objected:
             return None, False
         witness, (kind, new, shown, other) = objected[0]
-        count = {"missing": tally.absent, "wrong": tally.odd}.get(kind, tally.seen)
-        share = max(count / tally.seen if tally.seen else 1, len(objected) / self.pages)
+        affected = {"missing": tally.absent, "wrong": tally.odd}.get(kind, tally.seen)
+        share = max(affected / tally.seen if tally.seen else 1, len(objected) / self.pages)
         is_broken = (
             is_list
             or path in self._onward
@@ -155,18 +160,15 @@ class Watch:
             or (len(path) > 1 and len(shown) > 1)
             or (len(objected) > 1 and (share >= _WIDESPREAD or witness in self._routine))
         )
-        reason = {
-            "missing": "finds nothing, though the page seems to have it",
-            "short": f"finds {len(new):,} of the {len(shown):,} rows that the page seems to have",
-            "swapped": f"gives the values of {other and dotted(self._wrapper.nodes, other)}",
-            "wrong": "gives something else than it did",
-        }[kind]
+        reason = _REASONS[kind].format(
+            new=len(new), shown=len(shown), other=other and dotted(self._wrapper.nodes, other)
+        )
         return self._fault(path, kind, witness.page, reason, new, shown), is_broken
 
     def _objection(self, witness: Witness, path: NodePath, by_markup: bool) -> Objection | None:
         if self._cleared is None or not by_markup:
             return self._opinion(witness, path[0]).get(path)
-        key = path, hash(frozenset(_TAG.findall(witness.text)))
+        key = path, _markup(witness.text)
         objection = None if key in self._cleared else self._opinion(witness, path[0]).get(path)
         if not objection:
             self._cleared.add(key)
@@ -185,28 +187,52 @@ class Watch:
         return self._opinions[witness.page, name]
 
     def _by_counts(self, path: NodePath) -> Fault | None:
-        tally, node = self._tallies[path], self._nodes[path]
-        unit = "pages" if len(path) == 1 else "rows"
-        if tally.absent == tally.seen > 0 and tally.trace.found and path not in self._onward:
-            has_lists = any(isinstance(each, ListNode) for each in self._wrapper.nodes)
-            may_be_empty = has_lists and len(path) == 1
-            is_blank = self._is_blank and len(self._wrapper.nodes) > 1 and tally.is_scarcer()
-            # The records may hold only what a query uses.
-            is_blank = is_blank and not any(self._wrapper.extract(tally.lacking[0].text).values())
-            is_unlikely = tally.seen >= _MANY and tally.chance_of_absence() < _UNLIKELY
-            has_rows = any(
-                t.absent < t.seen for p, t in self._tallies.items() if isinstance(self._nodes[p], ListNode)
-            )
-            if (is_blank or is_unlikely) and (not may_be_empty or (has_rows and isinstance(node, Field))):
-                was = f"{tally.trace.found:,} of {tally.trace.seen:,}"
-                reason = f"is on 0 of {tally.seen:,} {unit}, and was on {was}"
-                return self._fault(path, "missing", tally.lacking[0].page, reason)
+        tally = self._tallies[path]
+        if tally.is_gone and path not in self._onward and (fault := self._by_absence(path)):
+            return fault
         found = tally.seen - tally.absent
         if tally.odd >= max(_MANY, 0.8 * found) and tally.chance_of_oddity() < 10 * _UNLIKELY:
             reason = f"{tally.odd:,} of {found:,} values are unlike the old ones"
             values = [value for value, _ in tally.odd_values]
             return self._fault(path, "wrong", tally.odd_values[0][1], reason, values)
         return None
+
+    def _by_absence(self, path: NodePath) -> Fault | None:
+        """Judge a node that is on none of the pages. It may be optional, or a search may have no results."""
+        tally, wrapper = self._tallies[path], self._wrapper
+        page, is_usual = tally.lacking[0], len(path) == 1 and tally.is_scarcer()
+        if is_usual and _is_redesigned(wrapper, page.text):
+            return self._absence(path, ", and the site's template has changed")
+        if self._may_be_empty(path):
+            return None
+        # The records may hold only what a query uses.
+        is_blank = self._is_blank and len(wrapper.nodes) > 1 and tally.is_scarcer()
+        if is_blank and not any(wrapper.extract(page.text).values()):
+            return self._absence(path)
+        if tally.seen >= _MANY and tally.chance_of_absence() < _UNLIKELY:
+            return self._absence(path)
+        if is_usual and len(tally.lacking) > 1 and isinstance(self._nodes[path], Field):
+            from wrappers.drift.opinion import shown_on
+
+            key = path, -_markup(page.text)
+            if self._cleared is None or key not in self._cleared:
+                if shown := shown_on(wrapper, [each.text for each in tally.lacking], path[0]):
+                    return self._fault(path, "missing", page.page, _REASONS["missing"], (), shown)
+                if self._cleared is not None:
+                    self._cleared.add(key)
+        return None
+
+    def _may_be_empty(self, path: NodePath) -> bool:
+        lists = [t for p, t in self._tallies.items() if isinstance(self._nodes[p], ListNode)]
+        has_lists = any(isinstance(each, ListNode) for each in self._wrapper.nodes)
+        has_rows = any(each.absent < each.seen for each in lists)
+        return has_lists and len(path) == 1 and not (has_rows and isinstance(self._nodes[path], Field))
+
+    def _absence(self, path: NodePath, more: str = "") -> Fault:
+        tally, unit = self._tallies[path], "pages" if len(path) == 1 else "rows"
+        was = f"{tally.trace.found:,} of {tally.trace.seen:,}"
+        reason = f"is on 0 of {tally.seen:,} {unit}, and was on {was}{more}"
+        return self._fault(path, "missing", tally.lacking[0].page, reason)
 
     def _suspects_swap(self) -> bool:
         """Whether some field's values have the shape of another field's more than of its own."""
@@ -231,6 +257,9 @@ class Watch:
 
     def _oddities(self, path: NodePath) -> Iterator[Fault]:
         tally = self._tallies[path]
+        is_lost = tally.is_gone and tally.seen >= _MANY and tally.trace.found == tally.trace.seen
+        if is_lost and path not in self._onward and not self._may_be_empty(path):
+            yield self._absence(path)
         if tally.trace.distinct >= _MANY and tally.odd <= max(1, _WIDESPREAD * tally.seen):
             for value, page in tally.odd_values:
                 yield self._fault(path, "wrong", page, "has a value that is unlike the others", [value])
@@ -250,35 +279,18 @@ class Watch:
         return Fault(dotted(self._wrapper.nodes, path), path, kind, page, reason, *samples)
 
 
-_Step = tuple[Node, Tally, list["_Step"]]
-
-
-def _skim(plan: list[_Step], rows: Column, plain: bool = False) -> set[Tally]:
-    """Count what gives no cause for suspicion. Return the tallies that must go page by page."""
-    left = set()
-    for node, tally, inner in plan:
-        column = rows if plain else list(map(itemgetter(node.name), rows))
-        if not (tally.skim_values if isinstance(node, Field) else tally.skim_lists)(column):
-            left.add(tally)
-        if isinstance(node, ListNode):
-            left |= _skim(inner, list(chain.from_iterable(column)), node.plain)
-    return left
-
-
-def _count(plan: list[_Step], rows: Column, witness: Witness, left: set[Tally], plain: bool = False) -> None:
-    for node, tally, inner in plan:
-        if tally not in left and not inner:
-            continue
-        column = rows if plain else list(map(itemgetter(node.name), rows))
-        if tally in left:
-            (tally.count_values if isinstance(node, Field) else tally.count_lists)(column, witness)
-        if isinstance(node, ListNode) and (items := list(chain.from_iterable(column))):
-            _count(inner, items, witness, left, node.plain)
-
-
 @lru_cache(maxsize=256)
 def _shape(trace: Trace) -> Shape:
     return Shape(trace.samples, trace.lengths)
+
+
+def _markup(text: str) -> int:
+    return hash(frozenset(_TAG.findall(text)))
+
+
+def _is_redesigned(wrapper: Wrapper, text: str) -> bool:
+    page = RawPage(text)
+    return 2 * sum(page.find(each, 0, len(text)) is None for each in wrapper.template) > len(wrapper.template)
 
 
 def _links_onward(wrapper: Wrapper) -> list[NodePath]:
