@@ -91,6 +91,7 @@ class Finder:
             else self._lists(node, (*above, node.name), parents)
             for node in nodes
         }
+        columns = {node.name for node in nodes if isinstance(node, Field) and len(nodes) > 1}
         chosen: dict[str, Reading] = {}
         while ranked := {name: readings for name, readings in ranked.items() if readings}:
             name = max(ranked, key=lambda name: ranked[name][0].score)
@@ -108,7 +109,40 @@ class Finder:
                 for o in chosen.values()
             ):
                 best.rival = None
+        readers = {name: best.read for name, best in chosen.items() if best.score >= LIKELY - 0.5}
+        for name, best in chosen.items():
+            if len(parents) > 1 and name in readers and name in columns:
+                others = [read for other, read in readers.items() if other != name]
+                self._complete(best, self.sought[*above, name], parents, others)
         return chosen
+
+    def _complete(
+        self,
+        best: Reading,
+        sought: Sought,
+        parents: Sequence[Element],
+        others: list[Callable[[Element], Any]],
+    ) -> None:
+        """Let a reading fall back on an evident value in the pages or rows that have another layout."""
+        first = best.read
+
+        def read(parent: Element) -> str | None:
+            if value := first(parent):
+                return str(value)
+            taken = [str(text) for other in others if (text := other(parent))]
+            slots = (slot for whole in self._slots(parent).values() for _, slot in sought.cuts(whole))
+            found = {
+                slot.text
+                for slot in slots
+                if slot.text
+                and sought.is_evident(slot)
+                and not any(slot.text in t or t in slot.text for t in taken)
+            }
+            longest = max(found, key=len, default="")
+            is_one = all(text in longest for text in found)
+            return max(sorted(found), key=sought.likeness) if found and is_one else None
+
+        best.read = read
 
     def _are_twins(self, one: NodePath, other: NodePath) -> bool:
         a, b = (self.sought[path].trace.samples[:3] for path in (one, other))
@@ -199,7 +233,10 @@ class Finder:
             return [row[PLAIN] if node.plain else row for row in rows if any(row.values())]
 
         lead = max(children.values(), key=lambda child: child.score)
-        texts = [str(text) for row in every[:300] if (text := lead.read(row))]
+        # Rival readings are compared by their texts, so all take them from the same field.
+        fields = [c.name for c in node.children if isinstance(c, Field) and c.name in taken]
+        key_field = taken[max(fields, key=weights.__getitem__)] if fields else lead
+        texts = [str(text) for row in every[:300] if (text := key_field.read(row))]
         slots = [slot for child in children.values() for slot in child.slots]
         # A row of several fields that all fit is no accident.
         fitting = sum(child.score >= LIKELY for child in children.values())

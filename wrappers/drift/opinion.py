@@ -125,6 +125,13 @@ def _of_field(
                 return Objection("swapped", tuple(mine), tuple(theirs), other)
     if best > ours + _BETTER and reading.is_anchored and (ours < 0.55 or best > 2 > ours + 0.6):
         return Objection("wrong", tuple(mine), tuple(theirs))
+    # The rules may still be right in some rows, which hides the others in a mean.
+    agreed = set(mine) & set(theirs)
+    stray, missed = ([value for value in values if value not in agreed][:40] for values in (mine, theirs))
+    if min(len(stray), len(missed)) >= max(3, min(40, 0.3 * len(mine))) and sought.shape.is_telling:
+        ours, best = (fmean(map(sought.shape.fit, values)) for values in (stray, missed))
+        if best > max(0.85, ours + 0.25):
+            return Objection("wrong", tuple(stray), tuple(missed))
     return None
 
 

@@ -10,6 +10,7 @@ from wrappers.drift.changes import Change, changes_of
 from wrappers.drift.check import check, page_fault
 from wrappers.drift.finding import Finder
 from wrappers.drift.labelling import Proposal, propose
+from wrappers.drift.likeness import Shape
 from wrappers.drift.merging import reshaped, unions
 from wrappers.drift.profile import Trace
 from wrappers.drift.profiling import profile_of
@@ -17,7 +18,7 @@ from wrappers.drift.verdict import Verdict
 from wrappers.errors import ExampleError, SkiptoError
 from wrappers.example import Example
 from wrappers.induction.learner import MAX_LABELLED_SIZE, learn_wrapper
-from wrappers.tree import Field, Node, NodePath, Record, values_at, walk
+from wrappers.tree import Field, Node, NodePath, Record, values_at, walk, with_node
 from wrappers.wrapper import Wrapper
 
 MAX_PAGES = 60
@@ -215,7 +216,7 @@ def _assembled(
     new = {node.name: node for node in learned.nodes}
     nodes, kept = [], set()
     for old in wrapper.nodes:
-        node = reshaped(new.get(old.name, old), old)
+        node = _with_sound_fields(reshaped(new.get(old.name, old), old), old, texts)
         if node != old:
             wanted = {text: _read(node, text) or _unless_wrong(old, text, texts, node) for text in texts}
             wanted |= {text: record[old.name] for text, record in archive.items()}
@@ -237,6 +238,28 @@ def _assembled(
         rivals=tuple(pair for pair in wrapper.rivals if pair[0][0] not in new) + learned.rivals,
         profile=replace(fresh, traces=traces, replaced=tuple(before.values())),
     ), kept
+
+
+def _with_sound_fields(node: Node, old: Node, texts: Sequence[str]) -> Node:
+    """Keep a list's old rule for each field that it still reads: that rule has met more layouts."""
+
+    def values(tree: Node, path: NodePath) -> list[object]:
+        read = Wrapper((tree,))
+        return [value for text in texts for value in values_at((tree,), read.extract(text), path)]
+
+    for path, was in walk((old,)) if node != old else ():
+        if len(path) > 1 and isinstance(was, Field):
+            (trial,) = with_node((node,), path, was)
+            now, then = values(node, path), values(trial, path)
+            if (
+                len(now) == len(then)
+                and any(now)
+                and all(a in (b, None) for a, b in zip(now, then, strict=True))
+            ):
+                gained = [str(b) for a, b in zip(now, then, strict=True) if b and not a]
+                shape = Shape([str(value) for value in now if value][:50])
+                node = trial if all(shape.fit(value) > 0.6 for value in gained) else node
+    return node
 
 
 def _unless_wrong(old: Node, text: str, texts: Sequence[str], new: Node) -> object:

@@ -91,7 +91,9 @@ class Sought:
         """Above 1 there is more to it than a likely shape; 3 is beyond doubt."""
         trace, texts = self.trace, {slot.text for slot in column}
         score = fmean(map(self._slot_score, column))
-        score -= 1.2 * max(0, trace.found / max(1, trace.seen) - len(column) / parents)
+        usual, share = trace.found / max(1, trace.seen), len(column) / parents
+        # Some few values of any column are remembered ones, or look their best.
+        score -= max(0, score - 1) * max(0, 1 - 2 * share / usual) + 1.2 * max(0, usual - share)
         # What is the same in every page or row is the template, unless the field always was.
         if len(column) > 1 and (trace.distinct > 1 or trace.found == 1):
             expected = min(1, trace.distinct / min(trace.found, len(column)))
@@ -131,6 +133,11 @@ class Sought:
             set.intersection(*(names(slot.element) for slot in column)) for names in (names_of, neighbours_of)
         )
         return bool(own - known) and len(near & known) >= max(2, 0.6 * len(near - own))
+
+    def is_evident(self, slot: Slot) -> bool:
+        """Whether one slot could only be this field, with no column to back it."""
+        is_formed = self.shape.is_telling and self.shape.form and self.shape.form.fullmatch(slot.text)
+        return self.shape.fit(slot.text) > 0.8 and bool(is_formed or self.is_captioned(slot))
 
     def is_headed(self, first_row: Element) -> bool:
         return self._captioned(headings_of(first_row)) > 0 or self._marked(marks_of(first_row, 5)) >= 0.3

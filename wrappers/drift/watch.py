@@ -235,7 +235,7 @@ class Watch:
         return self._fault(path, "missing", tally.lacking[0].page, reason)
 
     def _suspects_swap(self) -> bool:
-        """Whether some field's values have the shape of another field's more than of its own."""
+        """Whether some field's values have the shape of another field's more than of its own, or lost it."""
         filled = {
             path: tally for path, tally in self._tallies.items() if tally.values and tally.trace.samples
         }
@@ -247,7 +247,7 @@ class Watch:
                 value in filled[of].trace.samples for value in values
             )
 
-        return any(
+        return any(_is_misshapen(tally, shapes[path]) for path, tally in filled.items()) or any(
             fit(path, other) > fit(path, path) + 0.25
             for path in filled
             if fit(path, path) < 1.2
@@ -282,6 +282,16 @@ class Watch:
 @lru_cache(maxsize=256)
 def _shape(trace: Trace) -> Shape:
     return Shape(trace.samples, trace.lengths)
+
+
+def _is_misshapen(tally: Tally, shape: Shape) -> bool:
+    """Whether many values lack the form that the old ones had, or all begin as none of those did."""
+    values, old = tally.values[:12], tally.trace.samples
+    if shape.is_telling and 3 * sum(shape.fit(value) < 0.7 for value in values) > len(values) + 1:
+        return True
+    heads = {value.partition(" ")[0] for value in values}
+    is_headed = len(heads) == 1 < len(set(values)) - 1
+    return is_headed and not any(sample.startswith(tuple(heads)) for sample in old)
 
 
 def _markup(text: str) -> int:
