@@ -27,7 +27,7 @@ from sources.pages import read_pages
 
 LABELLED = {"books": 3, "recipes": 1, "wien": 1}
 BY_HAND = {"selectolax": Selectolax(), "parsel": Parsel()}
-MIN_AGREEMENT = 0.8
+MIN_AGREEMENT = 0.85
 WARM_UP_PAGES = 200
 AUTOSCRAPER_PAGES = 3
 """It is too slow to run on them all, or more than once."""
@@ -81,7 +81,10 @@ def measure(group, folder, limit, repeats):
         "str.find": lambda text: text.find("no such landmark"),
     }
     with suppress(ValueError):  # Its parser fails on some attribute names.
-        tools["autoscraper"] = autoscraper(examples)
+        trained = autoscraper(examples)
+        for page in pages[:AUTOSCRAPER_PAGES]:
+            trained(page)
+        tools["autoscraper"] = trained
     given = dict.fromkeys(tools, pages) | {"autoscraper": pages[:AUTOSCRAPER_PAGES]}
     for page in islice(cycle(pages), WARM_UP_PAGES):
         tools["skipto"](page)

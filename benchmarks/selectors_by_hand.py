@@ -25,7 +25,7 @@ RECIPES = {
     "jamieoliver.com": ("h1", ".ingredients-rich-text p", ".rich-text--justify-center > ol > li"),
     "lidiasitaly.com": ("h1", ".box-ingredients li", ".recipe-text p"),
     "mob.co.uk": ("h1", ".Recipe__ingredients div[class*='last-child)]:border-b']", ".Step__description"),
-    "pickuplimes.com": ("h1", "ul[class*=ingredient-list-] > li > div", "span.direction"),
+    "pickuplimes.com": ("h1", "ul[class*=ingredient-list-] div.ingredient-container", "span.direction"),
     "tudogostoso.com.br": ("h1", "li.recipe-ingredients-item", ".recipe-steps-text"),
 }
 _PLACE = re.compile(r"\(([^,()]*), ([^)]*)\)")
@@ -85,10 +85,10 @@ class Selectolax:
         return _book(_text(page.css_first("h1")), _text(page.css_first(".product-author a")), facts)
 
     def s1(self, page):
-        columns = (page.css(f"nobr > {path}") for path in ("b", "b + a", "b + a + i"))
+        pairs = zip(page.css("nobr > b + a"), page.css("nobr > i"), strict=False)
         return [
-            {"price": b.text()[1:], "url": a.attrs["href"], "product": _text(a), "maker": _text(i)}
-            for b, a, i in zip(*columns, strict=False)
+            {"price": a.prev.prev.text()[1:], "url": a.attrs["href"], "product": _text(a), "maker": _text(i)}
+            for a, i in pairs
         ]
 
     def s5(self, page):
@@ -189,7 +189,7 @@ class Parsel:
             price=page.css("nobr > b::text").re(r"\$(.*)"),
             url=_all(page, "nobr > b + a::attr(href)"),
             product=_all(page, "nobr > b + a::text"),
-            maker=_all(page, "nobr > b + a + i::text"),
+            maker=_all(page, "nobr > i::text"),
         )
 
     def s5(self, page):

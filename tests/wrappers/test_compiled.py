@@ -240,6 +240,17 @@ def test_what_hides_an_angle_bracket_is_found_in_any_order(seed):
             assert page.outermost(lo, angle) == holder.get(angle, angle), (text, lo, angle)
 
 
+def test_an_element_ends_where_the_interpreter_ends_it_however_deep_the_nesting(seed):
+    rng = random.Random(seed)
+    tags = [f"<{slash}{name}>" for name in ("div", "ul", "OL", "li", "table", "td") for slash in ("", "/")]
+    for _ in range(300):
+        text = "".join(rng.choices(rng.sample(tags, 8) * 4 + rng.sample(PIECES, 3), k=80))
+        tokens = TokenPage(text)
+        lo, hi = sorted(rng.choices([0, *tokens.ends], k=2))
+        for name in ("div", "li", "td"):
+            assert RawPage(text).close(name, lo, hi) == tokens.close(name, lo, hi), (text, name, lo, hi)
+
+
 def test_a_search_by_leaps_finds_what_a_plain_one_does(seed, monkeypatch):
     rng = random.Random(seed)
     for _ in range(300):

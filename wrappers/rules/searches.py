@@ -62,7 +62,6 @@ def closer(name: str) -> Closer:
     next_bound = re.compile(f"<(?:(/?{any_of(nesting | ending)}){NAME_END}|{_HIDER})").search
     deepens = {slash + one: 0 for one in ending for slash in ("", "/")}
     deepens |= dict.fromkeys(nesting, 1) | {f"/{one}": -1 for one in nesting}
-    nested = _whole_element(name)
 
     def close(page: Enclosures, lo: int, hi: int) -> int:
         """It steps over each comment and script, so only a quoted value can hide what it finds."""
@@ -72,7 +71,7 @@ def closer(name: str) -> Closer:
             if open_quote(text, lo, angle) >= 0:
                 start = page.outermost(lo, angle)
             change = deepens.get(bound[1].lower()) if bound[1] and start == angle else None
-            if change == 1 and nested and (element := nested(text, angle, hi)):
+            if change == 1 and name in _OFTEN_NESTED and (element := _whole_element(name)(text, angle, hi)):
                 lo = element.end()
                 continue
             if change is not None:
@@ -85,10 +84,9 @@ def closer(name: str) -> Closer:
     return close
 
 
-def _whole_element(name: str) -> Callable[[str, int, int], re.Match[str] | None] | None:
-    """Compile a match for an element with a few levels of its own kind in it, if pages often nest it."""
-    if name not in _OFTEN_NESTED:
-        return None
+@lru_cache(maxsize=256)
+def _whole_element(name: str) -> Callable[[str, int, int], re.Match[str] | None]:
+    """Compile a match for an element with a few levels of its own kind in it."""
     start, end = (tags(frozenset({one})) + TAG_REST for one in (name, f"/{name}"))
     flat = passing([], frozenset({name, f"/{name}"}))
     element = start + flat + end
