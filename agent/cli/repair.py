@@ -92,6 +92,8 @@ def _shown(done: Repair) -> Wrapper:
     """Print what changed, or raise with what is needed."""
     if done.wrapper:
         show("\n".join(printable(line, one_line=True) for line in side_by_side(done.changes)))
+        for name in done.unseen:
+            say(f"Warning: {name} is on none of these pages, and keeps its old rule, untried.")
         return done.wrapper
     if done.unsure:
         needs = (printable(f"{name} needs a label: {why}.", one_line=True) for name, why in done.unsure)
@@ -99,4 +101,5 @@ def _shown(done: Repair) -> Wrapper:
         raise RepairError("\n".join((*needs, f"Nothing was written. {cure}")))
     if done.verdict.faults:
         raise RepairError(f"There is no page to repair on: {done.verdict.faults[0].lines()[0]}.")
-    raise RepairError("Nothing is broken: the wrapper fits these pages.")
+    lacks = f" If they have {', '.join(done.unseen)}, which it does not find, add --labels FILE."
+    raise RepairError(f"Nothing is broken: the wrapper fits these pages.{lacks * bool(done.unseen)}")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from wrappers.drift.finding import Finder, Reading
+from wrappers.drift.finding import LIKELY, Finder, Reading
 from wrappers.drift.likeness import Memory
 from wrappers.drift.signals import Sought
 from wrappers.drift.slots import as_caption
@@ -69,7 +69,7 @@ def shown_on(wrapper: Wrapper, texts: Sequence[str], name: str) -> tuple[str, ..
     """Look for a field on several pages that all lack it. Together they show what changes, and what not."""
     finder = Finder(wrapper, texts, [name])
     reading = finder.find([node for node in wrapper.nodes if isinstance(node, Field)], finder.pages).get(name)
-    if not reading or not reading.is_sure or not reading.is_anchored:
+    if not reading or reading.score < LIKELY or not reading.is_anchored:
         return ()
     taken = {value for text in texts for value in wrapper.extract(text).values() if isinstance(value, str)}
     return () if taken.issuperset(reading.texts) else tuple(reading.texts)

@@ -18,7 +18,7 @@ from wrappers.drift.verdict import Verdict
 from wrappers.errors import ExampleError, SkiptoError
 from wrappers.example import Example
 from wrappers.induction.learner import MAX_LABELLED_SIZE, learn_wrapper
-from wrappers.tree import Field, Node, NodePath, Record, values_at, walk, with_node
+from wrappers.tree import Field, Node, NodePath, Record, dotted, values_at, walk, with_node
 from wrappers.wrapper import Wrapper
 
 MAX_PAGES = 60
@@ -44,6 +44,8 @@ class Repair:
     changes: tuple[Change, ...] = ()
     unsure: tuple[tuple[str, str], ...] = ()
     examples: tuple[Example, ...] = ()
+    unseen: tuple[str, ...] = ()
+    """Fields that no new page seems to have. They keep their old rules, untried."""
 
 
 def repair(
@@ -70,7 +72,7 @@ def repair(
     ]
     given = _given(wrapper, corrections)
     if not texts or not (verdict.faults or given):
-        return Repair(verdict)
+        return Repair(verdict, unseen=_unseen(wrapper, texts))
     faults = [fault for fault in (*verdict.faults, *verdict.oddities) if fault.path]
     faults = [fault for fault in faults if fault in verdict.faults or fault.new or fault.shown]
     broken = {fault.path[0] for fault in faults} | given
@@ -110,7 +112,16 @@ def repair(
     }
     if unsure:
         return Repair(verdict, unsure=tuple(unsure.items()), examples=examples)
-    return Repair(verdict, mended, tuple(changes_of(wrapper, mended, studied, kept)), examples=examples)
+    changes = tuple(changes_of(wrapper, mended, studied, kept))
+    return Repair(verdict, mended, changes, (), examples, _unseen(mended, texts))
+
+
+def _unseen(wrapper: Wrapper, texts: Sequence[str]) -> tuple[str, ...]:
+    records, nodes = list(map(wrapper.extract, texts)), wrapper.nodes
+    empty = (
+        path for path, _ in walk(nodes) if not any(any(values_at(nodes, each, path)) for each in records)
+    )
+    return tuple(dict.fromkeys(dotted(nodes, path) for path in empty))
 
 
 def _filled(wrapper: Wrapper, record: Record) -> int:

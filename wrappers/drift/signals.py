@@ -16,6 +16,7 @@ _LONGEST_LINE = 400
 _SEPARATOR = re.compile(r"[,;:] | [-–—|/·•] | ?[()\[\]] ?")
 _CAPTIONED = re.compile(r"([^:：]{2,40})[:：] ?(.+)")
 _STEP_NUMBER = re.compile(r"\d{1,2}[.)] ?(\D.+)|[^\w\s$€£(\"“] ?(.+)")
+_ONWARD = re.compile(r"\b(?:next|more|older|weiter|nächste|suivante?|siguiente|próxima)\b|^[>›»→]$|次|下一")
 _TELLING_TAGS = frozenset({"<h1>", "<title>", "<time>", "<address>", "<blockquote>"})
 
 
@@ -40,6 +41,7 @@ class Sought:
         self._marks = {mark for mark in trace.marks if mark[0] != "<"}
         self._tags = set(trace.marks) - self._marks
         self._is_worded_link = trace.medium == "href" and bool(trace.captions)
+        self._is_onward = self._is_worded_link and any(map(_ONWARD.search, trace.captions))
         self._scores: dict[Slot, float] = {}
 
     def cuts(self, slot: Slot) -> Iterator[tuple[Hashable, Slot]]:
@@ -132,7 +134,7 @@ class Sought:
         own, near = (
             set.intersection(*(names(slot.element) for slot in column)) for names in (names_of, neighbours_of)
         )
-        return bool(own - known) and len(near & known) >= max(2, 0.6 * len(near - own))
+        return bool(own - known) and len(near & known) >= max(2, 0.5 * min(len(known), len(near - own)))
 
     def is_evident(self, slot: Slot) -> bool:
         """Whether one slot could only be this field, with no column to back it."""
@@ -178,6 +180,8 @@ class Sought:
             return 0.9
         if not captions.isdisjoint(self._rivals):
             return -0.5
+        if self._is_onward and any(map(_ONWARD.search, captions)):
+            return 0.6
         words = {word for caption in captions for word in words_of(caption)}
         known = self._name.union(*map(words_of, self.trace.captions))
         return 0.6 * (not words.isdisjoint(known))

@@ -139,3 +139,14 @@ def test_python_raises_or_warns(shop):
             agent.query("SELECT price FROM shelf_goods")
         with pytest.warns(ProblemWarning, match="incomplete"):
             assert not agent.query("SELECT price FROM shelf_goods", partial=True).complete
+
+
+def test_a_field_that_is_gone_from_every_page_is_at_least_a_problem(shop):
+    shop.change(lambda text: re.sub(r"<li>Maker:.*?</li>", "", text))
+    shop.query(MAKERS)
+    assert shop.query("SELECT field, kind FROM _problems").rows == [("maker", "odd")]
+
+
+def test_values_that_gain_their_caption_fail(shop):
+    shop.change(lambda text: text.replace("<td>$", "<td>Price: $"))
+    assert "goods.price" in shop.query(PRICES, code=3).stderr
