@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import pyarrow as pa
-from httpx import DecodingError
 
 from sources.archives.warc import CAPTURES, MAX_HEADER, Headers, Record, split_head
 from sources.web import urls
-from sources.web.transport import TooLarge, inflate
+from sources.web.codings import TooLarge, inflate
 
 _STATUS = re.compile(r"HTTP/[\d.]+ +(\d{3})")
 _CHUNK = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,15})[ \t]*(?:;[^\r\n]{0,999})?\r?\n")
@@ -95,7 +94,7 @@ class Selection:
         for coding in reversed(codings):
             try:
                 body = self._decompressed(body, coding)
-            except (DecodingError, OSError):
+            except OSError:
                 if not re.match(rb"(?:\xef\xbb\xbf)?\s*[<{\[][^\0-\x08]{0,200}(?:[>:,]|\Z)", body):
                     raise Lacking("damaged", f"its {coding} body is corrupt") from None
         return body

@@ -11,7 +11,7 @@ from sources.config.model import WarcPages
 from sources.files import File
 from sources.problems import Problem, SourceError
 from sources.schema import Source
-from sources.web.transport import TooLarge
+from sources.web.codings import TooLarge
 
 
 def selection_of(source: Source) -> Selection:

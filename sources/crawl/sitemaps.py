@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 from xml.parsers import expat
 
-import httpx
-
 from sources.crawl.site import Site
 from sources.problems import SourceError
 from sources.web import urls
+from sources.web.codings import TooLarge, Undecodable, inflate
 from sources.web.exchange import Request, Response
 from sources.web.fetching import Session
-from sources.web.transport import TooLarge, inflate
 
 
 def sitemap_links(site: Site, url: str, patterns: list[str]) -> Iterator[tuple[str, str] | SourceError]:
@@ -59,7 +57,7 @@ def _parse(response: Response, max_size: int) -> tuple[bool, list[str]]:
     except TooLarge:
         message = f"{response.url} is larger than the limit for a page. Raise `max_size` under `http:`."
         raise SourceError(message, "limit", response.url) from None
-    except (ValueError, expat.ExpatError, httpx.DecodingError) as error:
+    except (ValueError, expat.ExpatError, Undecodable) as error:
         message = f"{response.url} is not a sitemap: {error}. The site's robots.txt may name its sitemap."
         raise SourceError(message, "unreadable", response.url) from error
 

@@ -224,7 +224,7 @@ class _Load:
                 "path": each.path,
                 "secure": each.secure,
             }
-            for each in self.session.cookies.jar
+            for each in self.session.cookies
         ]
 
     def _route(self, route: Route) -> None:

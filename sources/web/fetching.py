@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import random
 import time
+import urllib.request
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from email.message import Message
 from http import HTTPStatus
+from http.client import responses
+from http.cookiejar import CookieJar
+from types import SimpleNamespace
+from typing import Any
 from urllib.parse import urljoin
 
-import httpx
-from httpx_retries import Retry
 from protego import Protego
 
 from sources.config.model import HttpConfig
 from sources.problems import ConfigError, SourceError
 from sources.web import pacing, urls
+from sources.web.codings import TooLarge
 from sources.web.credentials import Credentials
-from sources.web.exchange import Request, Response
+from sources.web.exchange import Reply, Request, Response, Unreachable
 from sources.web.traffic import Traffic
-from sources.web.transport import TooLarge
 
 ROBOTS = "robots.txt"
 """What robots files are listed under in the store, in place of a source."""
@@ -38,11 +42,25 @@ class Session:
 
     homes: frozenset[str] = frozenset()
     """The origins that the source's credentials are for."""
-    cookies: httpx.Cookies = field(default_factory=httpx.Cookies)
+    cookies: CookieJar = field(default_factory=CookieJar)
 
     def is_home(self, url: str) -> bool:
         origin = urls.origin(url)
         return origin in self.homes or origin.replace("https://", "http://", 1) in self.homes
+
+    def cookie_for(self, url: str) -> str | None:
+        if not self.cookies:
+            return None
+        self.cookies.add_cookie_header(request := urllib.request.Request(url))
+        return request.get_header("Cookie")
+
+    def keep_cookies(self, url: str, reply: Reply) -> None:
+        if reply.set_cookies:
+            head = Message()
+            for each in reply.set_cookies:
+                head["Set-Cookie"] = each
+            response: Any = SimpleNamespace(info=lambda: head)
+            self.cookies.extract_cookies(response, urllib.request.Request(url))
 
 
 class Fetcher:
@@ -79,12 +97,12 @@ class Fetcher:
         for _ in range(self.http.max_redirects + 1):
             delay = self._obey_robots(hop.url) if self.http.robots else 0
             validators = _validators(known) if known and known.final_url == hop.url and not hop.body else {}
-            reply, body = self._persist(hop, session, validators, delay)
-            if not reply.has_redirect_location:
+            reply = self._persist(hop, session, validators, delay)
+            if reply.location is None:
                 break
             target = self._redirect(hop.url, reply)
             self.check_host(target, hop.url, "redirects")
-            hop = replace(hop, url=target) if reply.status_code in (307, 308) else Request(target)
+            hop = replace(hop, url=target) if reply.status in (307, 308) else Request(target)
         else:
             raise SourceError(
                 f"{request.url} redirects more than {self.http.max_redirects} times. If that is right, "
@@ -92,13 +110,11 @@ class Fetcher:
                 "limit",
                 request.url,
             )
-        if known and validators and reply.status_code == HTTPStatus.NOT_MODIFIED:
+        if known and validators and reply.status == HTTPStatus.NOT_MODIFIED:
             return replace(known, fetched_at=time.time())
-        response = self._response(request.url, hop.url, reply, body, bool(session.cookies))
-        if not response.is_missing and (
-            not reply.is_success or reply.status_code == HTTPStatus.PARTIAL_CONTENT
-        ):
-            cure = _CURES.get(reply.status_code, "Check the address, or try again later.")
+        response = self._response(request.url, hop.url, reply, bool(session.cookies))
+        if not response.is_missing and (not reply.is_success or reply.status == HTTPStatus.PARTIAL_CONTENT):
+            cure = _CURES.get(reply.status, "Check the address, or try again later.")
             if self.credentials.private and not session.is_home(hop.url):
                 cure = (
                     f"Credentials were not sent to {urls.origin(hop.url)}, which is not the source's origin."
@@ -115,12 +131,12 @@ class Fetcher:
         gates, host = self.traffic.gates, urls.origin(url).partition("://")[2]
         return gates.get(host) or gates.setdefault(host, pacing.Gate())
 
-    def _response(self, url: str, final: str, reply: httpx.Response, body: bytes, cookies: bool) -> Response:
+    def _response(self, url: str, final: str, reply: Reply, cookies: bool) -> Response:
         kind, etag, modified = map(reply.headers.get, ("content-type", "etag", "last-modified"))
-        body = self.credentials.conceal(body)
-        return Response(url, final, reply.status_code, body, time.time(), kind, etag, modified, cookies)
+        body = self.credentials.conceal(reply.body)
+        return Response(url, final, reply.status, body, time.time(), kind, etag, modified, cookies)
 
-    def _redirect(self, url: str, reply: httpx.Response) -> str:
+    def _redirect(self, url: str, reply: Reply) -> str:
         try:
             return self.credentials.conceal_url(urls.normalise(urljoin(url, reply.headers["location"])))
         except ValueError as error:
@@ -134,7 +150,7 @@ class Fetcher:
         delay: float,
         *,
         counted: bool = True,
-    ) -> tuple[httpx.Response, bytes]:
+    ) -> Reply:
         """One exchange, tried again for as long as its failure may pass."""
         http, url = self.http, request.url
         tries = timeouts = 0
@@ -147,8 +163,15 @@ class Fetcher:
                         raise SourceError(reason, "fetch", url)
                     if counted:
                         self.traffic.spend(url, http.max_requests)
-                    sent = self._outgoing(request, session, headers)
-                    reply, body = self.traffic.transport.send(sent, self.proxy, http.timeout, http.max_size)
+                    address, sent = self._outgoing(request, session, headers)
+                    reply = self.traffic.connections().send(
+                        address,
+                        sent,
+                        request.body,
+                        proxy=self.proxy,
+                        seconds=http.timeout,
+                        max_size=http.max_size,
+                    )
             except TooLarge:
                 raise SourceError(
                     f"{url} is larger than {http.max_size / 2**20:g} MiB, the limit for a page after "
@@ -156,22 +179,25 @@ class Fetcher:
                     "limit",
                     url,
                 ) from None
-            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-                timeouts += isinstance(error, httpx.TimeoutException)
-                if tries > http.retries or timeouts > 1 or not _may_pass(error):
+            except OSError as error:
+                timeouts += isinstance(error, TimeoutError)
+                is_final = isinstance(error, Unreachable) and not error.may_pass
+                if tries > http.retries or timeouts > 1 or is_final:
                     raise self._failure(url, error, tries) from None  # the cause may quote a credential
             else:
-                if "set-cookie" in reply.headers:
-                    session.cookies.extract_cookies(reply)
-                if reply.status_code not in _TRANSIENT or tries > http.retries:
-                    return reply, body
+                session.keep_cookies(address, reply)
+                if reply.status not in _TRANSIENT or tries > http.retries:
+                    return reply
                 asked = self._asked_wait(url, reply)
-                if asked is not None or reply.status_code == HTTPStatus.TOO_MANY_REQUESTS:
+                if asked is not None or reply.status == HTTPStatus.TOO_MANY_REQUESTS:
                     wait = wait if asked is None else asked
                     self._gate(url).close_for(wait)
             self.traffic.pause(wait)
 
-    def _outgoing(self, request: Request, session: Session, extra: dict[str, str]) -> httpx.Request:
+    def _outgoing(
+        self, request: Request, session: Session, extra: dict[str, str]
+    ) -> tuple[str, dict[str, str]]:
+        """The URL and the headers, with the credentials that may go there."""
         url, headers = request.url, self.credentials.public | extra
         if session.is_home(url):
             url, headers = self.credentials.reveal_url(url), headers | self.credentials.private
@@ -184,17 +210,13 @@ class Fetcher:
             )
         if request.body is not None:
             headers.setdefault("content-type", request.content_type)
-        own_cookie = headers.pop("cookie", None)
-        sent = httpx.Request(
-            "GET" if request.body is None else "POST", url, headers=headers, content=request.body
-        )
-        if session.cookies:
-            session.cookies.set_cookie_header(sent)
-        if own_cookie:
-            sent.headers["cookie"] = "; ".join(filter(None, (sent.headers.get("cookie"), own_cookie)))
-        return sent
+        if cookie := session.cookie_for(url):
+            headers["cookie"] = "; ".join(filter(None, (cookie, headers.get("cookie"))))
+        return url, headers
 
-    def _asked_wait(self, url: str, reply: httpx.Response) -> float | None:
+    def _asked_wait(self, url: str, reply: Reply) -> float | None:
+        from httpx_retries import Retry
+
         try:
             seconds = Retry().parse_retry_after(reply.headers.get("retry-after", ""))
         except ValueError:
@@ -209,9 +231,9 @@ class Fetcher:
 
     def _failure(self, url: str, error: Exception, tries: int) -> SourceError:
         detail = self.credentials.conceal(str(error).encode(errors="replace")).decode()
-        if isinstance(error, httpx.TimeoutException):
+        if isinstance(error, TimeoutError):
             cause = f"it did not arrive within {self.http.timeout:g} s. Raise `timeout` under `http:`"
-        elif isinstance(error, httpx.ConnectError | httpx.ProxyError):
+        elif isinstance(error, Unreachable):
             through = "the proxy" if self.proxy else "the site"
             cause = (
                 f"{through} cannot be reached ({detail}). Check the address and the network, or use --offline"
@@ -262,17 +284,19 @@ class Fetcher:
         ):
             final = url
             for _ in range(6):
-                reply, body = self._persist(Request(final), Session(), {}, 0, counted=False)
-                if not reply.has_redirect_location or not urls.is_web(final := self._redirect(final, reply)):
+                reply = self._persist(Request(final), Session(), {}, 0, counted=False)
+                if reply.location is None or not urls.is_web(final := self._redirect(final, reply)):
                     break
-            if reply.is_server_error or reply.status_code in _TRANSIENT:
+            if reply.status >= HTTPStatus.INTERNAL_SERVER_ERROR or reply.status in _TRANSIENT:
                 raise SourceError(
                     f"{url} answered {_status(reply)}, so what the site allows is unknown. Try again later, "
                     "or add this to the source:\n  http: {robots: false}",
                     "robots",
                     url,
                 )
-            response = self._response(url, final, reply, body if reply.is_success else b"", cookies=False)
+            response = self._response(
+                url, final, reply if reply.is_success else reply._replace(body=b""), cookies=False
+            )
             if store:
                 store.put(url, ROBOTS, response)
         return response.body[: 500 * 1024].decode("utf-8-sig", "replace")
@@ -285,13 +309,5 @@ def _validators(known: Response) -> dict[str, str]:
     }
 
 
-def _may_pass(error: Exception) -> bool:
-    if isinstance(error, httpx.ConnectError) and "CERTIFICATE_VERIFY_FAILED" in str(error):
-        return False
-    return isinstance(
-        error, httpx.TimeoutException | httpx.NetworkError | httpx.RemoteProtocolError | httpx.DecodingError
-    )
-
-
-def _status(reply: httpx.Response) -> str:
-    return f"{reply.status_code} {httpx.codes.get_reason_phrase(reply.status_code)}".strip()
+def _status(reply: Reply) -> str:
+    return f"{reply.status} {responses.get(reply.status, '')}".strip()

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from sources.problems import Cancelled, SourceError
 from sources.web.pacing import Gate
 from sources.web.store import PageStore
-from sources.web.transport import Transport
 
 if TYPE_CHECKING:
     from protego import Protego
 
     from sources.web.browser import Browser
+    from sources.web.connections import Connections
 
 
 class Traffic:
@@ -37,11 +37,11 @@ class Traffic:
         self.requests = 0
         self.cache_hits = 0
         self.stopped = threading.Event()
-        self.transport = Transport()
         self.robots: dict[str, Protego | SourceError] = {}
         self.sent_away: dict[str, str] = {}
         """The origins that asked for a longer wait than is allowed, and what to say of them."""
         self._browser: Browser | None = None
+        self._connections: Connections | None = None
         self._locks: dict[Hashable, threading.Lock] = {}
         self._lock = threading.Lock()
 
@@ -75,6 +75,14 @@ class Traffic:
         if self.stopped.wait(seconds):
             raise Cancelled("The query was cancelled.")
 
+    def connections(self) -> Connections:
+        with self._lock:
+            if self._connections is None:
+                from sources.web.connections import Connections
+
+                self._connections = Connections()
+            return self._connections
+
     def browser(self) -> Browser:
         from sources.web.browser import Browser
 
@@ -84,7 +92,8 @@ class Traffic:
 
     def close(self) -> None:
         self.stopped.set()
-        self.transport.close()
+        if self._connections:
+            self._connections.close()
         if self._browser:
             self._browser.close()
         if self.store:
