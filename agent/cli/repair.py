@@ -1,6 +1,7 @@
 """`skipto repair`: relearn a wrapper on changed pages, and show what changed."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -10,7 +11,7 @@ from agent.cli.terminal import printable, progress, say, show
 from sources.examples import read_examples
 from sources.pages import read_pages
 from wrappers.drift.changes import side_by_side
-from wrappers.drift.repair import Repair, RepairError, repair
+from wrappers.drift.repair import MAX_PAGES, Repair, RepairError, repair
 from wrappers.example import Example
 from wrappers.wrapper import Wrapper
 
@@ -41,8 +42,8 @@ def command(
     A SOURCE of the config needs no PAGE: it is sampled, and its old pages come from the page store.
     """
     examples = read_examples(labels, render=render).examples if labels else ()
-    pages = [(page.name, page.text) for page in read_pages(names[1:], render=render)]
-    archive = [page.text for page in read_pages(old)]
+    pages = [(page.name, page.text) for page in islice(read_pages(names[1:], render=render), MAX_PAGES)]
+    archive = [page.text for page in islice(read_pages(old), MAX_PAGES)]
     if not names_a_wrapper(names, config):
         _repair_source(config, names[0], pages, archive, examples, output)
         return

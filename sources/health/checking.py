@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from sources.catalog import Catalog
 from sources.extraction import WrapperExtractor
-from sources.health.monitor import Group, onward_of
+from sources.health.monitor import FEW, Group, onward_of
 from sources.health.probing import Probe, Sampled
 from sources.opening import Opened
 from sources.problems import Cancelled
@@ -78,7 +78,7 @@ def judged(opened: Opened, pages: Sequence[Sampled], trouble: str = "") -> Healt
     name, extractor = opened.source.name, opened.extractor
     verdicts = _verdicts(opened, extractor.wrapper, pages) if isinstance(extractor, WrapperExtractor) else {}
     every = [fault for verdict in verdicts.values() for fault in verdict.faults]
-    oddities = tuple(odd for verdict in verdicts.values() for odd in verdict.oddities)
+    oddities = tuple(dict.fromkeys(odd for verdict in verdicts.values() for odd in verdict.oddities))
     groups = tuple(g for g, verdict in verdicts.items() if any(f.kind != "blocked" for f in verdict.faults))
     if groups:
         faults = {fault.path: fault for fault in reversed(every) if fault.kind != "blocked"}
@@ -95,4 +95,10 @@ def _verdicts(opened: Opened, wrapper: Wrapper, pages: Iterable[Sampled]) -> dic
     groups: dict[Group, list[tuple[str, str]]] = defaultdict(list)
     for page in pages:
         groups[page.group].append((page.url, page.text))
-    return {group: check(wrapper, own, onward_of(opened)) for group, own in groups.items()}
+    verdicts = {group: check(wrapper, own, onward_of(opened)) for group, own in groups.items()}
+    for host in dict.fromkeys(group.host for group in groups):
+        few = [g for g, own in groups.items() if g.host == host and len(own) <= FEW]
+        if len(few) > 1 and not any(verdicts[group].faults for group in few):
+            together = check(wrapper, (page for group in few for page in groups[group]), onward_of(opened))
+            verdicts |= dict.fromkeys(few if together.faults or together.oddities else (), together)
+    return verdicts

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from sources.extraction import WrapperExtractor
 from sources.health.advice import repair_command
 from sources.problems import DriftError, Problem
-from wrappers.drift.verdict import Fault
+from wrappers.drift.verdict import Fault, Verdict
 from wrappers.drift.watch import Cleared, Watch
-from wrappers.tree import NodePath
+from wrappers.tree import NodePath, Record
 
 if TYPE_CHECKING:
     from sources.opening import Opened
@@ -21,6 +21,10 @@ _HELD_GROUPS = 128
 """Beyond so many, the group that was read longest ago is judged and forgotten."""
 _EARLY = frozenset({64, 512, 4096})
 """A group is judged at these sizes too, so that a long crawl of a broken site ends soon."""
+FEW = 4
+"""Inputs with no more pages than this are also judged together: counts say little of each alone."""
+
+_Page = tuple[Record, str, Callable[[], str]]
 
 
 class Group(NamedTuple):
@@ -64,6 +68,9 @@ class Monitor:
         self._report, self._fail = report, fail
         self._group_of = Grouping(opened)
         self._watches: dict[Group, Watch] = {}
+        self._few: dict[Group, list[_Page]] = {}
+        """The pages of each listed input, while they are too few to count by."""
+        self._pools: dict[str, Watch] = {}
         self._holding: list[Watch] = []
         self._cleared: Cleared = set()
 
@@ -73,11 +80,13 @@ class Monitor:
         group = self._group_of(visit.url, visit.inputs)
         watch = self._watches.pop(group, None)
         if watch is None:
-            watch = Watch(self._wrapper, self._paths, onward=self._onward, cleared=self._cleared)
+            watch = self._watch()
             if len(self._watches) == _HELD_GROUPS:
                 self._close(next(iter(self._watches)))
         self._watches[group] = watch
         watch.add(visit.record, visit.url, text)
+        if group.inputs and watch.pages <= FEW:
+            self._few.setdefault(group, []).append((visit.record, visit.url, text))
         self._holding.append(watch)
         if len(self._holding) == _HELD_PAGES:
             for each in self._holding:
@@ -92,9 +101,25 @@ class Monitor:
         self._holding.clear()
         for group in list(self._watches):
             self._close(group)
+        while self._pools:
+            host, pool = self._pools.popitem()
+            self._tell(Group(host, ()), pool.verdict())
+
+    def _watch(self) -> Watch:
+        assert self._wrapper
+        return Watch(self._wrapper, self._paths, onward=self._onward, cleared=self._cleared)
 
     def _close(self, group: Group) -> None:
-        verdict = self._watches.pop(group).verdict()
+        watch, pages = self._watches.pop(group), self._few.pop(group, [])
+        verdict = watch.verdict()
+        if pages and watch.pages <= FEW and not verdict.faults:
+            pool = self._pools[group.host] = self._pools.get(group.host) or self._watch()
+            for page in pages:
+                pool.add(*page)
+            pool.count()
+        self._tell(group, verdict)
+
+    def _tell(self, group: Group, verdict: Verdict) -> None:
         for odd in verdict.oddities:
             self._report(Problem(odd.page, self._source.name, odd.field, "odd", odd.summary()))
         if faults := verdict.faults:

@@ -12,6 +12,7 @@ from sources.catalog import Catalog
 from sources.config.model import FormPages, PostPages
 from sources.crawl.chain import Chain, Start
 from sources.crawl.jobs import Job, Read, outcomes
+from sources.crawl.saved import ArchivedPage
 from sources.crawl.site import Crawl, Site
 from sources.crawl.starts import jobs_of
 from sources.extraction import Extractor, WrapperExtractor
@@ -156,9 +157,13 @@ def _chosen(site: Site, seeds: Sequence[Seed], group_of: Grouping) -> Iterator[J
     for members in groups:
         share = max(_CHAIN, PAGES // len(groups))
         jobs = (job for seed in spread(members, share) for job in islice(jobs_of(site, seed), _LISTED))
-        hosts = spread(_thinned(jobs, lambda job: job.host), MAX_GROUPS)
+        hosts = spread(_thinned(jobs, lambda job: _host(job, group_of)), MAX_GROUPS)
         for own in hosts:
             yield from spread(own, max(_CHAIN, share // len(hosts)) // per_job)
+
+
+def _host(job: Job, group_of: Grouping) -> str | None:
+    return group_of(job.capture.url, ()).host if isinstance(job, ArchivedPage) else job.host
 
 
 def _thinned(items: Iterable[_T], key: Callable[[_T], Hashable]) -> list[list[_T]]:

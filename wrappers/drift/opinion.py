@@ -90,7 +90,7 @@ def _of_list(rows: int, found: int, own: list[str], shown: list[str], reading: R
         return "missing" if found and reading.is_anchored else None
     amount = sum(map(len, own)) / max(1, sum(map(len, shown)))
     if rows <= _CUT_SHORT * found and amount <= _CUT_SHORT and _agreement(own, shown) > 0.8:
-        return "short" if len(reading.build) <= 1 + found // 3 else None
+        return "short" if len(reading.build) <= 1 + found // 6 else None
     return None
 
 

@@ -1,12 +1,13 @@
 """The check that runs in every query."""
 
 import re
+from pathlib import Path
 
 import pytest
 
 from agent.errors import ProblemWarning
 from skipto import Agent, SkiptoError
-from tests.agent.drift.shop import AISLES, GOODS, PAGES, ROWS
+from tests.agent.drift.shop import AISLES, GOODS, PAGES, ROWS, skipto
 
 PRICES = "SELECT price_text FROM aisle_goods"
 MAKERS = "SELECT maker FROM item WHERE name = 'garden'"
@@ -18,6 +19,10 @@ def swap_columns(text):
 
 def move_maker(text):
     return re.sub(r'<li>Maker: <b class="by">(.*?)</b></li>', r"<dl><dt>Maker</dt><dd>\1</dd></dl>", text)
+
+
+def rename_maker(text):
+    return re.sub(r'<li>Maker: <b class="by">(.*?)</b>', r'<li>Made by <i class="firm">\1</i>', text)
 
 
 def move_next(text):
@@ -150,3 +155,13 @@ def test_a_field_that_is_gone_from_every_page_is_at_least_a_problem(shop):
 def test_values_that_gain_their_caption_fail(shop):
     shop.change(lambda text: text.replace("<td>$", "<td>Price: $"))
     assert "goods.price" in shop.query(PRICES, code=3).stderr
+
+
+def test_listed_inputs_of_one_page_each_are_also_judged_together(shop):
+    codes = ", ".join(f"garden-{number}" for number in range(6))
+    source = f"examples: item.examples.yaml, pages: '{shop.site.url}/item/{{code}}'"
+    Path("sources.yaml").write_text(f"sources: {{item: {{{source}, inputs: {{code: [{codes}]}}}}}}")
+    assert len(shop.query("SELECT maker FROM item", "--strict").rows) == 6
+    shop.change(rename_maker)
+    shop.query("SELECT maker FROM item", "--refresh", code=3)
+    skipto("check", code=3)
