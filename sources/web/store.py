@@ -18,6 +18,8 @@ from wrappers.errors import SkiptoError
 FORMAT = 1
 FILE_NAME = "pages.sqlite"
 _BUSY_SECONDS = 30
+_LOG_PAGES = 8192
+"""A checkpoint waits for the disk, and every thread that has a page to store waits for it."""
 _TABLES = (
     """CREATE TABLE pages (
         id INTEGER PRIMARY KEY, key TEXT NOT NULL, readable INTEGER NOT NULL, first_fetched_at REAL NOT NULL,
@@ -186,7 +188,9 @@ class PageStore:
             )
         if version == 0:
             _create(database)
-        database.executescript(f"PRAGMA synchronous = NORMAL; {_ARRIVALS}")
+        database.executescript(
+            f"PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = {_LOG_PAGES}; {_ARRIVALS}"
+        )
         return database
 
 
