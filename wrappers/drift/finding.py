@@ -209,6 +209,8 @@ class Finder:
         found = [reading for reading in readings if reading]
         _prefer_whole(found)
         _prefer_usual_size(found, sought.trace, len(parents))
+        if found and node.plain and sought.trace.found == sought.trace.rows == 1:
+            _prefer_rows(found)
         return sorted(found, key=lambda reading: -reading.score)
 
     def _list(
@@ -291,17 +293,26 @@ def _prefer_whole(readings: Sequence[Reading]) -> None:
 
 
 def _prefer_usual_size(readings: Sequence[Reading], trace: Trace, parents: int) -> None:
-    """A list's best few rows outscore all of them, and so does one row that runs the others together."""
+    """A list's best few rows outscore all of them."""
     for part in readings:
-        own, joined = set(part.texts), " ".join(part.texts)
-        for whole in readings:
-            if whole.score < LIKELY or len(whole.texts) < 2 * len(part.texts):
-                continue
-            if own < set(whole.texts) and 2 * len(part.texts) < trace.rows * parents:
-                if whole.score > max(_SOUND, part.score - 1.2):
-                    part.score = min(part.score, whole.score - 2 * _MARGIN)
-            elif len(part.texts) == trace.found == 1 and _are_parts(whole.texts, joined):
+        count = 2 * len(part.texts)
+        for whole in readings if count < trace.rows * parents else ():
+            is_sound = whole.score > max(_SOUND, part.score - 1.2)
+            if is_sound and count <= len(whole.texts) and set(part.texts) < set(whole.texts):
                 part.score = min(part.score, whole.score - 2 * _MARGIN)
+
+
+def _prefer_rows(readings: Sequence[Reading]) -> None:
+    """If a list's only known row is now several like ones run together, those are its rows."""
+    best = max(readings, key=lambda each: each.score)
+    parts = [
+        each
+        for each in readings
+        if len(best.texts) == len(each.build) == 1 < len(each.texts) and _are_parts(each.texts, best.texts[0])
+    ]
+    if parts:
+        rows = max(parts, key=lambda each: each.score)
+        rows.score, rows.is_anchored = best.score + _MARGIN, rows.is_anchored or best.is_anchored
 
 
 def _are_parts(texts: Sequence[str], whole: str) -> bool:

@@ -26,7 +26,7 @@ class Objection(NamedTuple):
     new: tuple[str, ...]
     shown: tuple[str, ...]
     other: NodePath = ()
-    """The field whose values this one gives."""
+    """The field whose values this one gives; for a list, the field that `new` and `shown` are of."""
 
 
 def second_opinion(wrapper: Wrapper, text: str, names: Collection[str]) -> dict[NodePath, Objection]:
@@ -56,8 +56,9 @@ def second_opinion(wrapper: Wrapper, text: str, names: Collection[str]) -> dict[
                 sum(len(each or ()) for each in values_at(wrapper.nodes, r, path)) for r in (record, found)
             ]
             kind = _of_list(rows[0], rows[1], own[lead], shown[lead], reading)
-            if kind:
-                objections[path] = Objection(kind, tuple(own[lead]), tuple(shown[lead]))
+            is_usual = rows[0] >= finder.sought[path].trace.rows * len(values_at(wrapper.nodes, record, path))
+            if kind and not (kind == "short" and is_usual and not _is_plain_to_see(node, reading)):
+                objections[path] = Objection(kind, tuple(own[lead]), tuple(shown[lead]), lead)
         elif reading.score >= _CONVINCING and (
             objection := _of_field(path, own, shown, reading, finder.sought[path])
         ):
@@ -92,6 +93,12 @@ def _of_list(rows: int, found: int, own: list[str], shown: list[str], reading: R
     if rows <= _CUT_SHORT * found and amount <= _CUT_SHORT and _agreement(own, shown) > 0.8:
         return "short" if len(reading.build) <= 1 + found // 6 else None
     return None
+
+
+def _is_plain_to_see(node: ListNode, reading: Reading) -> bool:
+    """A list of its usual length is short only if the further rows are like its own in every way."""
+    children = [reading.children.get(child.name) for child in node.children]
+    return len(reading.build) == 1 and all(child and child.score >= _CONVINCING for child in children)
 
 
 def _of_field(

@@ -163,7 +163,10 @@ class Watch:
         reason = _REASONS[kind].format(
             new=len(new), shown=len(shown), other=other and dotted(self._wrapper.nodes, other)
         )
-        return self._fault(path, kind, witness.page, reason, new, shown), is_broken
+        fault = self._fault(path, kind, witness.page, reason, new, shown)
+        if is_list and other in self._wrapper.profile.traces:
+            fault = replace(fault, old=self._wrapper.profile.traces[other].samples[:3])
+        return fault, is_broken
 
     def _objection(self, witness: Witness, path: NodePath, by_markup: bool) -> Objection | None:
         if self._cleared is None or not by_markup:
