@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from math import sqrt
 from statistics import fmean
 from typing import Any
 
@@ -24,7 +25,7 @@ _SOUND = 2.0
 _MARGIN = 0.15
 _SUCCESSION = 0.6
 _FINALISTS = 14
-_ROWS = 16
+_ROWS, _TELLING_ROWS = 16, 4
 _NESTED_FINALISTS = 5
 
 
@@ -202,7 +203,7 @@ class Finder:
                 setting[key] = fmean(map(sought.list_score, lists)) - max(
                     0, usual - len(lists) / len(parents)
                 )
-                first_look[key] = setting[key] + inner
+                first_look[key] = setting[key] + _weighed(inner, lists, sought.trace)
         finalists = sorted(first_look, key=lambda key: -first_look[key])
         count = _FINALISTS * (1 + node.plain) if len(path) == 1 else _NESTED_FINALISTS
         readings = [self._list(node, path, key, runs[key], setting[key]) for key in finalists[:count]]
@@ -250,7 +251,14 @@ class Finder:
             )
             for slot in lead.slots
         )
+        inner = _weighed(inner, lists, self.sought[path].trace)
         return Reading(inner + setting, read, texts, slots, anchored, build=build, children=children)
+
+
+def _weighed(score: float, lists: list[list[Element]], trace: Trace) -> float:
+    """One good row is less evidence of a list than several."""
+    share = sum(map(len, lists)) / max(1, min(trace.rows, _TELLING_ROWS))
+    return score - max(0, score - 1) * (1 - sqrt(min(1, share)))
 
 
 def _spread(rows: list[Element], count: int) -> list[Element]:

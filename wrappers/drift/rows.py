@@ -3,13 +3,16 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
+from itertools import chain
 
 from wrappers.drift.outline import Element
-from wrappers.drift.slots import lines_of, stretch
+from wrappers.drift.slots import as_caption, lines_of, stretch
+from wrappers.text.markup import HEADINGS
 
 _REACH = 5
 """How many levels above its rows a list that comes in sections may begin."""
 _LONGEST_LINE = 300
+_MOST_SECTIONS = 30
 _SEPARATOR = re.compile(r"[,;] | [|/·•] ")
 
 
@@ -21,7 +24,7 @@ def runs_in(parent: Element) -> dict[Hashable, list[Element]]:
             for scope, name in _memberships(element, parent):
                 runs[scope, name].append(element)
         if len(element.content) > 1 or element.tag == "pre":
-            for name, rows in _stretches(element):
+            for name, rows in chain(_stretches(element), _sections(element)):
                 runs[element, name] = rows
         if 0 < element.size < _LONGEST_LINE and not element.in_script:
             runs[element, "commas"] = _separated(element)
@@ -69,6 +72,21 @@ def _stretches(element: Element) -> Iterator[tuple[Hashable, list[Element]]]:
                     for a, b, lead in zip(starts, ends, leads, strict=True)
                 ],
             )
+
+
+def _sections(element: Element) -> Iterator[tuple[Hashable, list[Element]]]:
+    """Yield like siblings from a heading to the next of its rank, where no element holds them."""
+    children = element.children
+    heads = [at for at, child in enumerate(children) if child.tag in HEADINGS]
+    for at in heads if len(heads) <= _MOST_SECTIONS else ():
+        end = next((n for n in heads if n > at and children[n].tag <= children[at].tag), len(children))
+        kinds: dict[str, list[Element]] = defaultdict(list)
+        for child in children[at + 1 : end]:
+            if child.size and child.tag not in HEADINGS:
+                kinds[child.tag].append(child)
+        for tag, rows in kinds.items():
+            if len(rows) > 1:
+                yield ("under", as_caption(children[at].text), tag), rows
 
 
 def _separated(element: Element) -> list[Element]:

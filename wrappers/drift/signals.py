@@ -156,7 +156,7 @@ class Sought:
                 + 1.3 * (text in self.stated and slot.is_whole and slot.medium == self.trace.medium)
                 - 0.8 * bool(self.stated and self.left_behind(text))
                 - 0.5 * element.is_aside
-                - 0.5 * (slot.medium != self.trace.medium)
+                - (0.5 if slot.medium else 0.2) * (slot.medium != self.trace.medium)
                 - 0.3 * (not slot.is_whole and not self.trace.around)
                 - 0.3 * (element.tag in ("a", "title") and f"<{element.tag}>" not in self._tags)
                 - 1.0 * (as_caption(text) in self.trace.captions and text not in self.trace.samples)

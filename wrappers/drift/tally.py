@@ -14,6 +14,7 @@ from wrappers.tree import Field, ListNode, Node
 
 WITNESSES = 3
 _KEPT = 12
+_ALL_ROWS, _STRIDE = 1000, 11
 _FULL = 0.75
 """A list that reaches this share of its usual length on some page is not cut short."""
 _SETTLED = 5
@@ -150,7 +151,7 @@ def skim(plan: list[Step], rows: Column, plain: bool = False) -> set[Tally]:
         if not (tally.skim_values if isinstance(node, Field) else tally.skim_lists)(column):
             left.add(tally)
         if isinstance(node, ListNode):
-            left |= skim(inner, list(chain.from_iterable(column)), node.plain)
+            left |= skim(inner, _rows(column, inner), node.plain)
     return left
 
 
@@ -161,8 +162,16 @@ def count(plan: list[Step], rows: Column, witness: Witness, left: set[Tally], pl
         column = rows if plain else list(map(itemgetter(node.name), rows))
         if tally in left:
             (tally.count_values if isinstance(node, Field) else tally.count_lists)(column, witness)
-        if isinstance(node, ListNode) and (items := list(chain.from_iterable(column))):
+        if isinstance(node, ListNode) and (items := _rows(column, inner)):
             count(inner, items, witness, left, node.plain)
+
+
+def _rows(lists: Column, plan: list[Step]) -> Column:
+    """Once many rows have been counted, a few from each list say as much of the rules as all."""
+    rows = list(chain.from_iterable(lists)) if plan else []
+    if not rows or plan[0][1].seen < _ALL_ROWS:
+        return rows
+    return rows[:: max(1, min(_STRIDE, len(rows) // len(lists)))]
 
 
 def _run_chance(hits: int, trials: int, run: int) -> float:
