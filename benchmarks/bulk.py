@@ -14,6 +14,7 @@ import argparse
 import gzip
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -47,11 +48,14 @@ class Site:
     def __init__(self, origin, folder):
         truth = [json.loads(line) for line in (origin / "truth.jsonl").read_text("utf-8").splitlines()]
         self.name, self.folder = origin.name, folder / origin.name
-        self.files = [(origin / line["page"]).resolve() for line in truth]
+        self.folder.mkdir()
+        self.files = [
+            Path(shutil.copy(origin / line["page"], self.folder / f"{at}.html"))
+            for at, line in enumerate(truth)
+        ]
         texts = list(map(read_file, self.files))
         examples = [(text, first_rows(line["data"])) for text, line in zip(texts[:3], truth, strict=False)]
         self.wrapper = learn(examples, unlabelled=texts[3:])
-        self.folder.mkdir()
         self.wrapper.save(self.folder / "wrapper.yaml")
 
     def saved(self, count):
@@ -59,7 +63,7 @@ class Site:
         if not (pages := self.folder / f"files-{count}").exists():
             pages.mkdir()
             for number, file in enumerate(islice(cycle(self.files), count)):
-                (pages / f"{number:06}.html").symlink_to(file)
+                (pages / f"{number:06}.html").hardlink_to(file)
         return self._config(pages)
 
     def archived(self, count):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -63,6 +64,10 @@ class Stretch:
 
 
 Work = Files | Stretch
+
+
+def digest(work: Work) -> str:
+    return hashlib.sha256(ascii(work.identity()).encode()).hexdigest()[:32]
 
 
 def divide(opened: Opened, seeds: Sequence[Seed]) -> list[Work] | None:

@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from sources.pages import likely_pages, list_files, read_bytes, too_large
+from sources.pages import likely_pages, list_files, prefix_for, read_bytes, too_large
 from sources.problems import SourceError
 from sources.web import urls
 
@@ -82,8 +82,8 @@ def is_known_protocol(name: str) -> bool:
 def locate(name: str, folder: Path) -> list[File]:
     """The files that a path, folder or glob names, in a fixed order."""
     if not is_remote(name):
-        root = str(folder)
-        return [File(each, os.path.join(root, each)) for each in list_files(name, folder)]  # noqa: PTH118
+        above = prefix_for(name, folder)
+        return [File(each, above + each) for each in list_files(name, folder)]
     system, path = file_system(name)
     with _reading(name):
         if any(sign in path for sign in "*?[") or not system.isdir(path):

@@ -66,11 +66,18 @@ def list_files(name: str, folder: Path | None = None) -> list[str]:
     """The files that one path, folder or glob names; relative to `folder` if the name is."""
     root = folder or Path()
     if (root / name).is_dir():
-        return [os.path.join(name, each) for each in _pages_in(root / name)]  # noqa: PTH118
+        above = os.path.join(name, "")  # noqa: PTH118
+        return [above + each for each in _pages_in(root / name)]
     if (root / name).exists():
         return [name]
     matches = glob.glob(name, root_dir=root, recursive=True)  # noqa: PTH207
-    return sorted(each for each in matches if os.path.isfile(os.path.join(root, each)))  # noqa: PTH113, PTH118
+    above = prefix_for(name, root)
+    return sorted(each for each in matches if os.path.isfile(above + each))  # noqa: PTH113
+
+
+def prefix_for(name: str, folder: Path) -> str:
+    """What makes a path of each file that `name` lists. Joining them one by one is slow."""
+    return os.path.join(folder, name).removesuffix(name)  # noqa: PTH118
 
 
 def _pages_in(folder: Path) -> list[str]:

@@ -41,6 +41,8 @@ class Receipt:
     general: list[Problem] = field(default_factory=list)
     """Problems of no one page, which other batches may meet too."""
     reached: tuple[int, int] | None = None
+    digest: str = ""
+    """Of its files, as they were before it read them."""
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,13 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from importlib.abc import MetaPathFinder
 from typing import Any
 
 from agent.errors import ExportError
@@ -38,6 +40,8 @@ class Processes:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self._count = count or min(cores or 1, _MOST_BY_DEFAULT)
         self._pool: ProcessPoolExecutor | None = None
+        for _ in range(count if count and count > 1 else 0):  # they start up while the pages are listed
+            self._started().submit(int)
 
     def run(self, tasks: Sequence[Task], tick: Tick) -> Done:
         """Each task's place and receipt, as it finishes."""
@@ -81,6 +85,14 @@ class Processes:
         return self._pool
 
 
+class _WithoutPandas(MetaPathFinder):
+    """pyarrow imports pandas if it can, which takes a worker as long as thousands of pages."""
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name, name=name)
+
+
 def _serve_parent() -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
 
@@ -89,6 +101,7 @@ def _serve_parent() -> None:
             parent.join()
             os._exit(1)
 
+    sys.meta_path.insert(0, _WithoutPandas())
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
 

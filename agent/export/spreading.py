@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from agent.export.parts import Receipt, Staging
 from agent.export.pools import Cluster, Processes
 from agent.export.tasks import RELEASE, Task
-from sources.batches import Stretch, Work
+from sources.batches import Stretch, Work, digest
 from sources.config.model import HttpConfig
 from sources.opening import Opened
 
@@ -29,7 +30,8 @@ class Spread:
         self.reused = 0
         self._opened = replace(opened, source=bare, files=())
         self._staging, self._pool, self._partial, self._progress = staging, pool, partial, progress
-        self._recipe = repr((RELEASE, config, bare.http, opened.layout, opened.files[-1].read_bytes()))
+        recipe = ascii((RELEASE, config, bare.http, opened.layout, opened.files[-1].read_bytes()))
+        self._recipe = hashlib.sha256(recipe.encode()).hexdigest()[:16]
 
     def receipts(self, batches: Sequence[Work]) -> list[Receipt]:
         """In the order of the pages."""
@@ -49,28 +51,33 @@ class Spread:
         return receipts
 
     def _run(self, batches: Sequence[Work]) -> list[Receipt]:
-        staging, seen = self._staging, dict[str, int]()
-        keys = []
-        for work in batches:
-            key = hashlib.sha256(f"{self._recipe}{work.identity()!r}".encode(errors="replace")).hexdigest()
-            seen[key] = seen.get(key, 0) + 1  # a file may be listed twice
-            keys.append(f"{key[:32]}-{seen[key]}")
+        staging, taken, done = self._staging, Counter[str](), dict[int, Receipt]()
+
+        def key(digest: str) -> str:
+            return f"{self._recipe}-{digest}-{taken[digest]}"  # a file may be listed twice
+
         sizes = staging.sizes()
-        done = {at: receipt for at, key in enumerate(keys) if (receipt := staging.kept(key, sizes))}
+        # A digest looks at every file, so on a first run it is left to the workers.
+        if any(name.startswith(self._recipe) for name in sizes):
+            for at, each in enumerate(map(digest, batches)):
+                if receipt := staging.kept(key(each), sizes):
+                    done[at] = receipt
+                    taken[each] += 1
         self.reused += len(done)
         pages = sum(each.pages for each in done.values())
 
         def tick(remark: str) -> None:
             name = self._opened.source.name
             self._progress(
-                f"Exporting {name}: {len(done):,} of {len(keys):,} batches, {pages:,} pages{remark}"
+                f"Exporting {name}: {len(done):,} of {len(batches):,} batches, {pages:,} pages{remark}"
             )
 
-        left = [at for at in range(len(keys)) if at not in done]
+        left = [at for at in range(len(batches)) if at not in done]
         tasks = [Task(self._opened, batches[at], staging, self._partial) for at in left]
         for index, receipt in self._pool.run(tasks, tick):
-            staging.keep(keys[left[index]], receipt)
+            staging.keep(key(receipt.digest), receipt)
+            taken[receipt.digest] += 1
             done[left[index]] = receipt
             pages += receipt.pages
             tick("")
-        return [done[at] for at in range(len(keys))]
+        return [done[at] for at in range(len(batches))]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from agent.errors import ExportError
 from agent.export.parts import Receipt, Staging
 from agent.problems import PROBLEMS, as_table, by_kind
-from sources.batches import Stretch, Work
+from sources.batches import Stretch, Work, digest
 from sources.catalog import Catalog
 from sources.opening import Opened
 from sources.reading import Options, Reader
@@ -30,6 +30,7 @@ class Task:
 def perform(task: Task) -> Receipt:
     if task.release != RELEASE:
         raise ExportError(f"A worker has {RELEASE}, and this is {task.release}. Install the same on both.")
+    before = digest(task.work)
     with Reader(Catalog.load(), Options(offline=True, partial=task.partial)) as reader:
         parts = task.staging.write(reader.run(task.opened, task.work.jobs))
     of_pages = [each for each in reader.problems if each.url]
@@ -41,4 +42,5 @@ def perform(task: Task) -> Receipt:
         by_kind((each, 1) for each in of_pages),
         [each for each in reader.problems if not each.url],
         task.work.range.reached if isinstance(task.work, Stretch) else None,
+        before,
     )
