@@ -53,7 +53,7 @@ class WrapperExtractor:
         cure = (
             f"If the site has changed, run: {repair_command(self._source)}"
             if may_be_redesigned
-            else "Otherwise add it to the examples."
+            else "Otherwise add it to the examples, or see whether the site has changed with `skipto check`."
         )
         raise (DriftError if may_be_redesigned else SourceError)(
             f"The wrapper of {self._source.name} does not recognise {url}{titled}"

@@ -1,0 +1,82 @@
+"""One small page for each kind of change that real redesigns bring."""
+
+import json
+
+import pytest
+
+from skipto import Wrapper, learn
+from wrappers.drift.check import check
+from wrappers.drift.repair import repair
+
+TITLE = "Weekend Ridge Walk"
+KIT = ["2 litres of water", "1 paper map", "3 spare batteries", "1 wool hat", "2 pairs of socks", "1 whistle"]
+LEGS = [
+    "Leave the car park by the lower gate and follow the wall uphill.",
+    "Cross the stream at the footbridge, then keep the fence on your left.",
+    "From the cairn, descend through the larches to the village.",
+]
+
+
+def items(tag, values, form="{}"):
+    return "".join(f"<{tag}>{form.format(value)}</{tag}>" for value in values)
+
+
+def page(content, title=f'<h1 class="name">{TITLE}</h1>', frame="site"):
+    stated = json.dumps({"@type": "Trail", "name": TITLE, "equipment": KIT})
+    return (
+        f'<html><head><script type="application/ld+json">{stated}</script></head><body>'
+        f'<div class="{frame}-top"><a href="/">Trails</a></div>{title}{content}'
+        f'<div class="{frame}-foot">Walk safely</div></body></html>'
+    )
+
+
+OLD = page(f'<h2>Kit</h2><ul class="kit">{items("li", KIT)}</ul>')
+RECORD = {"title": TITLE, "kit": KIT}
+NEW = {
+    "a bullet joins each value": OLD.replace("<li>", "<li><span>▢</span> "),
+    "only headings delimit the list": page(
+        f"<h2>Facts</h2>{items('p', ['Grade: easy', 'Dogs are welcome here'])}<h2>Kit</h2>{items('p', KIT)}"
+        f"<h2>Route</h2>{items('p', LEGS)}"
+    ),
+    "every page has a login box": page(
+        f'<form><input type="password"></form><h2>Kit</h2><div class="bag">{items("div", KIT)}</div>',
+        f"<h3>{TITLE}</h3>",
+    ),
+    "the rule reaches another heading": OLD.replace(
+        f'<h1 class="name">{TITLE}</h1>', f'<h1 class="name">Best Walks Ever</h1><h2>{TITLE}</h2>'
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def wrapper(tmp_path_factory):
+    path = tmp_path_factory.mktemp("trail") / "trail.wrapper.yaml"
+    learned = learn([(OLD, RECORD)])
+    learned.save(path)
+    assert Wrapper.load(path).profile == learned.profile
+    return Wrapper.load(path)
+
+
+@pytest.mark.parametrize("change", NEW)
+def test_the_change_is_noticed_and_repaired(wrapper, change):
+    assert wrapper.extract(NEW[change]) != RECORD
+    assert repair(wrapper, [("new", NEW[change])]).wrapper.extract(NEW[change]) == RECORD
+
+
+def test_a_login_page_is_not_repaired_on(wrapper):
+    login = '<h1>Sign in</h1><form><input type="password"></form>'
+    done = repair(wrapper, [("login", login)])
+    assert (done.wrapper, [fault.kind for fault in done.verdict.faults]) == (None, ["blocked"])
+
+
+def test_an_absent_list_counts_only_in_a_new_template(wrapper):
+    bare = '<div class="site-top"><a href="/">Trails</a></div><h1 class="name">Lake Loop</h1>{}'
+    assert not check(wrapper, [("same", bare.format('<div class="site-foot">Walk safely</div>'))]).faults
+    redesigned = '<header>Paths</header><h1 class="name">Lake Loop</h1><footer>Goodbye</footer>'
+    assert [fault.field for fault in check(wrapper, [("new", redesigned)]).faults] == ["kit"]
+
+
+def test_a_lone_row_that_became_several_is_split():
+    wrapper = learn([(page(f'<div class="way"><p>{" ".join(LEGS)}</p></div>'), {"route": [" ".join(LEGS)]})])
+    new = page(f'<section class="legs"><ol>{items("li", LEGS)}</ol></section>', frame="new")
+    assert repair(wrapper, [("new", new)]).wrapper.extract(new) == {"route": LEGS}
