@@ -59,7 +59,9 @@ def learn_rule(
     missed: list[Value] = []
     while uncovered and len(chosen) + len(missed) < _MAX_DISJUNCTS:
         seed = min(uncovered, key=covering.prefix_length)
-        options = covering.options(seed, uncovered)
+        # A rule for the barest layout may match the richer ones too, and then theirs must come first.
+        seeds = dict.fromkeys((seed, max(uncovered, key=covering.prefix_length)))
+        options = next(filter(None, (covering.options(each, uncovered) for each in seeds)), None)
         if not options:
             missed.append(cases[seed].label)
             uncovered.remove(seed)
