@@ -3,7 +3,7 @@
 import contextlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, astuple, dataclass, field, fields
+from dataclasses import astuple, dataclass, field, fields
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,7 +16,8 @@ from wrappers.files import replacing
 PROBLEMS = "_problems"
 FORMAT = 1
 
-_SCHEMA = pa.schema([(each.name, pa.string()) for each in fields(Problem)])
+_NAMES = [each.name for each in fields(Problem)]
+_SCHEMA = pa.schema([(name, pa.string()) for name in _NAMES])
 _KINDS_SHOWN = 5
 
 
@@ -39,12 +40,12 @@ def reporting(account: Account, path: Path | None) -> Iterator[None]:
         if path:
             name = {".csv": "csv", ".json": "json"}.get(path.suffix.lower(), "jsonl")
             with replacing(path) as scratch:
-                text = "".join(formats.lines(_SCHEMA.names, map(astuple, account.problems), name))
+                text = "".join(formats.lines(_NAMES, map(astuple, account.problems), name))
                 scratch.write_bytes(text.encode(errors="replace"))
 
 
 def as_table(problems: Sequence[Problem]) -> pa.Table:
-    return pa.Table.from_pylist([asdict(each) for each in problems], _SCHEMA)
+    return pa.table({name: [getattr(each, name) for each in problems] for name in _NAMES}, schema=_SCHEMA)
 
 
 def summary(problems: Sequence[Problem]) -> str:
@@ -95,7 +96,13 @@ class LastProblems:
         self._problems = tuple(problems)
         if self._path and (problems or self._path.exists()):
             # In a folder that cannot be written, the answer matters more than this note.
-            with contextlib.suppress(SkiptoError), replacing(self._path) as scratch:
-                scratch.write_text(
-                    json.dumps({"format": FORMAT, "problems": [asdict(each) for each in problems]})
-                )
+            with (
+                contextlib.suppress(SkiptoError),
+                replacing(self._path) as scratch,
+                scratch.open("w") as file,
+            ):
+                json.dump({"format": FORMAT, "problems": problems}, file, default=_members)
+
+
+def _members(problem: Problem) -> dict[str, str | None]:
+    return {name: getattr(problem, name) for name in _NAMES}

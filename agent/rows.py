@@ -44,7 +44,7 @@ class Rows:
         """The first is empty, so that an answer without rows has its schema too."""
         try:
             with translated(), ThreadPoolExecutor(1) as pool:
-                reader = self._awaited(pool.submit(self.relation.to_arrow_reader, _BATCH_ROWS * 8))
+                reader = self._awaited(pool.submit(self.relation.to_arrow_reader, _BATCH_ROWS * 2))
                 yield reader.schema.empty_table().rename_columns(self.columns)
                 while (batch := self._awaited(pool.submit(next, reader, None))) is not None:
                     self.count += batch.num_rows

@@ -74,7 +74,7 @@ def settings(memory: int, spill: str) -> dict[str, Any]:
 class Engine:
     """An in-memory database that holds no rows between queries, and spills to disk within one."""
 
-    def __init__(self, memory: int = 2**28) -> None:
+    def __init__(self, memory: int) -> None:
         spill = Path(tempfile.gettempdir()) / f"skipto-{secrets.token_hex(8)}"
         self._connection = duckdb.connect(config=settings(memory, str(spill)))
         self._connection.create_function("similarity", _similarity, ["VARCHAR", "VARCHAR"], "DOUBLE")
@@ -148,9 +148,13 @@ class Session:
 
     @contextmanager
     def lending(self, rows: pa.Table) -> Iterator[str]:
-        """Yield a name under which DuckDB can scan these rows."""
+        """Yield a name under which DuckDB can scan these rows, once.
+
+        It keeps whatever it was lent until the transaction ends, so it gets a stream that lets go of them.
+        """
+        stream = pa.RecordBatchReader.from_batches(rows.schema, iter(rows.to_batches()))
         with translated():
-            self.cursor.register("_lent", rows)
+            self.cursor.register("_lent", stream)
         yield "_lent"
         self.cursor.unregister("_lent")
 

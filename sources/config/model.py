@@ -272,6 +272,6 @@ class Config(Section):
     sources: dict[str, SourceConfig] = {}
     http: HttpConfig = HttpConfig.model_construct()
     locale: LocaleName | None = None
-    memory: Annotated[int, BeforeValidator(_size), Field(ge=2**25)] = 2**28
+    memory: Annotated[int, BeforeValidator(_size), Field(ge=2**25)] = 160 * 2**20
     views: dict[str, str] = {}
     links: dict[str, LinkConfig] = {}

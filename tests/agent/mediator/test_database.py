@@ -1,6 +1,7 @@
 """The session that holds a query's rows."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,9 +10,8 @@ from agent.mediator.database import Engine
 
 
 def test_rows_beyond_duckdbs_memory_go_to_disk_and_are_cleared_away():
-    engine = Engine()
+    engine = Engine(2**26)
     session = engine.session()
-    session.run("SET memory_limit = '64MB'")
     [(spill,)] = session.run("SELECT current_setting('temp_directory')")
     batch = pa.table({"text": [os.urandom(500).hex() for _ in range(4000)]})
     session.create("pages", batch.schema)
@@ -22,3 +22,13 @@ def test_rows_beyond_duckdbs_memory_go_to_disk_and_are_cleared_away():
     session.close()
     engine.close()
     assert not Path(spill).exists()
+
+
+def test_rows_that_were_handed_over_are_not_kept_outside_duckdb():
+    with closing(Engine(2**26)) as engine, closing(engine.session()) as session:
+        session.create("numbers", pa.schema([("n", pa.int64())]))
+        before = pa.total_allocated_bytes()
+        for _ in range(10):
+            session.append("numbers", pa.table({"n": pa.repeat(1, 100_000)}))
+        assert pa.total_allocated_bytes() - before < 800_000
+        assert session.run("SELECT sum(n) FROM numbers") == [(1_000_000,)]
