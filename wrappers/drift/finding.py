@@ -179,8 +179,10 @@ class Finder:
             score, texts = scores[key] + _SUCCESSION * succeeds, [slot.text for slot in column]
             return Reading(score, read, texts, column, anchored or succeeds, captioned)
 
-        readings = map(reading, sorted(scores, key=lambda key: -scores[key])[:60])
-        return sorted(readings, key=lambda each: -each.score)
+        readings = {key: reading(key) for key in sorted(scores, key=lambda key: -scores[key])[:60]}
+        if readings and next(iter(readings))[1]:
+            _prefer_uncut(next(iter(readings.values())), [r for key, r in readings.items() if not key[1]])
+        return sorted(readings.values(), key=lambda each: -each.score)
 
     def _lists(self, node: ListNode, path: NodePath, parents: Sequence[Element]) -> list[Reading]:
         sought = self.sought[path]
@@ -308,6 +310,16 @@ def _prefer_usual_size(readings: Sequence[Reading], trace: Trace, parents: int) 
             is_sound = whole.score > max(_SOUND, part.score - 1.2)
             if is_sound and count <= len(whole.texts) and set(part.texts) < set(whole.texts):
                 part.score = min(part.score, whole.score - 2 * _MARGIN)
+
+
+def _prefer_uncut(cut: Reading, others: Sequence[Reading]) -> None:
+    """A cut that changes few values only trims the unusual ones to look like the rest."""
+    for other in others:
+        pairs = list(zip(cut.texts, other.texts, strict=False))
+        is_alike = len(other.texts) >= len(cut.texts) and all(a in b for a, b in pairs)
+        if is_alike and other.score > cut.score - 0.3 and 2 * sum(a == b for a, b in pairs) > len(pairs):
+            other.score = cut.score + 0.01
+            return
 
 
 def _prefer_rows(readings: Sequence[Reading]) -> None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from wrappers.drift.finding import LIKELY, Finder, Reading
 from wrappers.drift.verdict import quoted
-from wrappers.example import MORE
+from wrappers.example import MORE, Example
 from wrappers.tree import ListNode, Node, NodePath, Record, dotted
 from wrappers.wrapper import Wrapper
 
@@ -44,7 +45,7 @@ def propose(wrapper: Wrapper, finder: Finder, needed: set[str], wanted: set[str]
         values = [reading.read(page) for page in finder.pages]
         shown = [number for number, value in enumerate(values) if value]
         for number in shown[:_PAGES]:
-            proposal.labels[number][node.name] = _first_rows(values[number])
+            proposal.labels[number][node.name] = first_rows(values[number])
     return proposal
 
 
@@ -63,10 +64,30 @@ def _doubts(
             yield from _doubts(wrapper, (*path, child.name), child, reading.children.get(child.name))
 
 
-def _first_rows(value: Any) -> Any:
+def first_rows(value: Any, count: int = _ROWS) -> Any:
     """Cut long lists, and say nothing of what was not found: it may stand elsewhere in that row."""
     if isinstance(value, dict):
-        return {name: _first_rows(held) for name, held in value.items() if held}
+        return {name: first_rows(held, count) for name, held in value.items() if held}
     if isinstance(value, list):
-        return [*map(_first_rows, value[:_ROWS]), *[MORE] * (len(value) > _ROWS)]
+        return [*(first_rows(row, count) for row in value[:count]), *[MORE] * (len(value) > count)]
     return value
+
+
+def bears_out(wrapper: Wrapper, example: Example) -> bool:
+    """Whether a wrapper gives each field as often as the labels do, and mostly the same values."""
+    given, read = (Counter(_cells(each)) for each in (example.data, wrapper.extract(example.text)))
+    labelled, found, agreed = (
+        Counter(path for path, _ in each.elements()) for each in (given, read, given & read)
+    )
+    return all(found[path] >= count and agreed[path] >= 0.8 * count for path, count in labelled.items())
+
+
+def _cells(value: Any, path: NodePath = ()) -> Iterator[tuple[NodePath, str]]:
+    if isinstance(value, dict):
+        for name, held in value.items():
+            yield from _cells(held, (*path, name))
+    elif isinstance(value, list):
+        for row in value:
+            yield from _cells(row, path)
+    elif value and value != MORE:
+        yield path, value

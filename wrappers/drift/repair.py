@@ -9,7 +9,7 @@ from itertools import islice
 from wrappers.drift.changes import Change, changes_of
 from wrappers.drift.check import check, page_fault
 from wrappers.drift.finding import Finder
-from wrappers.drift.labelling import Proposal, propose
+from wrappers.drift.labelling import Proposal, bears_out, first_rows, propose
 from wrappers.drift.likeness import Shape
 from wrappers.drift.merging import reshaped, unions
 from wrappers.drift.profile import Trace
@@ -26,6 +26,7 @@ MAX_PAGES = 60
 _STUDIED = 5
 _STUDIED_SIZE = 1_500_000
 _ROUNDS = 3
+_FEW_ROWS = 4
 
 
 class RepairError(SkiptoError):
@@ -100,7 +101,14 @@ def repair(
     examples = _examples(proposal, studied, named, corrections)
     if proposal.unsure:
         return Repair(verdict, unsure=tuple(proposal.unsure.items()), examples=examples)
+    found = examples[len(corrections) :]
     learned, examples = _learn(wrapper, examples, texts, named, recalled, say)
+    if isinstance(learned, dict):
+        # A few found labels may be a little off, where the rule that the first rows teach is not.
+        fewer = (*corrections, *(replace(each, data=first_rows(each.data, _FEW_ROWS)) for each in found))
+        again = _learn(wrapper, fewer, texts, named, recalled, say) if fewer != examples else None
+        if again and isinstance(again[0], Wrapper) and all(bears_out(again[0], each) for each in found):
+            learned, examples = again
     if isinstance(learned, dict):
         return Repair(verdict, unsure=tuple(learned.items()), examples=examples)
     mended, kept = _assembled(wrapper, learned, texts, archive)
