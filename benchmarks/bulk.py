@@ -7,7 +7,8 @@ growth   Whole commands at two sizes: CPU time, and the peak memory of their lar
 workers  Wall-clock time of `skipto export` with one worker and with two. It needs two idle cores.
 
 A site's pages are repeated, under new names, to make up the numbers. `--full` takes 10,000 and 100,000
-pages, and 2 GB of temporary files. The run fails if a command gives another number of rows than it should.
+pages, and 3 GB of temporary files; start-up hides most of the speed-up without it.
+The run fails if a command gives another number of rows than it should.
 """
 
 import argparse
@@ -30,7 +31,7 @@ import duckdb
 from skipto import Agent, learn
 from sources.pages import read_file
 
-SITES = ("books/booksamillion", "books/christianbook", "wien/s1", "wien/s20", "lists/quotes")
+SITES = ("books/booksamillion", "wien/s1", "books/christianbook", "wien/s20", "lists/quotes")
 SKIPTO = (sys.executable, "-c", "from agent.cli.main import main; main()")
 
 
@@ -124,10 +125,10 @@ def cpu_time(work):
     return time.process_time() - begun
 
 
-def command(config, count, *words):
+def command(config, count, table, *words):
     """Run skipto, and give its wall-clock time, its CPU time, and its largest process's peak in MB."""
     with tempfile.TemporaryDirectory(dir=config.parent) as folder:
-        output = Path(folder, "answer.parquet" if words[0] == "query" else "site")
+        output = Path(folder, "answer.parquet" if words[0] == "query" else table)
         target = output if words[0] == "query" else output.parent
         begun = time.perf_counter()
         process = subprocess.Popen([*SKIPTO, *words, "-c", config, "-o", target], stderr=subprocess.PIPE)
@@ -135,8 +136,12 @@ def command(config, count, *words):
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - begun
         files = output if words[0] == "query" else output / "*.parquet"
-        if status or duckdb.sql(f"SELECT count(DISTINCT _id) FROM '{files}'").fetchall() != [(count,)]:
-            raise SystemExit(f"skipto {' '.join(words)} did not give {count:,} rows:\n{said}")
+        page = "_id" if table == "site" else "_parent_id"
+        check = f"SELECT count(DISTINCT {page}), count(*) - count(DISTINCT _id)"
+        if status or duckdb.sql(f"{check} FROM '{files}'").fetchall() != [(count, 0)]:
+            raise SystemExit(
+                f"skipto {' '.join(words)} did not give the rows of {count:,} pages, each once:\n{said}"
+            )
     return (
         seconds,
         usage.ru_utime + usage.ru_stime,
@@ -144,11 +149,16 @@ def command(config, count, *words):
     )
 
 
-def growth(site, small, large):
-    for words in (("query", "FROM site ORDER BY ALL"), ("export", "--workers", "1")):
-        for kind, config in (("files", site.saved), ("WARC", site.archived)):
+def growth(details, lists, small, large):
+    cases = (
+        ("files", details.saved, "site"),
+        ("WARC", details.archived, "site"),
+        ("files of 40 rows", lists.saved, "site_rows"),
+    )
+    for kind, config, table in cases:
+        for words in (("query", f"FROM {table} ORDER BY ALL"), ("export", "--workers", "1")):
             (_, few, low), (_, many, high) = (
-                command(config(count), count, *words) for count in (small, large)
+                command(config(count), count, table, *words) for count in (small, large)
             )
             each = (many - few) / (large - small) * 1e6
             print(
@@ -157,9 +167,10 @@ def growth(site, small, large):
             )
 
 
-def workers(site, count):
+def workers(site, count, repeats):
     for kind, config in (("files", site.saved), ("WARC", site.archived)):
-        one, two = (command(config(count), count, "export", "--workers", number) for number in "12")
+        runs = [command(config(count), count, "site", "export", "--workers", n) for n in "12" * repeats]
+        one, two = min(runs[::2]), min(runs[1::2])
         print(f"| {kind} | {one[0]:.1f} | {two[0]:.1f} | {one[0] / two[0]:.2f} | {two[1] / one[1]:.2f} |")
 
 
@@ -176,7 +187,7 @@ def main():
     small, large = (10_000, 100_000) if options.full else (1000, 10_000)
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory() as folder:
-        names = SITES if options.only in (None, "path") else SITES[:1]
+        names = {"growth": SITES[:2], "workers": SITES[:1]}.get(options.only, SITES)
         sites = [Site(options.corpus / name, Path(folder)) for name in names]
         if options.only in (None, "path"):
             heading(
@@ -190,10 +201,10 @@ def main():
                 path(site, 10_000 if options.full else 2000, repeats=3)
         if options.only in (None, "growth"):
             heading("Command", f"{small:,} pages", f"{large:,} pages", "Ratio of times", "µs a further page")
-            growth(sites[0], small, large)
+            growth(*sites[:2], small, large)
         if options.only in (None, "workers"):
             heading(f"{large:,} pages", "One worker, s", "Two, s", "Speed-up", "CPU time of two ÷ one")
-            workers(sites[0], large)
+            workers(sites[0], large, repeats=2)
 
 
 if __name__ == "__main__":
