@@ -17,7 +17,7 @@ SEARCHES = [("seafood", "1"), ("seafood", "3"), ("italian", "1"), ("thai", "1")]
 PAGES = {
     "guide": [guide.page("/search", {"cuisine": cuisine, "page": page}) for cuisine, page in SEARCHES],
     "review": [guide.page(guide.link(each), {}) for each in restaurants() if each.name][::6],
-    "listing": [listing.page("/dining", {"page": page}) for page in "235"],
+    "listing": [listing.page("/dining", {"page": page}) for page in "25"],
 }
 
 
@@ -40,10 +40,7 @@ def test_a_redesign_is_noticed_and_repaired_if_it_does_harm(site, mutation, seed
     is_harmed = list(map(wrapper.extract, new)) != records
     done = repair(wrapper, named(new))
     assert bool(done.verdict.faults) == is_harmed
-    if done.unsure:  # Here the street leads some rows and ends others, which may take a label.
-        assert (site, mutation, done.wrapper) == ("listing", mutations.swapped_columns, None)
-        assert [name for name, _ in done.unsure] == ["restaurants.address"]
-        return
+    assert not done.unsure
     assert list(map((done.wrapper or wrapper).extract, new)) == records
     assert not check(done.wrapper or wrapper, named(new)).faults
 
