@@ -35,7 +35,8 @@ def test_a_connection_is_used_again_until_the_server_closes_it(site, get, monkey
     site.routes |= {"/a": "a", "/last": raw(b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\nz")}
     assert [get(site.url + path).body for path in ("/a", "/a#/route", "/last")] == [b"a", b"a", b"z"]
     assert len(opened) == 1
-    select.select(opened, [], [], 20)
+    if opened[0].fileno() >= 0:
+        select.select(opened, [], [], 20)
     assert (get(f"{site.url}/a").body, len(opened)) == (b"a", 2)
 
 

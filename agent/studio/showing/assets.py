@@ -8,14 +8,14 @@ from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 from urllib.request import url2pathname
 
-import httpx
-
 from sources.web import urls
-from sources.web.transport import TooLarge, Transport
+from sources.web.codings import TooLarge
+from sources.web.connections import Connections
 
 _MAX_SIZE = 8 * 2**20
 _SECONDS = 10
 _REDIRECTS = 5
+_HEADERS = {"user-agent": "skipto", "accept": "*/*"}
 _KINDS = ("text/css", "image/", "font/", "application/font", "application/x-font")
 _FONTS = (b"wOFF", b"wOF2", b"OTTO", b"\0\1\0\0")
 
@@ -40,22 +40,22 @@ def local_asset(url: str, folder: Path) -> Asset | None:
         return None
 
 
-def web_asset(url: str, home: str, transport: Transport) -> Asset | None:
+def web_asset(url: str, home: str, connections: Connections) -> Asset | None:
     """Fetch from the page's own origin, `home`, or from a public host. No credentials are sent."""
     try:
         for _ in range(_REDIRECTS):
             url = urls.normalise(url)
             if not urls.is_web(url) or not (urls.origin(url) == home or _is_public(urls.host_of(url))):
                 return None
-            request = httpx.Request("GET", url, headers={"user-agent": "skipto", "accept": "*/*"})
-            reply, body = transport.send(request, None, _SECONDS, _MAX_SIZE)
-            if not reply.has_redirect_location:
+            reply = connections.send(url, _HEADERS, seconds=_SECONDS, max_size=_MAX_SIZE)
+            if reply.location is None:
+                body = reply.body
                 kind = (
                     "font/woff" if body.startswith(_FONTS) else reply.headers.get("content-type", "").lower()
                 )
                 return Asset(url, kind, body) if reply.is_success and kind.startswith(_KINDS) else None
-            url = urljoin(url, reply.headers["location"])
-    except (httpx.HTTPError, httpx.InvalidURL, TooLarge, OSError, ValueError):
+            url = urljoin(url, reply.location)
+    except (TooLarge, OSError, ValueError):
         pass  # the page is shown without it, as a browser would show it
     return None
 

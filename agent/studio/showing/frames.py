@@ -13,7 +13,7 @@ from w3lib.encoding import html_to_unicode
 from agent.studio.showing.assets import Asset, local_asset, web_asset
 from agent.studio.showing.markup import inert, relinked_css
 from sources.web import urls
-from sources.web.transport import Transport
+from sources.web.connections import Connections
 
 _KEPT = 12
 _NOWHERE = "data:,"
@@ -51,7 +51,7 @@ class Frames:
         self._secret = secrets.token_bytes()
         self._frames: dict[str, Frame] = {}
         self._lock = threading.Lock()
-        self._transport = Transport()
+        self._connections = Connections()
 
     def show(
         self, text: str, url: str | None, file: Path | None, *, online: bool = False, styled: bool = True
@@ -75,7 +75,7 @@ class Frames:
         if url.startswith("file:"):
             found = local_asset(url, frame.folder) if frame.folder else None
         else:
-            found = web_asset(url, frame.home, self._transport) if frame.online else None
+            found = web_asset(url, frame.home, self._connections) if frame.online else None
         if found is None or not found.kind.startswith("text/css"):
             return found
         css = relinked_css(
@@ -84,4 +84,4 @@ class Frames:
         return replace(found, kind="text/css", body=css.encode(errors="replace"))
 
     def close(self) -> None:
-        self._transport.close()
+        self._connections.close()
