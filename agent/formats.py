@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +13,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from agent.cli.terminal import printable
+from agent.cli.terminal import json_line, printable
 from wrappers.errors import SkiptoError
 from wrappers.files import replacing
 
@@ -27,7 +26,6 @@ _BY_SUFFIX = {f".{name}": name for name in FORMATS} | {".md": "markdown", ".ndjs
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*")
 _MARKDOWN = re.compile(r"[\\|`*\[\]<>&~]|(?<![^\W_])_|_(?![^\W_])")
-_RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _ROWS_MEASURED = 10_000
 _NARROWEST = 8
 
@@ -126,7 +124,7 @@ def _json(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_json(_text(key))}: {_json(each)}" for key, each in value.items()) + "}"
     text = value.isoformat() if isinstance(value, date | datetime | time) else _text(value)
-    return _RAW_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
+    return json_line(text)
 
 
 def _array(objects: Iterable[str]) -> Iterator[str]:

@@ -49,7 +49,9 @@ class Result:
         try:
             import pandas  # noqa: F401
         except ImportError:
-            raise SkiptoError("result.df() needs pandas: pip install 'skipto[pandas]'") from None
+            raise SkiptoError(
+                "result.df() needs pandas. In skipto's folder, run: pip install '.[pandas]'"
+            ) from None
         with replayed(self) as rows, translated():
             return rows.relation.df().set_axis(distinct(self.columns), axis="columns")
 

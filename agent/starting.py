@@ -164,5 +164,4 @@ def _yaml(value: object) -> str:
 
 def _write(path: Path, content: bytes) -> None:
     with replacing(path) as scratch:
-        scratch.touch(mode=path.stat().st_mode if path.exists() else 0o666)  # a config may hold secrets
         scratch.write_bytes(content)

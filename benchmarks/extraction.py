@@ -1,4 +1,4 @@
-"""Time `Wrapper.extract` against selectors written by hand, autoscraper, and one `str.find` over the page.
+"""Time `Wrapper.extract` against CSS selectors, autoscraper, and one `str.find` over the page.
 
 python benchmarks/extraction.py CORPUS [--group books] [--pages 100]
 
@@ -6,7 +6,7 @@ Every tool starts from a page's text and ends with its values. A time is the pro
 page, the best of several interleaved repeats. It is the pace of a long crawl: a wrapper compiles more
 of itself as it goes, so it first reads 200 pages, and a site's pages are repeated if it has fewer.
 "agree" is the share of values that a peer and skipto have in common, white space apart.
-The run fails if a scraper written by hand agrees too little.
+The run fails if a scraper with selectors agrees too little.
 A site on which autoscraper raises an error is left out of its mean.
 """
 
@@ -20,13 +20,13 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from autoscraper import AutoScraper
-from selectors_by_hand import RECIPES, Parsel, Selectolax, scraper
 
+from benchmarks.css_scrapers import RECIPES, Parsel, Selectolax, scraper
 from skipto import learn
 from sources.pages import read_pages
 
 LABELLED = {"books": 3, "recipes": 1, "wien": 1}
-BY_HAND = {"selectolax": Selectolax(), "parsel": Parsel()}
+SELECTORS = {"selectolax": Selectolax(), "parsel": Parsel()}
 MIN_AGREEMENT = 0.85
 WARM_UP_PAGES = 200
 AUTOSCRAPER_PAGES = 3
@@ -77,7 +77,7 @@ def measure(group, folder, limit, repeats):
     examples = [(pages[n], first_rows(truth[n]["data"])) for n in range(LABELLED[group])]
     tools = {
         "skipto": learn(examples, unlabelled=pages[len(examples) :]).extract,
-        **{name: scraper(library, group, folder.name) for name, library in BY_HAND.items()},
+        **{name: scraper(library, group, folder.name) for name, library in SELECTORS.items()},
         "str.find": lambda text: text.find("no such landmark"),
     }
     with suppress(ValueError):  # Its parser fails on some attribute names.
@@ -114,7 +114,7 @@ def main():
     parser.add_argument("--pages", type=int, default=100, help="at most this many of each site")
     parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
-    peers, differing = [*BY_HAND, "autoscraper", "str.find"], []
+    peers, differing = [*SELECTORS, "autoscraper", "str.find"], []
     print(f"| Site | skipto, µs | {' | '.join(f'{peer} ÷ skipto' for peer in peers)} |")
     print("|---" * (len(peers) + 2) + "|")
     for group in arguments.group or LABELLED:
@@ -126,7 +126,7 @@ def main():
             ratios.append({peer: best[peer] / best["skipto"] for peer in peers if peer in best})
             shown = [cell(ratios[-1].get(peer), agree.get(peer)) for peer in peers]
             print(f"| {folder.name} | {best['skipto'] * 1e6:.0f} | {' | '.join(shown)} |", flush=True)
-            differing += [f"{peer} on {folder.name}" for peer in BY_HAND if agree[peer] < MIN_AGREEMENT]
+            differing += [f"{peer} on {folder.name}" for peer in SELECTORS if agree[peer] < MIN_AGREEMENT]
         means = (geometric_mean(site[peer] for site in ratios if peer in site) for peer in peers)
         print(f"| **{group}**, geometric mean | | {' | '.join(f'**{mean:.2f}**' for mean in means)} |")
     if differing:

@@ -23,9 +23,9 @@ from w3lib.encoding import html_to_unicode
 
 from wrappers.errors import SkiptoError
 from wrappers.example import MORE, Example
-from wrappers.induction.hierarchy import spread
 from wrappers.induction.learner import MAX_UNLABELLED, learn_wrapper
 from wrappers.induction.setting import Signal
+from wrappers.samples import spread
 from wrappers.text.visible import squeeze
 from wrappers.tree import dotted
 

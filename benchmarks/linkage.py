@@ -1,6 +1,6 @@
 """Accuracy and scale of record linkage, beside plain trigram TF-IDF with mutual best match.
 
-python benchmarks/linkage.py accuracy ../shared/corpus/linkage
+python benchmarks/linkage.py accuracy CORPUS/linkage
 python benchmarks/linkage.py scale --rows 100000 [--peer]
 """
 

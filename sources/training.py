@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sources.examples import ExamplesFile, read_examples, stem
-from sources.pages import expand, read_pages
+from sources.pages import expand, list_files, read_pages
 from sources.problems import SourceError
 from sources.web.urls import is_web
 from wrappers.induction.learner import MAX_UNLABELLED, Learned, learn_wrapper
+from wrappers.samples import spread
 from wrappers.wrapper import Wrapper
 
 if TYPE_CHECKING:
@@ -76,24 +77,25 @@ def _learn(
     return replace(learned, wrapper=replace(learned.wrapper, origin=examples.fingerprint()))
 
 
+def local_files(source: Source, names: object) -> list[Path]:
+    """The files among a source's `pages` or `unlabelled`, for any value of its inputs."""
+    from sources.config.templates import fill, placeholders
+
+    local = [each for each in names if not is_web(each)] if isinstance(names, list) else []
+    globs = [str(Path(fill(each, dict.fromkeys(placeholders(each), "*"))).expanduser()) for each in local]
+    return [source.folder / name for each in globs for name in list_files(each, source.folder)]
+
+
 def _unlabelled(source: Source) -> list[str]:
     """`unlabelled:`, or else the source's own local files; never pages that some query happened to fetch."""
-    from sources.config.templates import fill, placeholders
-    from sources.pages import list_files
-
-    config = source.config
-    if config.unlabelled is not None:
-        names = expand(config.unlabelled, source.folder)
-    else:
-        local = [each for each in config.pages if not is_web(each)] if isinstance(config.pages, list) else []
-        globs = [fill(each, dict.fromkeys(placeholders(each), "*")) for each in local]
-        names = [name for each in globs for name in list_files(each, source.folder)]
+    if source.config.unlabelled is None:
+        return list(map(str, local_files(source, source.config.pages)))
+    names = expand(source.config.unlabelled, source.folder)
     return [name if is_web(name) else str(source.folder / name) for name in names]
 
 
 def _sample(names: list[str], render: bool | RenderConfig, http: HttpConfig | None) -> Iterator[str]:
-    count = min(len(names), MAX_UNLABELLED)
-    chosen = [names[index * len(names) // count] for index in range(count)]
+    chosen = spread(names, MAX_UNLABELLED)
     if render or any(map(is_web, chosen)):
         yield from (page.text for page in read_pages(chosen, render=render, http=http))
         return

@@ -26,7 +26,7 @@ _PLACEHOLDERS: Final = frozenset({"", "-", "--", "–", "—", "?", "n/a", "n.a.
 _IDENTIFIER_NAME: Final = re.compile(
     r"""(?:^|_)(?: id | ids | identifier | key | ref | reference | no | nr | num | number | serial | version
       | sku | ean | upc | gtin | mpn | asin | vin | issn | isbn | doi | pmid | cik | ein | ssn | iban | fips
-      | zip | postal | plz | cep | pin | fax | tel | mobile | docket | account | model | citation
+      | zip | postal | plz | cep | pin | fax | tel | mobile | account
       | [a-z]*phone | (?:zip|post|postal|area|bar|pin)?code )s?(?:_?[0-9]+)?(?:_value)?$""",
     re.VERBOSE,
 )

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
 from agent.cli.configuration import config_option, names_a_wrapper, sources_named
-from agent.cli.extract import print_json
-from agent.cli.terminal import counted, printable, progress, say, show
-from sources.pages import read_pages
+from agent.cli.extract import named_texts
+from agent.cli.terminal import counted, print_json, printable, progress, say, show
 from wrappers.drift.check import check
 from wrappers.drift.verdict import DRIFT_EXIT, Fault
 from wrappers.wrapper import Wrapper
@@ -27,6 +26,10 @@ def command(names: tuple[str, ...], config: Path | None, as_json: bool, render: 
     With no WRAPPER, check a fresh sample of each SOURCE of the config, or of all.
     """
     if not names_a_wrapper(names, config):
+        if render:
+            raise click.UsageError(
+                "--render is for a WRAPPER and its pages. For a source, set `render: true`."
+            )
         code = _check_sources(config, names, as_json)
     else:
         code = _check_wrapper(Path(names[0]), names[1:], as_json, render)
@@ -36,13 +39,7 @@ def command(names: tuple[str, ...], config: Path | None, as_json: bool, render: 
 def _check_wrapper(path: Path, pages: tuple[str, ...], as_json: bool, render: bool) -> int:
     wrapper = Wrapper.load(path)
     with progress() as report:
-
-        def texts() -> Iterator[tuple[str, str]]:
-            for count, page in enumerate(read_pages(pages, render=render), 1):
-                report(f"Checked {counted(count, 'page')}")
-                yield page.name, page.text
-
-        verdict = check(wrapper, texts())
+        verdict = check(wrapper, named_texts(pages, render, report))
     if as_json:
         print_json(
             {

@@ -1,24 +1,22 @@
 """`skipto extract`: print the record of each page as a line of JSON."""
 
-import json
-import re
 import sys
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import click
 
-from agent.cli.terminal import counted, progress, say
+from agent.cli.terminal import counted, print_json, progress, say
 from sources.pages import read_pages
 from wrappers.wrapper import Wrapper
 
-_UNSAFE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
-
-def print_json(value: Any) -> None:
-    """Print one line of UTF-8 JSON that cannot steer a terminal."""
-    line = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
-    sys.stdout.buffer.write(line.encode() + b"\n")
+def named_texts(
+    pages: Iterable[str], render: bool, report: Callable[[str], None]
+) -> Iterator[tuple[str, str]]:
+    for count, page in enumerate(read_pages(pages, render=render), 1):
+        report(f"Read {counted(count, 'page')}")
+        yield page.name, page.text
 
 
 @click.command()

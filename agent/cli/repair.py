@@ -28,7 +28,7 @@ from wrappers.wrapper import Wrapper
     "--labels", type=click.Path(path_type=Path), metavar="EXAMPLES",
     help="An examples file that labels new pages, for the fields that need it.",
 )  # fmt: skip
-@click.option("--render", is_flag=True, help="Load each PAGE in Chromium, so that its scripts run.")
+@click.option("--render", is_flag=True, help="Load each new PAGE in Chromium, so that its scripts run.")
 def command(
     names: tuple[str, ...],
     config: Path | None,

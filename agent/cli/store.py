@@ -1,6 +1,5 @@
 """`skipto store`: inspect and prune the page store."""
 
-import json
 import sys
 from collections import Counter
 from dataclasses import asdict
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from agent.cli.terminal import counted, printable, say, show
+from agent.cli.terminal import counted, print_json, printable, say, show
 from sources.catalog import Catalog
 from sources.config.document import nearest
 from sources.config.model import seconds
@@ -61,7 +60,7 @@ def list_pages(source: str | None, config: Path | None, as_json: bool) -> None:
     store = _open(config, source)
     for entry in store.entries(source) if store.path.exists() else []:
         if as_json:
-            click.echo(json.dumps(asdict(entry) | {"fetched_at": _time(entry)}))
+            print_json(asdict(entry) | {"fetched_at": _time(entry)})
         else:
             show(f"{entry.id:6}  {_time(entry)}  {entry.status}  {entry.state:10}  {entry.url}")
 

@@ -1,13 +1,11 @@
 """`skipto suggest`: rank pages by how much labelling them would teach."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from agent.cli.extract import print_json
-from agent.cli.terminal import counted, printable, progress, say, show
-from sources.pages import read_pages
+from agent.cli.extract import named_texts
+from agent.cli.terminal import counted, print_json, printable, progress, say, show
 from wrappers.suggestion import suggest
 from wrappers.wrapper import Wrapper
 
@@ -23,13 +21,7 @@ def command(wrapper: Path, pages: tuple[str, ...], as_json: bool, render: bool) 
     """List the pages most worth labelling next, best first, and say why."""
     loaded = Wrapper.load(wrapper)
     with progress() as report:
-
-        def texts() -> Iterator[tuple[str, str]]:
-            for count, page in enumerate(read_pages(pages, render=render), 1):
-                report(f"Compared {counted(count, 'page')}")
-                yield page.name, page.text
-
-        ranked = suggest(loaded, texts())
+        ranked = suggest(loaded, named_texts(pages, render, report))
     if as_json:
         for one in ranked:
             reasons = [{"field": r.field, "kind": r.kind, "values": r.values} for r in one.reasons]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from agent.cli.configuration import config_option
-from agent.cli.terminal import progress, show
+from agent.cli.terminal import json_line, progress, show
 from wrappers.errors import SkiptoError
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ def command(names: tuple[str, ...], config: Path | None, as_json: bool) -> None:
         mediator.tables(progress=report) as tables,
     ):
         found = describe(tables, list(names))
-    show("\n".join(json.dumps(asdict(each)) for each in found) if as_json else listing(found))
+    show("\n".join(json_line(asdict(each)) for each in found) if as_json else listing(found))
 
 
 def listing(tables: list[TableInfo]) -> str:

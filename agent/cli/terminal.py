@@ -1,5 +1,7 @@
-"""Messages and progress on standard error, with a page's control characters made harmless."""
+"""Messages, progress and JSON lines, with a page's control characters made harmless."""
 
+import json
+import re
 import shutil
 import sys
 import threading
@@ -10,6 +12,7 @@ from contextlib import contextmanager
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _ONE_LINE = {code: repr(chr(code))[1:-1] for code in _CONTROLS}
 _LINES = {code: text for code, text in _ONE_LINE.items() if chr(code) not in "\n\t"}
+_RAW_IN_JSON = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _ERASE_LINE = "\r\x1b[K"
 
 # Seconds before the first report and between two: a terminal redraws one line, a log gains lines.
@@ -30,6 +33,16 @@ def say(message: str) -> None:
 def show(text: str) -> None:
     """Print text for a person to read on standard output."""
     print(printable(text), flush=True)
+
+
+def json_line(value: object) -> str:
+    """JSON that cannot steer a terminal."""
+    return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def print_json(value: object) -> None:
+    """It is UTF-8, whatever the terminal's encoding."""
+    sys.stdout.buffer.write(json_line(value).encode() + b"\n")
 
 
 def counted(number: int, noun: str) -> str:

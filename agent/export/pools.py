@@ -113,7 +113,9 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise ExportError("--scheduler needs dask: pip install 'skipto[cluster]'") from None
+            raise ExportError(
+                "--scheduler needs dask. In skipto's folder, run: pip install '.[cluster]'"
+            ) from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its errors reach us as exceptions
         self._address = address
         connect: Any = distributed.Client

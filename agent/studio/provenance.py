@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from agent.studio.errors import StudioError
-from agent.studio.files.loading import local_files
 from agent.studio.files.project import Project
 from agent.studio.labelling.gathering import path_of
 from agent.studio.labelling.marks import Mark, Row, Rows, extent_of
@@ -18,6 +17,7 @@ from sources.catalog import Catalog
 from sources.extraction import WrapperExtractor
 from sources.pages import decode, read_file
 from sources.schema import Source
+from sources.training import local_files
 from sources.web.store import PageStore
 from wrappers.tree import NodePath
 from wrappers.wrapper import Wrapper

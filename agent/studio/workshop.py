@@ -7,7 +7,7 @@ from typing import Any
 from agent.starting import suggested_name
 from agent.studio.errors import StudioError
 from agent.studio.files import saving, worksheet
-from agent.studio.files.loading import column_of, load, sample
+from agent.studio.files.loading import column_of, load
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import PageInfo, Work, Worksheet
 from agent.studio.labelling import gathering
@@ -17,6 +17,7 @@ from agent.studio.labelling.places import Pick
 from agent.studio.labelling.reshaping import free_name
 from sources.web import urls
 from wrappers.errors import SkiptoError
+from wrappers.samples import spread
 from wrappers.tree import NodePath
 
 _LINKS_FETCHED = 7
@@ -174,7 +175,7 @@ class Workshop:
         if "render" in bench.sheet.work.entry:
             entry["render"] = "true"
         others = gathering.same_site(links, places.text, home, urls.origin(target))
-        waiting = sample([each for each in others if each != target], _LINKS_FETCHED)
+        waiting = spread([each for each in others if each != target], _LINKS_FETCHED)
         return self._begin(f"{bench.sheet.name}_detail", first, entry, waiting)
 
     def _begin(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import count, islice
@@ -11,7 +12,7 @@ from sources.catalog import Catalog
 from sources.extraction import WrapperExtractor
 from sources.health.checking import Health, check_source, judged
 from sources.health.monitor import Grouping, onward_of
-from sources.health.probing import PAGES, Sampled, spread
+from sources.health.probing import PAGES, Sampled
 from sources.health.stored import stored_entries, stored_pages
 from sources.opening import Opened
 from sources.schema import Source
@@ -19,6 +20,7 @@ from wrappers.drift.check import check
 from wrappers.drift.repair import Repair, RepairError, repair
 from wrappers.example import Example
 from wrappers.files import replacing
+from wrappers.samples import spread
 from wrappers.wrapper import Wrapper
 
 _OLD_PAGES = 12
@@ -79,7 +81,7 @@ def accept_repair(catalog: Catalog, source: Source, repair: Repair) -> tuple[Pat
     path = catalog.open(source).files[-1]
     kept = next(each for n in count(1) if not (each := path.with_suffix(f".old-{n}{path.suffix}")).exists())
     with replacing(kept) as scratch:
-        scratch.write_bytes(path.read_bytes())
+        shutil.copy(path, scratch)
     repair.wrapper.save(path)
     return path, kept
 

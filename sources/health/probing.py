@@ -24,6 +24,7 @@ from sources.schema import Batch, Seed, Source
 from sources.tables.flattening import Visit, flatten
 from sources.web.exchange import Request
 from sources.web.traffic import Traffic
+from wrappers.samples import spread
 from wrappers.tree import Record
 
 PAGES = 12
@@ -179,10 +180,3 @@ def _thinned(items: Iterable[_T], key: Callable[[_T], Hashable]) -> list[list[_T
         if len(kept[name]) > 4 * PAGES:
             kept[name], strides[name] = kept[name][::2], 2 * strides[name]
     return list(kept.values())
-
-
-def spread(items: Sequence[_T], count: int) -> list[_T]:
-    """At most `count`, evenly from the first to the last."""
-    if len(items) <= count:
-        return list(items)
-    return [items[n * (len(items) - 1) // max(1, count - 1)] for n in range(count)]

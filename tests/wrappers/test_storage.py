@@ -109,3 +109,11 @@ def test_the_manuals_wrapper_reads_the_manuals_page(tmp_path):
         "addresses": [{"zip": "85258", "area_code": "602"}, {"zip": "90007", "area_code": "800"}],
         "cards": ["Visa", "Amex"],
     }
+
+
+def test_a_private_wrapper_stays_private_when_it_is_saved_again(tmp_path):
+    path = tmp_path / "private.wrapper.yaml"
+    path.touch(0o600)
+    learn([("<h1>Yala</h1>", {"name": "Yala"})]).save(path)
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert Wrapper.load(path).extract("<h1>Dune</h1>") == {"name": "Dune"}

@@ -16,6 +16,7 @@ from wrappers.drift.profile import Trace
 from wrappers.drift.rows import runs_in
 from wrappers.drift.signals import Sought
 from wrappers.drift.slots import Slot, echoes_in, slots_in
+from wrappers.samples import spread
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, dotted, walk
 from wrappers.wrapper import Wrapper
 
@@ -114,16 +115,10 @@ class Finder:
         for name, best in chosen.items():
             if len(parents) > 1 and name in readers and name in columns:
                 others = [read for other, read in readers.items() if other != name]
-                self._complete(best, self.sought[*above, name], parents, others)
+                self._complete(best, self.sought[*above, name], others)
         return chosen
 
-    def _complete(
-        self,
-        best: Reading,
-        sought: Sought,
-        parents: Sequence[Element],
-        others: list[Callable[[Element], Any]],
-    ) -> None:
+    def _complete(self, best: Reading, sought: Sought, others: list[Callable[[Element], Any]]) -> None:
         """Let a reading fall back on an evident value in the pages or rows that have another layout."""
         first = best.read
 
@@ -201,7 +196,7 @@ class Finder:
         setting, first_look = {}, {}
         for key in distinct.values():
             lists = runs[key]
-            if (inner := fmean(promise(row) for rows in lists[:3] for row in _spread(rows, 5))) > 0.2:
+            if (inner := fmean(promise(row) for rows in lists[:3] for row in spread(rows, 5))) > 0.2:
                 setting[key] = fmean(map(sought.list_score, lists)) - max(
                     0, usual - len(lists) / len(parents)
                 )
@@ -220,7 +215,7 @@ class Finder:
         self, node: ListNode, path: NodePath, key: Hashable, lists: list[list[Element]], setting: float
     ) -> Reading | None:
         every = [row for rows in lists for row in rows]
-        children = self.find(node.children, _spread(every, _ROWS), path)
+        children = self.find(node.children, spread(every, _ROWS), path)
         weights = {
             c.name: (t := self.sought[*path, c.name].trace).found / max(1, t.seen) for c in node.children
         }
@@ -261,10 +256,6 @@ def _weighed(score: float, lists: list[list[Element]], trace: Trace) -> float:
     """One good row is less evidence of a list than several."""
     share = sum(map(len, lists)) / max(1, min(trace.rows, _TELLING_ROWS))
     return score - max(0, score - 1) * (1 - sqrt(min(1, share)))
-
-
-def _spread(rows: list[Element], count: int) -> list[Element]:
-    return rows if len(rows) <= count else [rows[n * (len(rows) - 1) // (count - 1)] for n in range(count)]
 
 
 def _is_header(row: Element) -> bool:

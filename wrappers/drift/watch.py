@@ -61,7 +61,7 @@ class Watch:
         self._nodes = {
             path: node
             for path, node in walk(wrapper.nodes)
-            if path in traces and (paths is None or any(_are_kin(path, each, node) for each in paths))
+            if path in traces and (paths is None or any(_are_kin(path, each) for each in paths))
         }
         self._tallies = {path: Tally(traces[path]) for path in self._nodes}
         self._plan = self._planned(wrapper.nodes, ())
@@ -313,7 +313,7 @@ def _links_onward(wrapper: Wrapper) -> list[NodePath]:
     return [path for path, trace in traces.items() if has_lists and len(path) == 1 and trace.medium == "href"]
 
 
-def _are_kin(path: NodePath, wanted: NodePath, node: Node) -> bool:
+def _are_kin(path: NodePath, wanted: NodePath) -> bool:
     return wanted[: len(path)] == path or path == (*wanted, PLAIN)
 
 

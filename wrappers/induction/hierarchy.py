@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from wrappers.extraction import read_record
 from wrappers.induction.fields import Case, FieldRule, learn_rule
@@ -15,13 +15,12 @@ from wrappers.induction.lists import learn_layouts
 from wrappers.induction.page import Span, span_of
 from wrappers.induction.setting import Setting, Signal
 from wrappers.rules.apply import Region
+from wrappers.samples import spread
 from wrappers.tree import Field, ListNode, Node
 
 _UNLABELLED_ROWS = 60
 _UNLABELLED_LISTS = 12
 _FINALISTS = 4
-
-T = TypeVar("T")
 
 
 class Labelled(NamedTuple):
@@ -42,13 +41,6 @@ class Outcome:
     """Other nodes that fit, each with how far its score fell short."""
     children: list[Outcome] = field(default_factory=list)
     parents: Sequence[Region] = ()
-
-
-def spread(things: Sequence[T], count: int) -> list[T]:
-    """Take an even sample that keeps the first and the last."""
-    if len(things) <= count:
-        return list(things)
-    return [things[n * (len(things) - 1) // (count - 1)] for n in range(count)]
 
 
 def learn_nodes(

@@ -14,7 +14,7 @@ from wrappers.drift.profiling import profile_of
 from wrappers.errors import ExampleError
 from wrappers.example import Example
 from wrappers.extraction import items_of, read_record
-from wrappers.induction.hierarchy import Labelled, Outcome, learn_nodes, spread
+from wrappers.induction.hierarchy import Labelled, Outcome, learn_nodes
 from wrappers.induction.labels import check_agreement, data_words, infer_tree, read_labels, values_in
 from wrappers.induction.locating import LINK_ATTRIBUTES, Locator
 from wrappers.induction.page import Page, page_of, span_of
@@ -26,6 +26,7 @@ from wrappers.induction.verifying import misfits, refuse_swapped
 from wrappers.rules.apply import whole
 from wrappers.rules.syntax import Op, Step
 from wrappers.rules.terminals import user_wildcards
+from wrappers.samples import affordable, spread
 from wrappers.suggestion import suggest
 from wrappers.tree import Field, ListNode, Node, NodePath, Record, dotted, values_at, walk, with_node
 from wrappers.values import UNSETTLED, infer_locale, infer_type
@@ -36,7 +37,6 @@ MAX_UNLABELLED = 200
 MAX_LABELLED_SIZE = 8_000_000
 _READ_SIZE = 40_000_000
 _STUDIED = 12
-_STUDIED_SIZE = 1_500_000
 _HARD_PAGES = 8
 
 
@@ -98,7 +98,7 @@ def learn_wrapper(
             )
             return Wrapper(nodes, dict(wildcards or {}), rivals=rivals), outcomes
 
-        studied = _affordable(spread(texts, _STUDIED))
+        studied = affordable(spread(texts, _STUDIED))
         wrapper, outcomes = induce(studied)
         if hard := _hard_pages(wrapper, [text for text in texts if text not in studied]):
             wrapper, outcomes = induce(hard)
@@ -196,16 +196,6 @@ def _read(unlabelled: Iterable[str], labelled: set[str]) -> list[str]:
     return list(texts)
 
 
-def _affordable(texts: Sequence[str]) -> list[str]:
-    """Keep pages, at least one, for as long as they stay within the size that is studied."""
-    kept: list[str] = []
-    for text in texts:
-        if kept and sum(map(len, kept)) + len(text) > _STUDIED_SIZE:
-            break
-        kept.append(text)
-    return kept
-
-
 def _hard_pages(wrapper: Wrapper, texts: Sequence[str]) -> list[str]:
     """Choose the pages that the sample did not prepare the wrapper for, a few for each kind of trouble."""
     troubles: dict[tuple[str, str], list[str]] = {}
@@ -214,7 +204,7 @@ def _hard_pages(wrapper: Wrapper, texts: Sequence[str]) -> list[str]:
             if reason.kind != "unusual":
                 troubles.setdefault((reason.field, reason.kind), []).append(texts[int(suggestion.page)])
     ranked = dict.fromkeys(pages[n] for n in range(3) for pages in troubles.values() if n < len(pages))
-    return _affordable(list(ranked)[:_HARD_PAGES])
+    return affordable(list(ranked)[:_HARD_PAGES])
 
 
 def _by_path(outcomes: Sequence[Outcome], above: NodePath = ()) -> Iterator[tuple[NodePath, Outcome]]:

@@ -1,46 +1,28 @@
 """A worksheet from the project's files."""
 
 import hashlib
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from agent.studio.errors import StudioError
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import PageInfo, Work, Worksheet, noted_url
 from agent.studio.labelling.marks import data_of, row_of, tree_of
-from sources.config.templates import fill, placeholders
 from sources.examples import ExamplesFile, read_examples
-from sources.pages import list_files
 from sources.schema import Source
-from sources.training import wrapper_path
-from sources.web.urls import is_web
+from sources.training import local_files, wrapper_path
 from wrappers.errors import WrapperError
+from wrappers.samples import spread
 from wrappers.tree import NodePath, Record
 from wrappers.wrapper import Wrapper
 
 MAX_PAGES = 200
 """Of a larger folder, an even sample is offered for labelling."""
 
-T = TypeVar("T")
-
-
-def sample(items: Sequence[T], most: int) -> list[T]:
-    count = min(len(items), most)
-    return [items[index * len(items) // count] for index in range(count)]
-
 
 def column_of(source: str, path: NodePath) -> str:
     """A field as `follow` names it: `guide_results.link`."""
     return f"{'_'.join((source, *path[:-1]))}.{path[-1]}"
-
-
-def local_files(source: Source, names: object) -> list[Path]:
-    """The files among a source's `pages` or `unlabelled`, for any value of its inputs."""
-    local = [each for each in names if not is_web(each)] if isinstance(names, list) else []
-    globs = [str(Path(fill(each, dict.fromkeys(placeholders(each), "*"))).expanduser()) for each in local]
-    return [source.folder / name for each in globs for name in list_files(each, source.folder)]
 
 
 def examples_of(project: Project, source: Source) -> tuple[ExamplesFile, list[str]]:
@@ -67,7 +49,7 @@ def load(project: Project, name: str) -> Worksheet:
         labels[page] = labels.get(page, {}) | data_of(row_of(example.data))
         pages[page] = PageInfo(url=example.url)
     others = local_files(source, source.config.unlabelled) + local_files(source, source.config.pages)
-    for file in sample(others, MAX_PAGES):
+    for file in spread(others, MAX_PAGES):
         pages.setdefault(project.name_of(file), PageInfo(url=noted_url(file)))
 
     fields = {column_of(name, path).lower(): path for path in tree_of(map(row_of, labels.values()))}

@@ -73,7 +73,6 @@ class Project:
                     f"Cannot write in {self.folder}: {error.strerror}. Use another folder."
                 ) from error
         with replacing(real) as scratch:
-            scratch.touch(mode=real.stat().st_mode if real.exists() else 0o666)  # a config may hold secrets
             scratch.write_bytes(content)
 
     def upload_folder(self, wish: str) -> str:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agent.studio.errors import StudioError
-from agent.studio.files.loading import sample
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import Work, Worksheet, keep, text_of
 from agent.studio.labelling.editing import PageLabels
@@ -19,6 +18,7 @@ from wrappers.errors import SkiptoError
 from wrappers.example import Example
 from wrappers.induction.learner import Learned, learn_wrapper
 from wrappers.induction.report import reports
+from wrappers.samples import spread
 from wrappers.suggestion import Suggestion, suggest
 from wrappers.tree import NodePath, Record
 from wrappers.wrapper import Wrapper
@@ -172,7 +172,7 @@ class Bench:
         return [text for _, text in self._unlabelled(_STUDIED, _STUDIED_SIZE)]
 
     def _unlabelled(self, count: int, size: int) -> Iterator[tuple[str, str]]:
-        for page in sample([each for each in self.sheet.pages if each not in self.sheet.work.labels], count):
+        for page in spread([each for each in self.sheet.pages if each not in self.sheet.work.labels], count):
             with suppress(SourceError):  # it teaches nothing, and showing it says why
                 text = text_of(self.project, page)
                 yield page, text

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.request import url2pathname
 
 from agent.studio.errors import StudioError
-from agent.studio.files.loading import MAX_PAGES, sample
+from agent.studio.files.loading import MAX_PAGES
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import PageInfo, keep_copy, noted_url
 from agent.studio.labelling.bench import Bench
@@ -16,6 +16,7 @@ from sources.problems import SourceError
 from sources.web import urls
 from sources.web.single import SinglePages
 from sources.web.store import PageStore
+from wrappers.samples import spread
 from wrappers.suggestion import suggest
 
 _NEXT_PAGES = 3
@@ -49,7 +50,7 @@ def opened(project: Project, name: str, http: HttpConfig, render: bool | RenderC
     """The page at a URL, or the saved pages that a path names."""
     if urls.is_web(name):
         return copied(project, read_pages([name], render=render, http=http))
-    files = [project.path(each) for each in sample(expand([name], project.folder), MAX_PAGES)]
+    files = [project.path(each) for each in spread(expand([name], project.folder), MAX_PAGES)]
     read_file(files[0])  # a PDF, say, is refused now
     return saved_pages(project, files)
 
@@ -140,7 +141,7 @@ def _from_store(bench: Bench) -> list[Page]:
         if not (wrapper and store.path.exists()):
             return []
         entries = [each for each in store.entries(bench.sheet.name) if each.state == "current"]
-        replies = (store.load(each) for each in sample(entries, MAX_PAGES) if each.url not in known)
+        replies = (store.load(each) for each in spread(entries, MAX_PAGES) if each.url not in known)
         texts = {
             each.final_url: decode(each.body, each.url, each.content_type)
             for each in replies

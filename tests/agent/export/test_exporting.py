@@ -189,7 +189,7 @@ def test_an_export_of_a_later_format_is_left_alone(bulk):
 
 def test_a_missing_extra_prints_its_install_command(bulk, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "pip install 'skipto[cluster]'" in bulk.saved(2).export("out", "--scheduler", "x", code=1)
+    assert "pip install '.[cluster]'" in bulk.saved(2).export("out", "--scheduler", "x", code=1)
 
 
 @pytest.mark.parametrize(("output", "cure"), [("out.csv", "skipto query"), ("list.yaml", "is a file")])

@@ -38,7 +38,7 @@ def chromium():
     try:
         from playwright.sync_api import sync_playwright
     except ImportError:
-        lacking("The studio's browser tests need Playwright: pip install 'skipto[browser]'")
+        lacking("The studio's browser tests need Playwright: pip install '.[browser]'")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=LOOPBACK_ONLY)
         yield browser

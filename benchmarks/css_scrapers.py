@@ -1,4 +1,4 @@
-"""Scrapers for corpus sites, written by hand with selectolax and with parsel. Each parses a page once."""
+"""Model-written CSS selectors for corpus sites, in selectolax and in parsel. Each parses a page once."""
 
 import re
 
