@@ -13,6 +13,7 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import partial
 from pathlib import Path
@@ -79,12 +80,18 @@ def teach_autoscraper(examples: list[Example], _: list[str]) -> Taught:
 
     scraper = AutoScraper()
     for example in examples:
-        scraper.build(html=example.text, wanted_dict=by_field(example.data), update=True)
+        with suppress(ValueError):  # Its parser fails on some attribute names.
+            scraper.build(html=example.text, wanted_dict=by_field(example.data), update=True)
     single = {name for example in examples for name, value in example.data.items() if isinstance(value, str)}
 
     def read(page: str) -> Columns:
-        exact = scraper.get_result_exact(html=page, group_by_alias=True)
-        similar = scraper.get_result_similar(html=page, group_by_alias=True, keep_order=True, unique=False)
+        try:
+            exact = scraper.get_result_exact(html=page, group_by_alias=True)
+            similar = scraper.get_result_similar(
+                html=page, group_by_alias=True, keep_order=True, unique=False
+            )
+        except ValueError:
+            return {}
         return {
             name: (exact.get(name) or found)[:1] if name in single else found
             for name, found in similar.items()

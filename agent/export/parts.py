@@ -11,6 +11,7 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -116,9 +117,17 @@ class Staging:
                 f"Cannot write to {self.path.rpartition('/')[0]}: {error.strerror or error}. Check that "
                 "it is writable and not full, and that every worker reaches it under this name."
             ) from error
+
+
+@cache
+def _check_storable(schema: pa.Schema) -> None:
+    for column in schema:
+        try:
+            pq.write_table(pa.schema([column]).empty_table(), pa.BufferOutputStream())
         except pa.ArrowNotImplementedError as error:
             raise ExportError(
-                f"Parquet cannot hold one of the columns: {error}. Cast it to VARCHAR."
+                f"Parquet, through which every export goes, cannot hold the column {column.name} "
+                f"({column.type}). Cast it to VARCHAR in its view."
             ) from error
 
 
@@ -126,6 +135,7 @@ class _Writer:
     """Gathers small batches into row groups of a useful size."""
 
     def __init__(self, staging: Staging, schema: pa.Schema, stack: ExitStack) -> None:
+        _check_storable(schema)
         self._name = f"{secrets.token_hex(12)}.part"
         self._file = stack.enter_context(staging.system.open(staging.place(self._name), "wb"))
         self._writer = stack.enter_context(pq.ParquetWriter(self._file, schema, compression="zstd"))

@@ -13,6 +13,7 @@ from sources.archives.warc import CAPTURES, MAX_HEADER, Headers, Record, split_h
 from sources.web import urls
 from sources.web.codings import TooLarge, inflate
 
+_MOST_HEADS = 10
 _STATUS = re.compile(r"HTTP/[\d.]+ +(\d{3})")
 _CHUNK = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,15})[ \t]*(?:;[^\r\n]{0,999})?\r?\n")
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?!\?xml)")
@@ -52,16 +53,16 @@ class Selection:
         warc, kind = record.headers, record.headers["warc-type"].lower()
         status, http, body = 200, {"content-type": warc.get("content-type", "")}, record.block
         if kind != "resource":
-            head = split_head(record.block)
-            if head and (line := _STATUS.match(head[0])):
-                status, http, body = int(line[1]), head[1], record.block[head[2] :]
+            if reply := _final_reply(record.block):
+                status, http, body = reply
             elif kind == "response":
                 raise Lacking("damaged", "its HTTP header is malformed")
             else:
                 http = {"content-type": "html json"}  # a revisit need not say what it was of
         if status in (404, 410) or status == 204 or (300 <= status < 400 and kind != "revisit"):
             return None
-        if not self._is_page(http.get("content-type"), body):
+        # An error's own type says nothing of what was asked for.
+        if status < 400 and not self._is_page(http.get("content-type"), body):
             return None
         if kind == "revisit":
             raise Lacking("revisit", "it only refers to an earlier capture, and gives no row of its own")
@@ -119,6 +120,18 @@ def address(uri: str) -> str:
         return urls.normalise(uri)
     except ValueError:
         return uri
+
+
+def _final_reply(block: bytes) -> tuple[int, Headers, bytes] | None:
+    """The status, headers and body, after any interim heads such as `103 Early Hints`."""
+    for _ in range(_MOST_HEADS):
+        head = split_head(block)
+        if not head or not (line := _STATUS.match(head[0])):
+            break
+        status, block = int(line[1]), block[head[2] :]
+        if status >= 200 or status == 101:
+            return status, head[1], block
+    return None
 
 
 def _joined(body: bytes) -> bytes:

@@ -17,6 +17,7 @@ from sources.schema import Source
 from wrappers.drift.check import check
 from wrappers.drift.verdict import Fault, Verdict
 from wrappers.errors import SkiptoError
+from wrappers.tree import Field, Record
 from wrappers.wrapper import Wrapper
 
 
@@ -80,7 +81,9 @@ def judged(opened: Opened, pages: Sequence[Sampled], trouble: str = "") -> Healt
     every = [fault for verdict in verdicts.values() for fault in verdict.faults]
     oddities = tuple(dict.fromkeys(odd for verdict in verdicts.values() for odd in verdict.oddities))
     groups = tuple(g for g, verdict in verdicts.items() if any(f.kind != "blocked" for f in verdict.faults))
-    if groups:
+    if groups and isinstance(extractor, WrapperExtractor):
+        lost = [fault for fault in every if fault.path not in onward_of(opened)]
+        groups += _lacking_too(extractor.wrapper, [page for page in pages if page.group not in groups], lost)
         faults = {fault.path: fault for fault in reversed(every) if fault.kind != "blocked"}
         some = "; ".join(map(str, groups[:5])) + "; ..." * (len(groups) > 5)
         note = f"Only these have changed: {some}." if len(groups) < len(verdicts) else ""
@@ -88,6 +91,17 @@ def judged(opened: Opened, pages: Sequence[Sampled], trouble: str = "") -> Healt
     if every:
         trouble = f"{every[0].lines()[0]}. Set `headers` or a lower `rate` under `http:`."
     return Health(name, "failed" if trouble else "healthy", trouble, tuple(pages), (), oddities)
+
+
+def _lacking_too(wrapper: Wrapper, pages: Iterable[Sampled], faults: Iterable[Fault]) -> tuple[Group, ...]:
+    """Groups too small to be condemned alone, whose pages have data but lack a field that others lost."""
+    lost = {fault.path[0] for fault in faults if fault.kind == "missing" and len(fault.path) == 1}
+    fields = [node.name for node in wrapper.nodes if node.name in lost and isinstance(node, Field)]
+    records: dict[Group, list[Record]] = defaultdict(list)
+    for page in pages:
+        if any((record := wrapper.extract(page.text)).values()):
+            records[page.group].append(record)
+    return tuple(g for g, own in records.items() if any(not any(r[name] for r in own) for name in fields))
 
 
 def _verdicts(opened: Opened, wrapper: Wrapper, pages: Iterable[Sampled]) -> dict[Group, Verdict]:

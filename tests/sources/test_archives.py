@@ -82,6 +82,14 @@ def test_what_is_no_page_is_passed_over(read):
     assert (answer.column("r", "name"), answer.kinds) == (["a", "b"], [])
 
 
+def test_interim_heads_hide_no_page_and_an_error_of_any_type_is_a_problem(read):
+    answer = read(
+        page("a", status="103 Early Hints\r\nLink: </a.css>\r\n\r\nHTTP/1.1 200 OK"),
+        record(f"{SITE}/r/b", "Busy", "Content-Type: text/plain", status="503 Busy"),
+    )
+    assert (answer.column("r", "name"), answer.kinds) == (["a"], ["status"])
+
+
 def test_a_page_that_was_captured_twice_has_two_rows(read):
     answer = read(page("a"), page("a", warc={"WARC-Date": "2025-01-01T00:00:00Z"}))
     assert [each.year for each in answer.column("r", "_fetched_at")] == [2024, 2025]

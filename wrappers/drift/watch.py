@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _UNLIKELY = 0.002
 _MANY = 5
 """Counts alone condemn no field on fewer values than this."""
+_USUAL = 0.8
 _WIDESPREAD = 0.2
 """A fault on a smaller share of the pages is a few odd pages, unless it loses rows."""
 _REASONS = {
@@ -212,7 +213,8 @@ class Watch:
         is_blank = self._is_blank and len(wrapper.nodes) > 1 and tally.is_scarcer()
         if is_blank and not any(wrapper.extract(page.text).values()):
             return self._absence(path)
-        if tally.seen >= _MANY and tally.chance_of_absence() < _UNLIKELY:
+        # Optional values come and go together, as sale prices do, so their run is no proof.
+        if tally.trace.found >= _USUAL * tally.trace.seen and _is_unlikely_run(tally):
             return self._absence(path)
         if is_usual and len(tally.lacking) > 1 and isinstance(self._nodes[path], Field):
             from wrappers.drift.opinion import shown_on
@@ -226,10 +228,17 @@ class Watch:
         return None
 
     def _may_be_empty(self, path: NodePath) -> bool:
-        lists = [t for p, t in self._tallies.items() if isinstance(self._nodes[p], ListNode)]
-        has_lists = any(isinstance(each, ListNode) for each in self._wrapper.nodes)
-        has_rows = any(each.absent < each.seen for each in lists)
-        return has_lists and len(path) == 1 and not (has_rows and isinstance(self._nodes[path], Field))
+        """Whether the pages may be searches with no results, which lack their lists and more."""
+        lists = [each.name for each in self._wrapper.nodes if isinstance(each, ListNode)]
+        if not lists or len(path) > 1:
+            return False
+        if isinstance(self._nodes[path], ListNode):
+            return True
+        if all((name,) in self._tallies for name in lists):
+            return all(self._tallies[name,].absent == self._tallies[name,].seen for name in lists)
+        # The records may hold only what a query uses.
+        records = (self._wrapper.extract(each.text) for each in self._tallies[path].lacking)
+        return not any(record[name] for record in records for name in lists)
 
     def _absence(self, path: NodePath, more: str = "") -> Fault:
         tally, unit = self._tallies[path], "pages" if len(path) == 1 else "rows"
@@ -260,7 +269,8 @@ class Watch:
 
     def _oddities(self, path: NodePath) -> Iterator[Fault]:
         tally = self._tallies[path]
-        is_lost = tally.is_gone and tally.seen >= _MANY and tally.trace.found == tally.trace.seen
+        was_everywhere = tally.seen >= _MANY and tally.trace.found == tally.trace.seen
+        is_lost = tally.is_gone and (was_everywhere or _is_unlikely_run(tally))
         if is_lost and path not in self._onward and not self._may_be_empty(path):
             yield self._absence(path)
         if tally.trace.distinct >= _MANY and tally.odd <= max(1, _WIDESPREAD * tally.seen):
@@ -311,6 +321,10 @@ def _links_onward(wrapper: Wrapper) -> list[NodePath]:
     traces = wrapper.profile.traces
     has_lists = any(isinstance(node, ListNode) for node in wrapper.nodes)
     return [path for path, trace in traces.items() if has_lists and len(path) == 1 and trace.medium == "href"]
+
+
+def _is_unlikely_run(tally: Tally) -> bool:
+    return tally.seen >= _MANY and tally.chance_of_absence() < _UNLIKELY
 
 
 def _are_kin(path: NodePath, wanted: NodePath) -> bool:

@@ -22,6 +22,13 @@ class _Parser(DuckDBParser):
         name: DuckDBParser.FUNCTION_PARSERS[name] for name in _KEYWORDS_IN_ARGUMENTS
     }
 
+    def _parse_bracket(self, this: exp.Expr | None = None) -> exp.Expr | None:
+        """sqlglot takes a subscript of anything called `list` or `array` for a literal, and drops it."""
+        if this and this.name.upper() in self.ARRAY_CONSTRUCTORS and self._match(TokenType.L_BRACKET, False):
+            is_keyword = this.sql().upper() == "ARRAY"
+            this = this if is_keyword else exp.Paren(this=this)
+        return super()._parse_bracket(this)
+
     def _warn_unsupported(self) -> None:
         """What sqlglot cannot parse is still answered, so it is not worth a line in the log."""
 

@@ -104,3 +104,16 @@ def test_wrong_usage_is_explained(shop):
     assert "name of its own" in skipto("repair", "item.wrapper.yaml", "item.html", code=2).stderr
     assert "Give the pages" in skipto("check", "item.wrapper.yaml", code=2).stderr
     assert "has no source itme" in skipto("check", "itme", code=1).stderr
+
+
+def test_an_input_with_one_changed_page_does_not_hold_up_a_repair(shop):
+    shop.change(rename_maker)
+    shop.change(
+        lambda text: re.sub(r'<tr class="good">(?!.*kitchen-4").*\n|<a class="onward".*?</a>', "", text),
+        "/kitchen$",
+    )
+    assert healths("item", code=3)["item"]["note"] == ""
+    skipto("repair", "item")
+    assert shop.query("SELECT maker FROM item WHERE name = 'kitchen'").rows == [
+        (GOODS["kitchen"][4]["maker"],)
+    ]

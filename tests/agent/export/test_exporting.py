@@ -195,3 +195,9 @@ def test_a_missing_extra_prints_its_install_command(bulk, monkeypatch):
 @pytest.mark.parametrize(("output", "cure"), [("out.csv", "skipto query"), ("list.yaml", "is a file")])
 def test_a_place_that_is_no_folder_is_refused(bulk, output, cure):
     assert cure in bulk.saved(2).export(output, code=1)
+
+
+def test_a_column_that_parquet_cannot_hold_is_named(bulk):
+    bulk.saved(2)
+    bulk.write("sources.yaml", bulk.config.read_text() + "\nviews: {aged: SELECT INTERVAL 3 DAY AS age}\n")
+    assert "the column age" in bulk.export("out", *ALONE, code=1)

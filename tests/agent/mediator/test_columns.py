@@ -25,6 +25,9 @@ SELECT r.* FROM r
 SELECT #3 FROM r
 SELECT to_json(x) FROM (FROM r) x
 SELECT struct_pack(*COLUMNS(*)) FROM r
+SELECT list(name ORDER BY name DESC)[1:2] FROM r
+SELECT array(SELECT name FROM r ORDER BY name)[2], ARRAY[1, 2][1]
+SELECT list[1], t.list[2], "array"[1] FROM (SELECT name AS list, _url AS "array" FROM r) AS t
 SELECT count(DISTINCT (name, stars)) FROM r
 SELECT hash(*COLUMNS('s')) FROM r
 SELECT name FROM r WHERE COLUMNS('^s') IS NOT NULL

@@ -7,6 +7,7 @@ import pytest
 from skipto import Wrapper, learn
 from wrappers.drift.check import check
 from wrappers.drift.repair import repair
+from wrappers.drift.watch import Watch
 
 TITLE = "Weekend Ridge Walk"
 KIT = ["2 litres of water", "1 paper map", "3 spare batteries", "1 wool hat", "2 pairs of socks", "1 whistle"]
@@ -80,3 +81,26 @@ def test_a_lone_row_that_became_several_is_split():
     wrapper = learn([(page(f'<div class="way"><p>{" ".join(LEGS)}</p></div>'), {"route": [" ".join(LEGS)]})])
     new = page(f'<section class="legs"><ol>{items("li", LEGS)}</ol></section>', frame="new")
     assert repair(wrapper, [("new", new)]).wrapper.extract(new) == {"route": LEGS}
+
+
+def test_an_optional_column_that_no_row_has_is_odd_but_not_broken():
+    def listing(rows):
+        cells = (f"<b>{row['leg']}</b>" + f"<i>{row['note']}</i>" * bool(row["note"]) for row in rows)
+        return page(f"<ol>{items('li', cells)}</ol>")
+
+    legs = [{"leg": f"Stage {n}", "note": "steep" if n % 3 == 0 else None} for n in range(15)]
+    flat = [{"leg": f"Stage {n}", "note": None} for n in range(40)]
+    verdict = check(learn([(listing(legs), {"legs": legs})]), [("flat", listing(flat))])
+    assert (verdict.faults, [odd.field for odd in verdict.oddities]) == ((), ["legs.note"])
+
+
+def test_a_lost_field_is_noticed_by_a_query_that_reads_no_list():
+    def trail(n, grade=""):
+        return page(f'{grade}<ul class="kit">{items("li", KIT)}</ul>', f"<h1>Walk {n}</h1>")
+
+    grades = ["easy", "hard", "fair"]
+    learned = learn([(trail(n, f"<em>{g}</em>"), {"grade": g, "kit": KIT}) for n, g in enumerate(grades)])
+    watch = Watch(learned, [("grade",)], cleared=set())
+    for n in range(100):
+        watch.add({"grade": None}, str(n), lambda n=n: trail(n))
+    assert [fault.field for fault in watch.verdict().faults] == ["grade"]
