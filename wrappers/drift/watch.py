@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _UNLIKELY = 0.002
 _MANY = 5
 """Counts alone condemn no field on fewer values than this."""
-_USUAL = 0.8
+_USUAL = 2 / 3
 _WIDESPREAD = 0.2
 """A fault on a smaller share of the pages is a few odd pages, unless it loses rows."""
 _REASONS = {

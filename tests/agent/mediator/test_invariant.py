@@ -1,6 +1,6 @@
 """A successful answer is one that DuckDB could give over the full tables.
 
-SKIPTO_QUERIES=5000 runs the long form; SKIPTO_QUERIES=700:701 runs one seed.
+SKIPTO_QUERIES=5000 runs the long form (add -s -n0 for its counts); SKIPTO_QUERIES=700:701 runs one seed.
 """
 
 import os

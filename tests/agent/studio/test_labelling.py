@@ -88,7 +88,7 @@ def test_a_click_is_pinned_only_where_the_learner_would_take_another_place(page,
 def test_names_become_columns_and_a_clash_or_an_empty_pick_changes_nothing(page):
     staff = page(CARDS)
     staff.add("Page Title", "Staff")
-    with pytest.raises(Refused, match="page_title` here already"):
+    with pytest.raises(Refused, match="page_title` is taken here"):
         staff.add("page title", "Ada")
     with pytest.raises(Refused, match="no text there"):
         staff.add("other", "<div id=all>")

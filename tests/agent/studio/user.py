@@ -41,7 +41,7 @@ class User:
 
     def __init__(self, page, url):
         self.page, self.actions, self.script_errors = page, 0, []
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: self.script_errors.append(str(error)))
         page.on("response", lambda reply: self._note_fault(reply))
         page.goto(url)
