@@ -2,8 +2,8 @@
 
     uv run python -m benchmarks.planning
 
-Planning is all that the mediator does but read pages: opening a session, declaring the tables,
-parsing, the passes, and running its own SQL to list pages and count rows. Every run parses anew.
+"Plan" is declaring the tables, parsing and the passes. "Overhead" is all that the mediator does but read
+pages: it adds opening a session, and its own SQL to list pages and count rows. Every run parses anew.
 """
 
 import statistics
@@ -58,15 +58,16 @@ class Timed:
 
 
 def measure(mediator, sql):
-    """Seconds of planning, of reading pages into DuckDB, and of the query itself."""
-    reading, answering = Timed(), Timed()
+    """Seconds of planning, of all overhead, of reading pages into DuckDB, and of the query itself."""
+    planning, reading, answering = Timed(), Timed(), Timed()
     began = time.perf_counter()
     with mediator.tables() as tables, Reader(mediator.catalog) as reader:
         reader.read = reading.iterator(reader.read)
         tables.session.append = reading.call(tables.session.append)
-        Run(tables, reader).all(make_plan(sql, None, tables))
+        Run(tables, reader).all(planning.call(make_plan)(sql, None, tables))
         answering.call(tables.session.run)(sql)
     return (
+        planning.seconds,
         time.perf_counter() - began - reading.seconds - answering.seconds,
         reading.seconds,
         answering.seconds,
@@ -76,13 +77,15 @@ def measure(mediator, sql):
 def main():
     with Town() as town, tempfile.TemporaryDirectory() as folder:
         mediator = Mediator(town.config(Path(folder)))
-        print("| Query | Planning, ms | Reading stored pages, ms | DuckDB alone, ms | Planning ÷ DuckDB |")
-        print("|---|--:|--:|--:|--:|")
+        print("| Query | Plan, ms | Overhead, ms | Stored pages, ms | DuckDB alone, ms | Overhead ÷ DuckDB |")
+        print("|---|--:|--:|--:|--:|--:|")
         for name, sql in QUERIES.items():
             measure(mediator, sql)  # fills the page store
             runs = [measure(mediator, f"{sql} -- {number}") for number in range(RUNS)]
-            planning, reading, alone = (statistics.median(each) * 1000 for each in zip(*runs, strict=True))
-            print(f"| {name} | {planning:.0f} | {reading:.0f} | {alone:.1f} | {planning / alone:.0f} |")
+            plan, extra, reading, alone = (statistics.median(each) * 1000 for each in zip(*runs, strict=True))
+            print(
+                f"| {name} | {plan:.0f} | {extra:.0f} | {reading:.0f} | {alone:.1f} | {extra / alone:.0f} |"
+            )
 
 
 if __name__ == "__main__":

@@ -78,9 +78,10 @@ class Engine:
         spill = Path(tempfile.gettempdir()) / f"skipto-{secrets.token_hex(8)}"
         self._connection = duckdb.connect(config=settings(memory, str(spill)))
         self._connection.create_function("similarity", _similarity, ["VARCHAR", "VARCHAR"], "DOUBLE")
+        self._declared: dict[pa.Schema, str] = {}
 
     def session(self) -> Session:
-        return Session(self._connection.cursor())
+        return Session(self._connection.cursor(), self._declared)
 
     def close(self) -> None:
         self._connection.close()
@@ -95,8 +96,9 @@ def _similarity(left: str, right: str) -> float:
 class Session:
     """Temporary tables, and one transaction, so that `now()` is the same in the plan and in the answer."""
 
-    def __init__(self, cursor: duckdb.DuckDBPyConnection) -> None:
-        self.cursor = cursor
+    def __init__(self, cursor: duckdb.DuckDBPyConnection, declared: dict[pa.Schema, str]) -> None:
+        """`declared` keeps each schema's columns as SQL, since asking DuckDB is the slow part of a plan."""
+        self.cursor, self._declared = cursor, declared
         self.run("SET enable_progress_bar = false")
         self.run("BEGIN")
         self.run("SET current_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'")
@@ -122,7 +124,14 @@ class Session:
 
     def create(self, table: str, schema: pa.Schema) -> None:
         """Make a view over no rows yet."""
-        self.store(rows_of(table), schema.empty_table())
+        if (columns := self._declared.get(schema)) is None:
+            with self.lending(schema.empty_table()) as lent:
+                kinds = (kind for _, kind in self.describe(f"FROM {lent}"))
+                columns = ", ".join(
+                    f"{quoted(n)} {kind}" for n, kind in zip(schema.names, kinds, strict=True)
+                )
+            self._declared[schema] = columns
+        self.run(f"CREATE TEMP TABLE {rows_of(table)} ({columns})")
         self.view(table, f"FROM {rows_of(table)}")
 
     def view(self, name: str, sql: str) -> None:
