@@ -1,6 +1,6 @@
 """Real pages in bulk: what the path to SQL adds to extraction, and how time and memory grow.
 
-python benchmarks/bulk.py CORPUS [--full] [--only path|growth|workers]
+python -m benchmarks.bulk CORPUS [--full] [--only path|growth|workers]
 
 path     CPU time of a query over page files, against reading each file as UTF-8 and extracting it.
 growth   Whole commands at two sizes: CPU time, and the peak memory of their largest process.

@@ -1,6 +1,6 @@
 """Crawl a slow loopback site: the rate against the ideal and against plain httpx, memory, and repeats.
 
-python benchmarks/crawl.py [--pages 2000] [--concurrency 32] [--latency 0.05]
+python -m benchmarks.crawl [--pages 2000] [--concurrency 32] [--latency 0.05]
 """
 
 import argparse

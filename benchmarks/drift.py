@@ -1,6 +1,6 @@
 """Time the check that runs in every query against the extraction that it watches, and count its alarms.
 
-python benchmarks/drift.py CORPUS [--group swde] [--pages 5000]
+python -m benchmarks.drift CORPUS [--group swde] [--pages 5000]
 
 Each site is learned from its first page, with the others unlabelled. Its pages are then repeated to make
 one long query. Times are CPU times, and the check's includes every close look at a page. The sites are

@@ -1,6 +1,6 @@
 """Time `Wrapper.extract` against CSS selectors, autoscraper, and one `str.find` over the page.
 
-python benchmarks/extraction.py CORPUS [--group books] [--pages 100]
+python -m benchmarks.extraction CORPUS [--group books] [--pages 100]
 
 Every tool starts from a page's text and ends with its values. A time is the process's CPU time for a
 page, the best of several interleaved repeats. It is the pace of a long crawl: a wrapper compiles more

@@ -1,6 +1,6 @@
 """How the time to extract grows on pages made to be hard. Linear growth is 4 times, quadratic 16.
 
-python benchmarks/hard_pages.py [--size 100000]
+python -m benchmarks.hard_pages [--size 100000]
 
 Each page holds one piece `size` times, or a quarter as often, and is read with rules of every kind.
 The run fails if some page grows by more than 8 times. Times are the process's CPU time.

@@ -1,6 +1,6 @@
 """Accuracy of the learner against autoscraper, and what each of its signals earns.
 
-    uv run --group benchmarks python benchmarks/learning.py CORPUS [--only skipto] [--groups swde wien]
+    uv run --group benchmarks python -m benchmarks.learning CORPUS [--only skipto] [--groups swde wien]
 
 Each site's first page is labelled (two in `cases`), with three rows of each list; its other pages are
 offered unlabelled and then scored. A field's values are compared in page order, ignoring white space.

@@ -1,7 +1,7 @@
 """Accuracy and scale of record linkage, beside plain trigram TF-IDF with mutual best match.
 
-python benchmarks/linkage.py accuracy CORPUS/linkage
-python benchmarks/linkage.py scale --rows 100000 [--peer]
+python -m benchmarks.linkage accuracy CORPUS/linkage
+python -m benchmarks.linkage scale --rows 100000 [--peer]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """How long the command takes to start, against a bare interpreter in the same run.
 
-python benchmarks/startup.py [--repeats 15]
+python -m benchmarks.startup [--repeats 15]
 
 Each figure is the best of several interleaved runs. The page is one of the demo's lists. Bytecode is
 cached, as it is after the first run of an installed package.
