@@ -28,19 +28,12 @@ from statistics import fmean, median
 
 import duckdb
 
+from benchmarks.labels import first_rows
 from skipto import Agent, learn
 from sources.pages import read_file
 
 SITES = ("books/booksamillion", "wien/s1", "books/christianbook", "wien/s20", "lists/quotes")
 SKIPTO = (sys.executable, "-c", "from agent.cli.main import main; main()")
-
-
-def first_rows(data):
-    if isinstance(data, dict):
-        return {name: first_rows(value) for name, value in data.items()}
-    if isinstance(data, list):
-        return [first_rows(row) for row in data[:3]] + ["..."] * (len(data) > 3)
-    return data
 
 
 class Site:

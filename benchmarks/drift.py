@@ -16,8 +16,8 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
-from extraction import agreement, first_rows
-
+from benchmarks.extraction import agreement
+from benchmarks.labels import first_rows
 from skipto import learn
 from sources.pages import read_file
 from wrappers.drift.watch import Watch

@@ -22,8 +22,10 @@ from statistics import geometric_mean
 from autoscraper import AutoScraper
 
 from benchmarks.css_scrapers import RECIPES, Parsel, Selectolax, scraper
+from benchmarks.labels import first_rows
 from skipto import learn
 from sources.pages import read_pages
+from wrappers.example import cells
 
 LABELLED = {"books": 3, "recipes": 1, "wien": 1}
 SELECTORS = {"selectolax": Selectolax(), "parsel": Parsel()}
@@ -33,28 +35,8 @@ AUTOSCRAPER_PAGES = 3
 """It is too slow to run on them all, or more than once."""
 
 
-def first_rows(data, count=3):
-    if isinstance(data, dict):
-        return {name: first_rows(value, count) for name, value in data.items()}
-    if isinstance(data, list):
-        return [first_rows(row, count) for row in data[:count]] + ["..."] * (len(data) > count)
-    return data
-
-
-def cells(data, name=""):
-    """Yield each value with its field's name."""
-    if isinstance(data, dict):
-        for key, value in data.items():
-            yield from cells(value, key)
-    elif isinstance(data, list):
-        for row in data:
-            yield from cells(row, name)
-    elif data and data != "...":
-        yield name, data
-
-
 def agreement(ours, theirs):
-    a, b = (Counter((name, "".join(v.split())) for name, v in cells(side)) for side in (ours, theirs))
+    a, b = (Counter((path[-1], "".join(v.split())) for path, v in cells(side)) for side in (ours, theirs))
     return 2 * (a & b).total() / (a.total() + b.total())
 
 
@@ -62,8 +44,8 @@ def autoscraper(examples):
     trained = AutoScraper()
     for text, data in examples:
         wanted = {}
-        for name, value in cells(data):
-            wanted.setdefault(name, []).append(value)
+        for path, value in cells(data):
+            wanted.setdefault(path[-1], []).append(value)
         trained.build(html=text, wanted_dict=wanted, update=True)
     has_lists = any(isinstance(value, list) for value in examples[0][1].values())
     read = trained.get_result_similar if has_lists else trained.get_result_exact

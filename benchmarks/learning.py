@@ -11,7 +11,7 @@ third site by name: those that were kept unseen while the learner was tuned.
 import argparse
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from difflib import SequenceMatcher
@@ -22,8 +22,9 @@ from typing import Any, NamedTuple
 
 from w3lib.encoding import html_to_unicode
 
+from benchmarks.labels import first_rows
 from wrappers.errors import SkiptoError
-from wrappers.example import MORE, Example
+from wrappers.example import Example, cells
 from wrappers.induction.learner import MAX_UNLABELLED, learn_wrapper
 from wrappers.induction.setting import Signal
 from wrappers.samples import spread
@@ -42,28 +43,11 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-def columns(data: Any, path: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(data, dict):
-        for name, value in data.items():
-            yield from columns(value, f"{path}.{name}".lstrip("."))
-    elif isinstance(data, list):
-        for row in data:
-            yield from columns(row, path)
-    elif data and data != MORE:
-        yield path, data
-
-
 def by_field(data: Any) -> Columns:
     found: Columns = {}
-    for path, value in columns(data):
-        found.setdefault(path, []).append(value)
+    for path, value in cells(data):
+        found.setdefault(".".join(path), []).append(value)
     return found
-
-
-def shortened(data: Any) -> Any:
-    if isinstance(data, list):
-        return [*map(shortened, data[:3]), *[MORE] * (len(data) > 3)]
-    return {name: shortened(value) for name, value in data.items()} if isinstance(data, dict) else data
 
 
 def teach_skipto(examples: list[Example], others: list[str], signals: frozenset[Signal]) -> Taught:
@@ -104,7 +88,7 @@ def run_site(teach: Callable[[list[Example], list[str]], Taught], folder: Path) 
     truth = [json.loads(line) for line in (folder / "truth.jsonl").read_text("utf-8").splitlines()]
     pages = [html_to_unicode(None, (folder / line["page"]).read_bytes())[1] for line in truth]
     count = 2 if folder.parent.name == "cases" else 1
-    examples = [Example(pages[n], shortened(truth[n]["data"])) for n in range(count)]
+    examples = [Example(pages[n], first_rows(truth[n]["data"])) for n in range(count)]
     began = time.process_time()
     read, flagged = teach(examples, pages[count:])
     seconds = time.process_time() - began

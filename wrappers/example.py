@@ -1,8 +1,10 @@
 """A labelled page, as the learner takes it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from wrappers.tree import Record
+from wrappers.tree import NodePath, Record
 
 MORE = "..."
 """As a list's last item: these were the first rows, and more follow."""
@@ -17,3 +19,15 @@ class Example:
     data: Record
     name: str = "the page"
     url: str | None = None
+
+
+def cells(data: Any, path: NodePath = ()) -> Iterator[tuple[NodePath, str]]:
+    """Yield each value of a record or of its labels, with the keys that lead to it."""
+    if isinstance(data, dict):
+        for name, held in data.items():
+            yield from cells(held, (*path, name))
+    elif isinstance(data, list):
+        for row in data:
+            yield from cells(row, path)
+    elif data and data != MORE:
+        yield path, data

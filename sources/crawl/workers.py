@@ -109,7 +109,7 @@ class Workers:
             if finished is not None:
                 self._running[finished] -= 1
             while not self._closed and not self._failure:
-                # The same host first: this thread has a connection to it.
+                # The same host first: a connection to it has just come free.
                 for host in [finished] if finished in self._waiting else self._waiting:
                     if host is not None and self._running.get(host, 0) < self._per_host:
                         self._running[host] = self._running.get(host, 0) + 1

@@ -23,7 +23,7 @@ _ESCAPE = re.compile(r"%(?:[0-9a-fA-F]{2})?")
 _BASE = re.compile(r"<(?:!--.*?(?:-->|\Z)|base\s([^<>]*))", re.IGNORECASE | re.DOTALL)
 _HREF = re.compile(r"""(?:^|\s)href\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""", re.IGNORECASE)
 _KEPT = "%/:?@!$&'()*+,;=[]"
-PORTS = {"http": 80, "https": 443}
+_PORTS = {"http": 80, "https": 443}
 
 
 def is_web(url: str) -> bool:
@@ -42,12 +42,12 @@ def normalise(url: str) -> str:
         return urlunsplit(
             parts._replace(path=_without_dots(quote(unquote(parts.path), safe="/:")), fragment="")
         )
-    if parts.scheme not in PORTS:
+    if parts.scheme not in _PORTS:
         return url
     if not parts.hostname or re.search(r"[\s<>\\{}]", parts.hostname):
         raise ValueError("it has no valid host")
     host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname.encode("idna").decode()
-    if parts.port not in (None, PORTS[parts.scheme]):
+    if parts.port not in (None, _PORTS[parts.scheme]):
         host += f":{parts.port}"
     path = _without_dots(_escaped(parts.path.replace("\\", "/")))
     route = _escaped(parts.fragment) if parts.fragment.startswith(("/", "!")) else ""

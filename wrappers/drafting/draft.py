@@ -1,7 +1,7 @@
 """A first example for a page: as few labels as make the learner reproduce what the survey found."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from wrappers.drafting.elements import DraftError
 from wrappers.drafting.survey import survey
 from wrappers.errors import ExampleError
-from wrappers.example import MORE, Example
+from wrappers.example import MORE, Example, cells
 from wrappers.induction.learner import learn_wrapper
 from wrappers.text.visible import squeeze
 from wrappers.tree import Record
@@ -97,20 +97,9 @@ def _rows_to_show(rows: list[Any]) -> int:
     """The first few, or as many as it takes for every field to have a value."""
     first_seen: dict[tuple[str, ...], int] = {}
     for number, row in enumerate(rows[:_MAX_ROWS], 1):
-        for path in _filled(row):
+        for path, _ in cells(row):
             first_seen.setdefault(path, number)
     return max([_FIRST_ROWS, *first_seen.values()])
-
-
-def _filled(held: Any, above: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
-    if isinstance(held, dict):
-        for name, value in held.items():
-            yield from _filled(value, (*above, name))
-    elif isinstance(held, list):
-        for item in held:
-            yield from _filled(item, above)
-    elif held:
-        yield above
 
 
 def _first_wrong(expected: list[Any], actual: list[Any]) -> int | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from wrappers.drift.finding import LIKELY, Finder, Reading
 from wrappers.drift.verdict import quoted
-from wrappers.example import MORE, Example
+from wrappers.example import MORE, Example, cells
 from wrappers.tree import ListNode, Node, NodePath, Record, dotted
 from wrappers.wrapper import Wrapper
 
@@ -75,19 +75,8 @@ def first_rows(value: Any, count: int = _ROWS) -> Any:
 
 def bears_out(wrapper: Wrapper, example: Example) -> bool:
     """Whether a wrapper gives each field as often as the labels do, and mostly the same values."""
-    given, read = (Counter(_cells(each)) for each in (example.data, wrapper.extract(example.text)))
+    given, read = (Counter(cells(each)) for each in (example.data, wrapper.extract(example.text)))
     labelled, found, agreed = (
         Counter(path for path, _ in each.elements()) for each in (given, read, given & read)
     )
     return all(found[path] >= count and agreed[path] >= 0.8 * count for path, count in labelled.items())
-
-
-def _cells(value: Any, path: NodePath = ()) -> Iterator[tuple[NodePath, str]]:
-    if isinstance(value, dict):
-        for name, held in value.items():
-            yield from _cells(held, (*path, name))
-    elif isinstance(value, list):
-        for row in value:
-            yield from _cells(row, path)
-    elif value and value != MORE:
-        yield path, value
