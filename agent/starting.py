@@ -18,9 +18,9 @@ from sources.pages import Page
 from sources.problems import ConfigError
 from sources.training import wrapper_path
 from sources.web.urls import is_web
-from wrappers.drafting.names import identifier
-from wrappers.drafting.survey import NEXT_PAGE
 from wrappers.files import replacing
+from wrappers.labelling.structure.names import identifier
+from wrappers.labelling.structure.survey import NEXT_PAGE
 from wrappers.tree import Record
 
 _ADVICE = """\

@@ -25,10 +25,10 @@ from w3lib.encoding import html_to_unicode
 from benchmarks.labels import first_rows
 from wrappers.errors import SkiptoError
 from wrappers.example import Example, cells
-from wrappers.induction.learner import MAX_UNLABELLED, learn_wrapper
 from wrappers.induction.setting import Signal
+from wrappers.learner import MAX_UNLABELLED, learn_wrapper
+from wrappers.page.visible import squeeze
 from wrappers.samples import spread
-from wrappers.text.visible import squeeze
 from wrappers.tree import dotted
 
 GROUPS = ["swde", "books", "wien", "lists", "recipes", "cases"]

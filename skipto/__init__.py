@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from agent.api import Agent
     from wrappers.errors import SkiptoError
-    from wrappers.induction.learner import learn
+    from wrappers.learner import learn
     from wrappers.wrapper import Wrapper
 
 __all__ = ["Agent", "SkiptoError", "Wrapper", "learn"]
@@ -17,7 +17,7 @@ _HOMES = {
     "Agent": "agent.api",
     "SkiptoError": "wrappers.errors",
     "Wrapper": "wrappers.wrapper",
-    "learn": "wrappers.induction.learner",
+    "learn": "wrappers.learner",
 }
 
 

@@ -13,7 +13,7 @@ from sources.problems import DriftError, SourceError
 from sources.schema import Source
 from sources.tables import shapes
 from sources.tables.shapes import Shape
-from wrappers.drift.gates import gate_before
+from wrappers.drift.blocked_pages import gate_before
 from wrappers.tree import PLAIN, Field, NodePath, Record
 from wrappers.wrapper import Wrapper
 

@@ -12,7 +12,7 @@ from sources.examples import ExamplesFile, read_examples, stem
 from sources.pages import expand, list_files, read_pages
 from sources.problems import SourceError
 from sources.web.urls import is_web
-from wrappers.induction.learner import MAX_UNLABELLED, Learned, learn_wrapper
+from wrappers.learner import MAX_UNLABELLED, Learned, learn_wrapper
 from wrappers.samples import spread
 from wrappers.wrapper import Wrapper
 

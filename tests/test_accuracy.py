@@ -6,7 +6,7 @@ from statistics import fmean
 import pytest
 
 from benchmarks.corpus import sites
-from wrappers.induction.learner import learn_wrapper
+from wrappers.learner import learn_wrapper
 
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 UNLABELLED = 12

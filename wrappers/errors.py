@@ -11,3 +11,7 @@ class ExampleError(SkiptoError):
 
 class WrapperError(SkiptoError):
     """A wrapper file or one of its rules cannot be read."""
+
+
+class DraftError(SkiptoError):
+    """No example can be drafted from a page."""

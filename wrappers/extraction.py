@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection
 from itertools import compress, repeat, starmap, zip_longest
 from typing import Any, TypeAlias, TypeVar
 
+from wrappers.page.visible import each_attribute_text, each_visible, visible
 from wrappers.rules.apply import Region, first, iterate, regions
 from wrappers.rules.compiled import Place, RawPage, Reader, compile_field, compile_items, compile_sections
 from wrappers.rules.rows import Rows, has_shapes
 from wrappers.rules.shapes import is_attribute
 from wrappers.rules.syntax import Rule
-from wrappers.text.visible import each_attribute_text, each_visible, visible
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record
 
 Leaf = TypeVar("Leaf")

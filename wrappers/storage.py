@@ -10,13 +10,14 @@ from typing import Any, NoReturn, cast, get_args
 
 import yaml
 
-from wrappers.drift.profile import Profile, Trace
 from wrappers.errors import WrapperError
 from wrappers.files import replacing
+from wrappers.profile import FieldProfile, Profile
 from wrappers.rules.notation import read_steps, write_steps
 from wrappers.rules.syntax import END_OPS, START_OPS, Disjunct, Op, Rule, Step, Steps, Wildcard
 from wrappers.rules.terminals import user_wildcards
-from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, ValueType, walk
+from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, walk
+from wrappers.values.types import ValueType
 from wrappers.wrapper import Wrapper
 
 FORMAT = 1
@@ -164,12 +165,12 @@ class _Reading:
             tuple(node for node in replaced if (node.name,) in paths),
         )
 
-    def trace(self, source: yaml.Node) -> tuple[NodePath, Trace]:
+    def trace(self, source: yaml.Node) -> tuple[NodePath, FieldProfile]:
         keys = self.mapping(source, needed=("path",), optional=(*_COUNTS, *_TEXTS, "lengths", "medium"))
         parts: dict[str, Any] = {name: self.texts(keys.get(name)) for name in _TEXTS}
         parts |= {name: self.count(keys[name]) for name in _COUNTS if name in keys}
         lengths = tuple(map(self.count, self.sequence(keys.get("lengths"))))
-        trace = Trace(lengths=lengths, medium=self.text(keys.get("medium")), **parts)
+        trace = FieldProfile(lengths=lengths, medium=self.text(keys.get("medium")), **parts)
         if {len(lengths), len(trace.around)} - {0, 2} or trace.found > trace.seen or "" in trace.samples:
             self.fail(source, "this line of the profile is damaged")
         return self.texts(keys["path"]), trace

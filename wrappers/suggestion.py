@@ -8,9 +8,9 @@ from math import log2
 from typing import Any
 
 from wrappers.extraction import read_record, text_of
+from wrappers.ranking.patterns import pattern_of
 from wrappers.rules.apply import Region, whole
 from wrappers.rules.compiled import RawPage
-from wrappers.text.patterns import pattern_of
 from wrappers.tree import Field, Node, NodePath, Record, dotted, values_at, walk, with_node
 from wrappers.wrapper import Wrapper
 

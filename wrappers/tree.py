@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from wrappers.rules.syntax import Rule
+from wrappers.values.types import ValueType
 
-ValueType: TypeAlias = Literal["text", "integer", "decimal", "money", "date", "url"]
 Record: TypeAlias = dict[str, Any]
 """Shaped like an example's `data`: a field is text or None, a list is a list."""
 

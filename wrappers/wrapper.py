@@ -9,9 +9,9 @@ from os import PathLike
 from pathlib import Path
 from urllib.parse import urljoin
 
-from wrappers.drift.profile import Profile
 from wrappers.errors import SkiptoError
 from wrappers.extraction import Extractor, read_record, text_of
+from wrappers.profile import Profile
 from wrappers.rules.apply import Region, first, whole
 from wrappers.rules.compiled import RawPage
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Step, Tag

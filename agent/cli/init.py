@@ -8,9 +8,9 @@ import click
 from agent.cli.terminal import counted, progress, say
 from agent.starting import NewSource, suggested_name
 from sources.pages import expand, read_pages
-from wrappers.drafting.draft import Draft, draft
-from wrappers.drafting.elements import DraftError
-from wrappers.drafting.survey import NEXT_PAGE
+from wrappers.drafting import Draft, draft
+from wrappers.errors import DraftError
+from wrappers.labelling.structure.survey import NEXT_PAGE
 
 _CONFIG = Path("sources.yaml")
 

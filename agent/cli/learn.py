@@ -9,7 +9,7 @@ import click
 from agent.cli.terminal import counted, printable, progress, say
 from sources.training import learn_from_file, wrapper_path
 from wrappers.errors import WrapperError
-from wrappers.induction.learner import Learned
+from wrappers.learner import Learned
 from wrappers.wrapper import Wrapper
 
 

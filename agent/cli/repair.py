@@ -10,9 +10,9 @@ from agent.cli.configuration import config_option, names_a_wrapper, sources_name
 from agent.cli.terminal import printable, progress, say, show
 from sources.examples import read_examples
 from sources.pages import read_pages
-from wrappers.drift.changes import side_by_side
-from wrappers.drift.repair import MAX_PAGES, Repair, RepairError, repair
 from wrappers.example import Example
+from wrappers.repair.changes import side_by_side
+from wrappers.repair.relearning import MAX_PAGES, Repair, RepairError, repair
 from wrappers.wrapper import Wrapper
 
 

@@ -11,7 +11,7 @@ from agent.demo.tour import Progress, answer, question
 from sources.catalog import Catalog
 from sources.health.mending import accept_repair, diagnose, propose_repair
 from sources.problems import DriftError
-from wrappers.drift.changes import side_by_side
+from wrappers.repair.changes import side_by_side
 
 _SOURCE = "listing"
 

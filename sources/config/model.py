@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from wrappers.errors import SkiptoError
-from wrappers.tree import ValueType
+from wrappers.values.types import ValueType
 
 FORMAT = 1
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800, "": 1}
@@ -53,7 +53,7 @@ def _listed(value: object) -> object:
 
 
 def _locale(name: str) -> str:
-    from wrappers.values import check_locale
+    from wrappers.values.conversion import check_locale
 
     try:
         check_locale(name)

@@ -17,9 +17,9 @@ from sources.health.stored import stored_entries, stored_pages
 from sources.opening import Opened
 from sources.schema import Source
 from wrappers.drift.check import check
-from wrappers.drift.repair import Repair, RepairError, repair
 from wrappers.example import Example
 from wrappers.files import replacing
+from wrappers.repair.relearning import Repair, RepairError, repair
 from wrappers.samples import spread
 from wrappers.wrapper import Wrapper
 

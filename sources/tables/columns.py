@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sources.tables.links import resolved
-from wrappers.spellings.numbers import POINT, spelled_like
-from wrappers.tree import ValueType
-from wrappers.values import UNSETTLED, convert_column
+from wrappers.values.conversion import UNSETTLED, convert_column
+from wrappers.values.numbers import POINT, spelled_like
+from wrappers.values.types import ValueType
 
 _MONEY_DIGITS, _MONEY_PLACES = 24, 4
 _ARROW = {

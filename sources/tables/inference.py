@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sources.tables.columns import Column
-from wrappers.values import UNSETTLED, infer_locale, infer_type, locale_hint
+from wrappers.values.conversion import UNSETTLED, infer_locale, infer_type, locale_hint
 
 _SAMPLE = 200
 _CONVERTED = ("integer", "decimal", "date")

@@ -13,7 +13,7 @@ from sources.problems import ConfigError
 from sources.schema import Source, TableSchema
 from sources.tables.columns import Column
 from wrappers.tree import Field, Node, NodePath
-from wrappers.values import UNSETTLED, locale_hint
+from wrappers.values.conversion import UNSETTLED, locale_hint
 
 TIME = pa.timestamp("us", "UTC")
 

@@ -9,6 +9,9 @@ import re
 import pytest
 
 from wrappers.extraction import Extractor, read_record
+from wrappers.page import enclosure, leaps
+from wrappers.page.markup import BLOCKS, MARKUP, TOKEN, attribute_reader, attributes, tag_name
+from wrappers.page.visible import attribute_text, each_visible, visible
 from wrappers.rules import rows
 from wrappers.rules.apply import Region, first, iterate, regions, whole
 from wrappers.rules.compiled import RawPage
@@ -17,9 +20,6 @@ from wrappers.rules.notation import read_steps, write_steps
 from wrappers.rules.shortcuts import shortcut
 from wrappers.rules.syntax import END_OPS, START_OPS, WHOLE, Disjunct, Op, Step, Tag, Wildcard
 from wrappers.rules.terminals import BUILT_IN, SPACES, user_wildcards
-from wrappers.text import enclosure, leaps
-from wrappers.text.markup import BLOCKS, MARKUP, TOKEN, attribute_reader, attributes, tag_name
-from wrappers.text.visible import attribute_text, each_visible, visible
 from wrappers.tree import PLAIN, Field, ListNode, walk
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "4")))

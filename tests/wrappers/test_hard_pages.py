@@ -7,11 +7,11 @@ import pytest
 from benchmarks.hard_pages import PAGES, WRAPPER, page
 from wrappers.errors import WrapperError
 from wrappers.extraction import read_record, text_of
+from wrappers.page.markup import TOKEN
 from wrappers.rules.apply import whole
 from wrappers.rules.interpreted import TokenPage
 from wrappers.rules.notation import read_steps, write_steps
 from wrappers.rules.syntax import START_OPS
-from wrappers.text.markup import TOKEN
 
 SWALLOW_THE_REST = ("unclosed comment", "unclosed script")
 

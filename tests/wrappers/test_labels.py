@@ -4,7 +4,7 @@ import pytest
 
 from skipto import SkiptoError, learn
 from wrappers.example import Example
-from wrappers.induction.learner import learn_wrapper
+from wrappers.learner import learn_wrapper
 
 
 def read_back(page, data, **options):

@@ -4,8 +4,8 @@ import pytest
 
 from skipto import Wrapper, learn
 from wrappers.example import Example
-from wrappers.induction.learner import learn_wrapper
 from wrappers.induction.stalker import Start, Tally, best_refiner, best_solution
+from wrappers.learner import learn_wrapper
 from wrappers.rules.notation import read_steps, write_steps
 from wrappers.rules.syntax import END_OPS, START_OPS, Disjunct
 from wrappers.tree import Field, ListNode

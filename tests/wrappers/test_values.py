@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wrappers.errors import SkiptoError
-from wrappers.values import UNSETTLED, check_locale, convert_column, infer_locale, infer_type
+from wrappers.values.conversion import UNSETTLED, check_locale, convert_column, infer_locale, infer_type
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
@@ -234,7 +234,7 @@ def test_the_texts_that_a_type_was_inferred_from_convert_to_it(texts):
 def test_common_spellings_do_not_import_babel():
     code = """
 import sys
-from wrappers.values import *
+from wrappers.values.conversion import *
 for texts in (["$1,299.50"], ["12/25/2026"], ["May 3, 2026"], ["2,5"], ["4000 Colfax"]):
     type = infer_type("x", texts)
     convert_column(type, texts, infer_locale(type, texts))

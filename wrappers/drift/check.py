@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from functools import partial
 
-from wrappers.drift.gates import gate_before
+from wrappers.drift.blocked_pages import gate_before
 from wrappers.drift.opinion import second_opinion
 from wrappers.drift.tally import WITNESSES
 from wrappers.drift.verdict import Fault, Verdict

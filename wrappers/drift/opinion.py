@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from wrappers.drift.finding import LIKELY, Finder, Reading
-from wrappers.drift.likeness import Memory
-from wrappers.drift.signals import Sought
-from wrappers.drift.slots import as_caption
 from wrappers.drift.verdict import Kind
+from wrappers.labelling.known.finder import LIKELY, Finder, Reading
+from wrappers.labelling.known.slots import as_caption
+from wrappers.labelling.known.targets import FieldTarget
+from wrappers.ranking.shapes import Memory
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, values_at, walk
 from wrappers.wrapper import Wrapper
 
@@ -106,7 +106,7 @@ def _of_field(
     own: dict[NodePath, list[str]],
     shown: dict[NodePath, list[str]],
     reading: Reading,
-    sought: Sought,
+    sought: FieldTarget,
 ) -> Objection | None:
     mine, theirs = own[path], shown[path]
     if not theirs:
@@ -142,7 +142,7 @@ def _of_field(
     return None
 
 
-def _gained_affix(mine: list[str], theirs: list[str], sought: Sought) -> bool:
+def _gained_affix(mine: list[str], theirs: list[str], sought: FieldTarget) -> bool:
     """Whether every value now comes with the same caption or bullet, which no old one had."""
     if len(mine) != len(theirs) or not all(b in a for a, b in zip(mine, theirs, strict=True)):
         return False

@@ -4,7 +4,7 @@ import re
 from html import unescape
 from urllib.parse import unquote_plus, urljoin
 
-from wrappers.drift.profile import Trace
+from wrappers.profile import FieldProfile
 
 _COUNTER = re.compile(
     r"(?<![a-z])(?:pag[a-z_]{0,9}|p|pg|seite|start|offset|from|skip)[=/_-]?(?=\d)", re.IGNORECASE
@@ -13,7 +13,7 @@ _LINK = re.compile(r"""<a\b[^<>]{0,600}?\bhref\s*=\s*["']?([^"'<>\s]+)[^<>]*+>""
 _WORD = re.compile(r"\w+")
 
 
-def later_page(trace: Trace, url: str, text: str) -> str | None:
+def later_page(trace: FieldProfile, url: str, text: str) -> str | None:
     """Return a link to the same listing under a higher number, counted as the field's old links were."""
     keys = _COUNTER.findall(trace.samples[0]) if trace.samples else []
     if not keys or not url.startswith(("http://", "https://")):

@@ -9,11 +9,8 @@ from itertools import pairwise, takewhile
 from statistics import median_low
 from typing import Any
 
-from wrappers.drift.gates import gates_in
-from wrappers.drift.likeness import Memory, remembered
-from wrappers.drift.outline import Element, outline
-from wrappers.drift.profile import Profile, Trace, header_order
-from wrappers.drift.slots import (
+from wrappers.drift.blocked_pages import gates_in
+from wrappers.labelling.known.slots import (
     Slot,
     as_caption,
     captions_of,
@@ -23,8 +20,11 @@ from wrappers.drift.slots import (
     marks_of,
     neighbours_of,
 )
-from wrappers.text.markup import decode_attribute
-from wrappers.text.patterns import pattern_of
+from wrappers.page.markup import decode_attribute
+from wrappers.page.outline import Element, outline
+from wrappers.profile import FieldProfile, Profile, header_order
+from wrappers.ranking.patterns import pattern_of
+from wrappers.ranking.shapes import Memory, remembered
 from wrappers.tree import Field, NodePath, Record, values_at, walk
 from wrappers.wrapper import Wrapper
 
@@ -61,7 +61,9 @@ def profile_of(wrapper: Wrapper, texts: Sequence[str], records: Sequence[Record]
     for path, node in walk(wrapper.nodes):
         held = [value for record in records for value in values_at(wrapper.nodes, record, path)]
         found, seen = [value for value in held if value], sightings[path]
-        trace = Trace(len(held), len(found), captions=_usual(seen.captions, 4), marks=_usual(seen.marks, 12))
+        trace = FieldProfile(
+            len(held), len(found), captions=_usual(seen.captions, 4), marks=_usual(seen.marks, 12)
+        )
         if found and isinstance(node, Field):
             trace = replace(
                 trace,

@@ -9,7 +9,7 @@ from math import exp, lgamma
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
-from wrappers.drift.profile import Trace
+from wrappers.profile import FieldProfile
 from wrappers.tree import Field, ListNode, Node
 
 WITNESSES = 3
@@ -37,7 +37,7 @@ Column: TypeAlias = Sequence[Any]
 
 
 class Tally:
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: FieldProfile) -> None:
         self.trace = trace
         self.seen = self.absent = self.odd = self.longest = 0
         """Values or lists; `longest` is a list's most rows."""

@@ -9,11 +9,11 @@ from functools import lru_cache
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from wrappers.drift.likeness import Shape
 from wrappers.drift.paging import later_page
-from wrappers.drift.profile import Trace, header_order
 from wrappers.drift.tally import Step, Tally, Witness, count, skim
 from wrappers.drift.verdict import Fault, Kind, Verdict
+from wrappers.profile import FieldProfile, header_order
+from wrappers.ranking.shapes import Shape
 from wrappers.rules.compiled import RawPage
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record, dotted, walk
 from wrappers.wrapper import Wrapper
@@ -293,7 +293,7 @@ class Watch:
 
 
 @lru_cache(maxsize=256)
-def _shape(trace: Trace) -> Shape:
+def _shape(trace: FieldProfile) -> Shape:
     return Shape(trace.samples, trace.lengths)
 
 

@@ -4,12 +4,12 @@ from bisect import bisect_right
 from math import log2
 from typing import NamedTuple
 
-from wrappers.induction.labels import Row, Rows, values_in
-from wrappers.induction.page import Page, Span
 from wrappers.induction.terminals import marks
+from wrappers.labelling.labels import Row, Rows, values_in
+from wrappers.page.document import Page, Span
+from wrappers.page.markup import opening
 from wrappers.rules.apply import Region
 from wrappers.rules.syntax import Op
-from wrappers.text.markup import opening
 
 _ROWS = 12
 _FIRSTS = 30

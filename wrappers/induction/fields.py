@@ -8,14 +8,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from wrappers.induction.ends import end_rules
-from wrappers.induction.labels import Value
 from wrappers.induction.moves import Candidate, Seed, steps_of
 from wrappers.induction.options import RISK_WEIGHT, Appraiser, Option, evidence
-from wrappers.induction.page import Span, filled, is_bounded, page_of, span_of
 from wrappers.induction.places import rank_places
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.stalker import Tally, learn_disjuncts
 from wrappers.induction.trial import Trial
+from wrappers.labelling.labels import Value
+from wrappers.page.document import Span, filled, is_bounded, page_of, span_of
 from wrappers.rules.apply import Region
 from wrappers.rules.syntax import Disjunct, Rule, Steps
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from wrappers.extraction import read_record
 from wrappers.induction.fields import Case, FieldRule, learn_rule
-from wrappers.induction.labels import Row, Rows, Value, label_of, values_in
 from wrappers.induction.layouts import Judge, Layout, ListCase
 from wrappers.induction.lists import learn_layouts
-from wrappers.induction.page import Span, span_of
 from wrappers.induction.setting import Setting, Signal
+from wrappers.labelling.labels import Row, Rows, Value, label_of, values_in
+from wrappers.page.document import Span, span_of
 from wrappers.rules.apply import Region
 from wrappers.samples import spread
 from wrappers.tree import Field, ListNode, Node

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from wrappers.induction.chains import Chain
 from wrappers.induction.moves import is_plain_text
-from wrappers.induction.page import Page
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.terminals import choices
+from wrappers.page.document import Page
+from wrappers.page.markup import VOID
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Tag, Wildcard
-from wrappers.text.markup import VOID
 
 _DEPTH = 8
 _WINDOW = 400

@@ -10,11 +10,11 @@ from itertools import dropwhile, pairwise
 from math import log
 from typing import NamedTuple
 
-from wrappers.induction.page import Page, page_of, span_of
 from wrappers.induction.resemblance import Traits, shape_of, surroundings
 from wrappers.induction.terminals import marks, tag_choices
+from wrappers.page.document import Page, page_of, span_of
+from wrappers.page.markup import BLOCKS, opening
 from wrappers.rules.apply import Region
-from wrappers.text.markup import BLOCKS, opening
 
 _LONG_GAP = 150
 

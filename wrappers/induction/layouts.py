@@ -10,11 +10,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 from wrappers.induction.kinship import Kinship, cohesive, describe_item, is_next_row
-from wrappers.induction.labels import Rows, values_in
 from wrappers.induction.options import RISK_WEIGHT
-from wrappers.induction.page import Span, page_of, span_of
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.trial import Trial
+from wrappers.labelling.labels import Rows, values_in
+from wrappers.page.document import Span, page_of, span_of
 from wrappers.rules.apply import Region, iterate
 from wrappers.rules.syntax import Rule
 

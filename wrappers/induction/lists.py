@@ -6,11 +6,11 @@ from itertools import islice
 
 from wrappers.induction.chains import Chain, chains
 from wrappers.induction.iteration import Iteration, iterations
-from wrappers.induction.labels import Row, values_in
 from wrappers.induction.layouts import Judge, Layout
-from wrappers.induction.page import Span, page_of, span_of
 from wrappers.induction.scopes import Scope, containers, scopes, stops
 from wrappers.induction.setting import Signal
+from wrappers.labelling.labels import Row, values_in
+from wrappers.page.document import Span, page_of, span_of
 from wrappers.rules.apply import Region, iterate, whole
 
 _ITERATIONS = 6

@@ -8,13 +8,13 @@ from itertools import product
 from math import log2
 from typing import NamedTuple, TypeAlias
 
-from wrappers.induction.page import Page, Span, page_of
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.terminals import Choice, choices, mentions
+from wrappers.page.document import Page, Span, page_of
+from wrappers.page.markup import HEADINGS
 from wrappers.rules.apply import Region, whole
 from wrappers.rules.syntax import Op, Step, Steps, Tag, Wildcard
 from wrappers.rules.terminals import SPACES
-from wrappers.text.markup import HEADINGS
 
 _STEP_RISK = 0.5
 _TOKEN_RISK = 0.12

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from wrappers.induction.page import Span, span_of
 from wrappers.induction.places import in_menu
 from wrappers.induction.resemblance import Resemblance, value_look
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.trial import Trial
+from wrappers.page.document import Span, span_of
 from wrappers.rules.apply import Region
 from wrappers.rules.syntax import Disjunct
 

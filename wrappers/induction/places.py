@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from math import log2
 
-from wrappers.induction.locating import LINK_ATTRIBUTES
-from wrappers.induction.page import Page, Span, filled
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.terminals import is_caption, marks, mentions
+from wrappers.labelling.locating import LINK_ATTRIBUTES
+from wrappers.page.document import Page, Span, filled
+from wrappers.page.markup import opening
 from wrappers.rules.syntax import Op
-from wrappers.text.markup import opening
 
 _CONSIDERED = 300
 _UNSEEN = 6.0

@@ -10,13 +10,13 @@ from collections.abc import Hashable, Iterable, Sequence
 from math import log
 from typing import NamedTuple, TypeAlias
 
-from wrappers.induction.page import Page, Span, filled
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.terminals import is_caption, marks
+from wrappers.page.document import Page, Span, filled
+from wrappers.page.markup import HEADINGS, opening
+from wrappers.ranking.patterns import pattern_of
 from wrappers.rules.apply import Region
 from wrappers.rules.syntax import Op
-from wrappers.text.markup import HEADINGS, opening
-from wrappers.text.patterns import pattern_of
 
 Traits: TypeAlias = dict[tuple[Hashable, ...], float]
 """Each trait is its kind and its value, with a weight."""

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from wrappers.induction.chains import Chain
 from wrappers.induction.moves import Candidate, Seed, steps_of
-from wrappers.induction.page import Span, page_of
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.stalker import Tally, learn_disjuncts
 from wrappers.induction.terminals import choices, marks
 from wrappers.induction.trial import Trial
+from wrappers.page.document import Span, page_of
+from wrappers.page.markup import BLOCKS, HEADINGS
 from wrappers.rules.apply import Region
 from wrappers.rules.syntax import Disjunct, Op, Step, Steps, Tag, Wildcard
-from wrappers.text.markup import BLOCKS, HEADINGS
 
 _CONTAINERS = 6
 _EACH_GOAL = 10

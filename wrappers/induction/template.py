@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from wrappers.induction.page import Page
 from wrappers.induction.setting import Setting
 from wrappers.induction.terminals import tag_choices
+from wrappers.page.document import Page
+from wrappers.page.markup import attributes, opening
 from wrappers.rules.syntax import Landmark, Tag
-from wrappers.text.markup import attributes, opening
 
 _EACH_END = 4
 

@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from wrappers.induction.page import Page
 from wrappers.induction.setting import Setting, Signal
+from wrappers.page.document import Page
+from wrappers.page.markup import HEADINGS, attributes, opening, tag_name
 from wrappers.rules.syntax import Tag, Terminal, Wildcard
 from wrappers.rules.terminals import BUILT_IN, acceptor
-from wrappers.text.markup import HEADINGS, attributes, opening, tag_name
 
 _PAPER = [Wildcard(name) for name in BUILT_IN if name not in ("BlockTag", "Heading")]
 _NARROW = [Wildcard(name) for name in ("Numeric", "AllCaps", "Capitalized", "Alphabetic", "Punctuation")]

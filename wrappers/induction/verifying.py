@@ -4,9 +4,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations
 
 from wrappers.errors import ExampleError
-from wrappers.induction.labels import Row, Rows, Value, label_of
-from wrappers.induction.page import Span
 from wrappers.induction.terminals import is_caption, marks
+from wrappers.labelling.labels import Row, Rows, Value, label_of
+from wrappers.page.document import Span
 from wrappers.rules.apply import Region
 from wrappers.suggestion import shorten
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol, TypeAlias
 
+from wrappers.page.markup import attributes, decode_attribute, escape, opening
+from wrappers.page.scripts import script_markup
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Steps, Tag
-from wrappers.text.markup import attributes, decode_attribute, escape, opening
-from wrappers.text.scripts import script_markup
 
 Match: TypeAlias = tuple[int, int, int]
 """Where a landmark begins, where its last token begins, and where it ends."""

@@ -10,14 +10,14 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from wrappers.page.enclosure import Enclosures
+from wrappers.page.markup import attribute_reader
+from wrappers.page.scripts import may_have_key
+from wrappers.page.visible import attribute_text, visible
 from wrappers.rules.apply import Match, element_of, embedded_markup, split_search
 from wrappers.rules.searches import Search, backward, closer, forward
 from wrappers.rules.shortcuts import shortcut
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Steps, Tag
-from wrappers.text.enclosure import Enclosures
-from wrappers.text.markup import attribute_reader
-from wrappers.text.scripts import may_have_key
-from wrappers.text.visible import attribute_text, visible
 
 _KEY_WORD = re.compile(r"\w+", re.ASCII)
 

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
 
+from wrappers.page.markup import MARKUP, TOKEN, closing, tag_name
 from wrappers.rules.apply import Match, embedded_markup
 from wrappers.rules.syntax import Landmark, Step, Tag, Terminal, Wildcard
 from wrappers.rules.terminals import SPACES, acceptor, clue_of, is_tag
-from wrappers.text.markup import MARKUP, TOKEN, closing, tag_name
 
 
 class TokenPage:

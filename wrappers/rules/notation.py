@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 from wrappers.errors import WrapperError
+from wrappers.page.markup import VOID, attributes, tag_name
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Steps, Tag, Terminal, Wildcard
 from wrappers.rules.terminals import BUILT_IN, SPACES, is_tag, tokens_of
-from wrappers.text.markup import VOID, attributes, tag_name
 
 _CALL = re.compile(r"\s*+([A-Za-z]++)\(")
 _WORD = re.compile(

@@ -8,10 +8,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from wrappers.page.markup import BLOCKS, COMMENT_FORMS, HEADINGS, NAME_END, TAG_REST, closing
+from wrappers.page.name_patterns import any_case, any_of
 from wrappers.rules.syntax import Tag, Terminal, Wildcard
 from wrappers.rules.terminals import tokens_of
-from wrappers.text.markup import BLOCKS, COMMENT_FORMS, HEADINGS, NAME_END, TAG_REST, closing
-from wrappers.text.spelling import any_case, any_of
 
 NAME = r"""[^\s/<>="']++"""
 VALUE = r"""(?:"[^"]*+"|'[^']*+'|[^\s<>"']++(?=[\s>]))"""

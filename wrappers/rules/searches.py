@@ -10,14 +10,14 @@ from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import TypeAlias, cast
 
+from wrappers.page.enclosure import Enclosures, open_quote
+from wrappers.page.leaps import Finder, finder
+from wrappers.page.markup import BLOCKS, HEADINGS, MARKUP, NAME_END, TAG_REST, TOKEN, closing
+from wrappers.page.name_patterns import any_of
 from wrappers.rules.apply import Match
 from wrappers.rules.patterns import passing, sure_tag, tags
 from wrappers.rules.syntax import Landmark, Tag, Terminal, Wildcard
 from wrappers.rules.terminals import SPACES, Test, acceptor, clue_of
-from wrappers.text.enclosure import Enclosures, open_quote
-from wrappers.text.leaps import Finder, finder
-from wrappers.text.markup import BLOCKS, HEADINGS, MARKUP, NAME_END, TAG_REST, TOKEN, closing
-from wrappers.text.spelling import any_of
 
 Search: TypeAlias = Callable[[Enclosures, int, int], Match | None]
 Closer: TypeAlias = Callable[[Enclosures, int, int], int]

@@ -20,6 +20,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple, NoReturn, cast
 
+from wrappers.page.markup import BETWEEN, TOKEN, tag_name
 from wrappers.rules.apply import Match, Region, Searchable, element_of, first, matches
 from wrappers.rules.interpreted import TokenPage
 from wrappers.rules.patterns import (
@@ -36,7 +37,6 @@ from wrappers.rules.patterns import (
 )
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Tag, Terminal, Wildcard
 from wrappers.rules.terminals import SPACES, acceptor, is_tag
-from wrappers.text.markup import BETWEEN, TOKEN, tag_name
 
 _MAX_PINS = 120
 _REGULAR_TAG = re.compile(f"</?{NAME}{REGULAR}")

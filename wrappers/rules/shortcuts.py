@@ -7,6 +7,7 @@ written tag, a long way, or an end tag that may or may not close an element that
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from wrappers.page.markup import BETWEEN, TAG_REST
 from wrappers.rules.apply import element_of
 from wrappers.rules.patterns import (
     NAME,
@@ -20,7 +21,6 @@ from wrappers.rules.patterns import (
     up_to_attribute,
 )
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Steps, Tag, Wildcard
-from wrappers.text.markup import BETWEEN, TAG_REST
 
 _MAX_PASSED = 64
 _CONTENT = r"""["']?+((?<=")[^"]*+(?=")|(?<=')[^']*+(?=')|(?<==)[^\s<>"']++(?=[\s>]))"""

@@ -6,8 +6,8 @@ from functools import lru_cache
 from math import prod
 
 from wrappers.errors import WrapperError
+from wrappers.page.markup import BLOCKS, HEADINGS, TOKEN, attributes, tag_name
 from wrappers.rules.syntax import Tag, Terminal, Wildcard
-from wrappers.text.markup import BLOCKS, HEADINGS, TOKEN, attributes, tag_name
 
 Test = Callable[[str], object]
 

@@ -12,8 +12,8 @@ from sources.config.model import FORMAT, Config
 from sources.config.validation import validate
 from sources.problems import ConfigError
 from sources.web.store import make_state_folder
-from wrappers.drafting.names import identifier
 from wrappers.files import replacing
+from wrappers.labelling.structure.names import identifier
 
 UPLOADS = "pages"
 

@@ -19,7 +19,7 @@ from sources.health.mending import accept_repair, has_stale_pages, propose_repai
 from sources.schema import Source
 from sources.training import wrapper_path
 from sources.web.urls import is_web
-from wrappers.drift.repair import Repair
+from wrappers.repair.relearning import Repair
 from wrappers.tree import Field, NodePath, walk
 from wrappers.wrapper import Wrapper
 

@@ -9,9 +9,9 @@ from agent.studio.labelling.editing import PageLabels
 from agent.studio.labelling.marks import Branch, Extent, marks_in, row_of
 from agent.studio.labelling.places import Pick
 from sources.web.urls import is_web
-from wrappers.drafting.draft import draft
-from wrappers.drafting.elements import DraftError
-from wrappers.drafting.survey import NEXT_PAGE
+from wrappers.drafting import draft
+from wrappers.errors import DraftError
+from wrappers.labelling.structure.survey import NEXT_PAGE
 from wrappers.tree import PLAIN, NodePath
 
 ROWS = "rows"

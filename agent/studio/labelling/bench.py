@@ -16,8 +16,8 @@ from agent.studio.labelling.places import Places
 from sources.problems import SourceError
 from wrappers.errors import SkiptoError
 from wrappers.example import Example
-from wrappers.induction.learner import Learned, learn_wrapper
-from wrappers.induction.report import reports
+from wrappers.learner import Learned, learn_wrapper
+from wrappers.report import reports
 from wrappers.samples import spread
 from wrappers.suggestion import Suggestion, suggest
 from wrappers.tree import NodePath, Record

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from agent.studio.errors import StudioError
 from agent.studio.labelling.marks import Extent, Mark, Row, Rows
-from wrappers.induction.locating import Locator
-from wrappers.induction.page import Page, Span
-from wrappers.text.markup import attributes, decode_attribute
-from wrappers.text.visible import squeeze
+from wrappers.labelling.locating import Locator
+from wrappers.page.document import Page, Span
+from wrappers.page.markup import attributes, decode_attribute
+from wrappers.page.visible import squeeze
 from wrappers.tree import PLAIN, Field, Node, Record
 from wrappers.wrapper import Wrapper
 

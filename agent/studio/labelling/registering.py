@@ -9,7 +9,7 @@ from agent.studio.labelling.bench import Bench
 from agent.studio.labelling.places import Pick
 from sources.config.templates import placeholders
 from sources.web.urls import is_web
-from wrappers.drafting.survey import NEXT_PAGE
+from wrappers.labelling.structure.survey import NEXT_PAGE
 
 
 def show_page(bench: Bench, page: str, online: bool = False) -> None:

@@ -6,7 +6,7 @@ from agent.studio.errors import StudioError
 from agent.studio.labelling.editing import PageLabels
 from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, overlap, rows_at
 from agent.studio.labelling.rows import known_rows, row_holding, territory
-from wrappers.drafting.names import identifier
+from wrappers.labelling.structure.names import identifier
 from wrappers.tree import PLAIN, NodePath
 
 

@@ -6,8 +6,8 @@ from itertools import islice
 from agent.studio.labelling.marks import Extent, Mark, overlap
 from agent.studio.labelling.places import Element, Pick, Places
 from agent.studio.labelling.rows import Known, row_touching, territory
-from wrappers.text.patterns import pattern_of
-from wrappers.text.visible import visible
+from wrappers.page.visible import visible
+from wrappers.ranking.patterns import pattern_of
 
 _MOST = 300
 _VAGUE = {("p", ""), ("div", ""), ("span", "")}

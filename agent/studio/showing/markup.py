@@ -9,7 +9,7 @@ import html
 import re
 from collections.abc import Callable, Iterator
 
-from wrappers.text.markup import MARKUP, attributes, decode_attribute, opening, tag_name
+from wrappers.page.markup import MARKUP, attributes, decode_attribute, opening, tag_name
 
 Relink = Callable[[str], str]
 """From an address as the page has it to one that the frame may load."""

@@ -6,8 +6,8 @@ import pytest
 
 from skipto import Wrapper, learn
 from wrappers.drift.check import check
-from wrappers.drift.repair import repair
 from wrappers.drift.watch import Watch
+from wrappers.repair.relearning import repair
 
 TITLE = "Weekend Ridge Walk"
 KIT = ["2 litres of water", "1 paper map", "3 spare batteries", "1 wool hat", "2 pairs of socks", "1 whistle"]

@@ -10,7 +10,7 @@ from agent.demo.data import restaurants
 from sources.training import learn_from_file
 from tests.wrappers.drift import mutations
 from wrappers.drift.check import check
-from wrappers.drift.repair import repair
+from wrappers.repair.relearning import repair
 
 CONFIG = Path(__file__).parents[3] / "config"
 SEARCHES = [("seafood", "1"), ("seafood", "3"), ("italian", "1"), ("thai", "1")]

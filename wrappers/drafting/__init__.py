@@ -1,1 +1,0 @@
-"""Drafting an example from a page that nobody has labelled."""

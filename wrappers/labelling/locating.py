@@ -1,0 +1,149 @@
+"""Finding where a value, as a person sees or copies it, may be on a page."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import accumulate, islice, pairwise
+from urllib.parse import unquote, urljoin, urlsplit
+
+from wrappers.page.document import Page, Span
+from wrappers.page.markup import attributes, decode_attribute
+from wrappers.page.visible import decode, squeeze
+from wrappers.rules.syntax import Op, Step, Tag
+
+LINK_ATTRIBUTES = ("href", "src", "action", "data-src", "data-href", "data-url", "poster")
+_MAX_PLACES = 5000
+
+
+class Locator:
+    """Searches one page: its visible text, its attributes and the data in its scripts."""
+
+    def __init__(self, page: Page, url: str | None = None) -> None:
+        self.page = page
+        self.url = url
+        self._inner: dict[Page, Locator] = {}
+        self._found: dict[str, list[Span]] = {}
+        self._texts: dict[bool, tuple[str, list[int]]] = {}
+
+    def find(self, value: str) -> list[Span]:
+        """List the places of a value: in the text first, each kind in page order."""
+        if value not in self._found:
+            # A style sheet may change the case of what a person copies.
+            self._found[value] = [*self._places(value, fold=False), *self._links(value)] or [
+                *self._places(value, fold=True)
+            ]
+        return self._found[value]
+
+    def _places(self, value: str, *, fold: bool) -> Iterator[Span]:
+        wanted = squeeze(value).lower() if fold else squeeze(value)
+        yield from islice(self._in_text(wanted, fold=fold), _MAX_PLACES)
+        clue = max(re.findall(r"[A-Za-z0-9]+", value), key=len, default="").lower()
+        embedded = (
+            place
+            for inner in self._embedded(clue, wanted.lower())
+            for place in inner._in_text(wanted, fold=fold)
+        )
+        yield from islice(embedded, _MAX_PLACES)
+
+    def _in_text(self, wanted: str, *, fold: bool) -> Iterator[Span]:
+        text, offsets = self._squeezed(fold=fold)
+        at = text.find(wanted)
+        while at >= 0:
+            first, stop = bisect_left(offsets, at + 1) - 1, bisect_left(offsets, at + len(wanted))
+            if offsets[first] == at and offsets[stop] == at + len(wanted):
+                yield Span(self.page, self.page.words[first], self.page.words[stop - 1])
+            at = text.find(wanted, at + 1)
+
+    def _squeezed(self, *, fold: bool) -> tuple[str, list[int]]:
+        if fold not in self._texts:
+            words = [self.page.tokens[at] for at in self.page.words]
+            seen = {
+                word: squeeze(decode(word)).lower() if fold else squeeze(decode(word)) for word in set(words)
+            }
+            words = [seen[word] for word in words]
+            self._texts[fold] = "".join(words), [0, *accumulate(map(len, words))]
+        return self._texts[fold]
+
+    @cached_property
+    def _attributes(self) -> list[tuple[int, str, str]]:
+        page = self.page
+        return [
+            (at, name, squeeze(decode_attribute(value)))
+            for at in (page.tags if not page.host else ())
+            for name, value in attributes(page.tokens[at]).items()
+            if value and name not in ("style", "d", "points")
+        ]
+
+    @cached_property
+    def _holders(self) -> list[tuple[int, Step, str]]:
+        """Each attribute and script, with its text in lower case for a quick first look."""
+        page = self.page
+        return [
+            *(
+                (
+                    at,
+                    Step(Op.JSON if value[:2] in ('{"', "[{", '["') else Op.ATTRIBUTE, (name,)),
+                    value.lower(),
+                )
+                for at, name, value in self._attributes
+            ),
+            *(
+                (at, Step(Op.JSON, (Tag("script"),)), page.tokens[at].lower())
+                for at in page.indexes((Tag("script"),))
+            ),
+        ]
+
+    def _embedded(self, clue: str, wanted: str) -> Iterator["Locator"]:
+        for at, step, text in self._holders:
+            if clue in text and (step.op is Op.JSON or wanted in text):
+                inner = self.page.child(at, step)
+                if inner not in self._inner:
+                    self._inner[inner] = Locator(inner)
+                yield self._inner[inner]
+
+    def _links(self, value: str) -> Iterator[Span]:
+        """Match a pasted absolute link with the page's own spelling of it."""
+        if not re.match(r"https?://", value := squeeze(value)):
+            return
+        for at, name, link in self._attributes:
+            if name in LINK_ATTRIBUTES and link != value and _leads_to(link, value, self.url):
+                inner = self.page.child(at, Step(Op.ATTRIBUTE, (name,)))
+                if span := inner.span(0, len(inner.text)):
+                    yield span
+
+    def nearest(self, value: str) -> str | None:
+        """Return the text on the page that is most like a value which is not there."""
+        page = self.page
+        bounds = [0, *(page.ends[at] for at in page.tags), len(page.text)]
+        spans = (page.span(lo, hi) for lo, hi in pairwise(bounds))
+        size, value = len(value.split()), value[:200]
+        texts = {link for _, name, link in self._attributes if name in LINK_ATTRIBUTES and "/" in value}
+        for words in (span.text.split() for span in islice(filter(None, spans), 20_000)):
+            texts.update(
+                " ".join(words[at : at + size])[:200] for at in range(max(1, min(len(words), 500) - size + 1))
+            )
+        pairs = {value[at : at + 2].lower() for at in range(len(value))}
+        likely = sorted(
+            texts,
+            key=lambda text: (-sum(pair in text.lower() for pair in pairs) / (len(text) + len(value)), text),
+        )
+        return max(likely[:50], key=lambda text: SequenceMatcher(None, value, text).ratio(), default=None)
+
+    def looks_scripted(self) -> bool:
+        """Say whether the page is little more than a shell for its scripts."""
+        return len(self.page.words) < 80 and bool(self.page.indexes((Tag("script"),)))
+
+
+def _leads_to(link: str, wanted: str, base: str | None) -> bool:
+    tail, target = unquote(re.sub(r"^(\.\.?/)+", "", link)), squeeze(unquote(wanted))
+    if len(tail) < 2 or not target.endswith(squeeze(tail)):
+        return False
+    try:
+        if squeeze(unquote(urljoin(base or wanted, link))) == target:
+            return True
+        # The page's address, or its <base>, may be unknown: a relative path then fits any folder.
+        return not urlsplit(link).scheme and link[0] != "/" and target.endswith("/" + squeeze(tail))
+    except ValueError:
+        return False

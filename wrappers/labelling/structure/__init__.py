@@ -1,0 +1,1 @@
+"""Labels guessed from the structure of a page that nobody has labelled."""

@@ -1,0 +1,53 @@
+"""A list that was found on a page, column by column, and how much it looks like the page's data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from wrappers.labelling.structure.elements import Element
+from wrappers.labelling.structure.names import distinct
+
+_FULL_VALUE = 40  # characters; a longer value, such as a paragraph, counts for no more
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    values: list[Any]
+    """One for each row: text, None, or an inner list."""
+    is_address: bool = False
+
+
+@dataclass(frozen=True)
+class FoundList:
+    name: str
+    columns: list[Column]
+    items: list[Element]
+    """The elements that the rows were read from."""
+    is_table: bool = False
+
+    def rows(self) -> list[Any]:
+        return rows_of(self.columns, plain=not self.is_table)
+
+    def weight(self) -> float:
+        """Data is much varied text in regular columns. A menu, where all text is one link, is not."""
+        texts = [column.values for column in self.columns if not column.is_address]
+        sizes = [len(item.spaced) for item in self.items]
+        if not texts or (not self.is_table and max(sizes) > 0.7 * sum(sizes)):  # the parts of a page
+            return 0
+        size = sum(
+            min(len(value), _FULL_VALUE) for values in texts for value in set(map(str, filter(None, values)))
+        )
+        filled = sum(bool(value) for values in texts for value in values) / sum(map(len, texts))
+        if len(texts) == 1:
+            return size * filled * (0.2 if len(self.columns) > 1 else 0.7)
+        return size * filled
+
+
+def rows_of(columns: list[Column], *, plain: bool = True) -> list[Any]:
+    """Records; or, if there is one column of text and `plain` allows it, its values."""
+    if plain and len(columns) == 1 and not any(isinstance(value, list) for value in columns[0].values):
+        return columns[0].values
+    names = distinct(column.name for column in columns)
+    return [
+        dict(zip(names, row, strict=True)) for row in zip(*(each.values for each in columns), strict=True)
+    ]

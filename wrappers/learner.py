@@ -1,0 +1,232 @@
+"""From labelled and unlabelled pages to a wrapper."""
+
+from __future__ import annotations
+
+import gc
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import combinations, islice
+
+from wrappers.drift.merging import with_repairs
+from wrappers.drift.profiling import profile_of
+from wrappers.errors import ExampleError
+from wrappers.example import Example
+from wrappers.extraction import items_of, read_record
+from wrappers.induction.hierarchy import Labelled, Outcome, learn_nodes
+from wrappers.induction.rivals import rivals_of
+from wrappers.induction.setting import Setting, Signal
+from wrappers.induction.template import template_of
+from wrappers.induction.verifying import misfits, refuse_swapped
+from wrappers.labelling.labels import check_agreement, data_words, infer_tree, read_labels, values_in
+from wrappers.labelling.locating import LINK_ATTRIBUTES, Locator
+from wrappers.page.document import Page, page_of, span_of
+from wrappers.report import Report, reports
+from wrappers.rules.apply import whole
+from wrappers.rules.syntax import Op, Step
+from wrappers.rules.terminals import user_wildcards
+from wrappers.samples import affordable, spread
+from wrappers.suggestion import suggest
+from wrappers.tree import Field, ListNode, Node, NodePath, Record, dotted, values_at, walk, with_node
+from wrappers.values.conversion import UNSETTLED, infer_locale, infer_type
+from wrappers.wrapper import Wrapper
+
+MAX_UNLABELLED = 200
+"""No more unlabelled pages are read. Most are only extracted from; a sample is studied."""
+MAX_LABELLED_SIZE = 8_000_000
+_READ_SIZE = 40_000_000
+_STUDIED = 12
+_HARD_PAGES = 8
+
+
+@dataclass(frozen=True)
+class Learned:
+    """`misfits` are labels that the wrapper does not reproduce; they stand among the doubts too."""
+
+    wrapper: Wrapper
+    reports: tuple[Report, ...]
+    misfits: tuple[str, ...]
+    unlabelled: int
+
+
+def learn(
+    examples: Iterable[tuple[str, Record]],
+    unlabelled: Iterable[str] = (),
+    *,
+    wildcards: Mapping[str, list[str] | str] | None = None,
+) -> Wrapper:
+    """Learn a wrapper from `(html, data)` pairs. Other pages of the site, `unlabelled`, make it surer."""
+    pairs = list(examples)
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise ExampleError('Give the examples as a list of pairs: [(html, {"name": "Yala"})].')
+    named = [Example(text, data, f"example {number}") for number, (text, data) in enumerate(pairs, 1)]
+    learned = learn_wrapper(
+        named, [unlabelled] if isinstance(unlabelled, str) else unlabelled, wildcards=wildcards
+    )
+    for misfit in learned.misfits:
+        warnings.warn(misfit, stacklevel=2)
+    return learned.wrapper
+
+
+def learn_wrapper(
+    examples: Sequence[Example],
+    unlabelled: Iterable[str] = (),
+    *,
+    wildcards: Mapping[str, list[str] | str] | None = None,
+    previous: Wrapper | None = None,
+    progress: Callable[[str], None] | None = None,
+    signals: frozenset[Signal] = frozenset(Signal),
+) -> Learned:
+    """Learn, and say how it went. Fields of a `previous` wrapper keep their types and repairs."""
+    with _collector_paused():
+        own = user_wildcards(wildcards or {})
+        rows = _locate(examples)
+        setting = Setting(signals, tuple(own.values()), data_words([row for _, row in rows]))
+        texts = _read(unlabelled, {example.text for example in examples})
+        tree = infer_tree([row for _, row in rows])
+        pages: list[Page] = []
+
+        def induce(studied: Sequence[str]) -> tuple[Wrapper, dict[NodePath, Outcome]]:
+            if progress:
+                progress(f"Learning from {len(rows)} labelled and {len(pages) + len(studied)} other pages")
+            pages.extend(map(Page, studied))
+            outcomes = dict(_by_path(learn_nodes(tree, rows, [whole(page) for page in pages], setting)))
+            nodes = tuple(outcomes[node.name,].node for node in tree)
+            rivals = tuple(
+                (path, rival) for path, outcome in outcomes.items() for rival in rivals_of(outcome)
+            )
+            return Wrapper(nodes, dict(wildcards or {}), rivals=rivals), outcomes
+
+        studied = affordable(spread(texts, _STUDIED))
+        wrapper, outcomes = induce(studied)
+        if hard := _hard_pages(wrapper, [text for text in texts if text not in studied]):
+            wrapper, outcomes = induce(hard)
+        refuse_swapped(wrapper.nodes, rows)
+        every = [*dict.fromkeys(example.text for example in examples), *texts]
+        records = [wrapper.extract(text) for text in every]
+        lists = [
+            items
+            for node in wrapper.nodes
+            if isinstance(node, ListNode) and (items := items_of(node, rows[0].parent))
+        ]
+        page = page_of(rows[0].parent)
+        spans = [range(items[0].tag, items[-1].hi) for items in lists if items[0].page is page]
+        template = template_of([*(page_of(parent) for parent, _ in rows), *pages], spans, setting)
+        wrapper = replace(wrapper, nodes=_typed(wrapper.nodes, records, previous), template=template)
+        wrong = dict(
+            reversed(
+                [
+                    m
+                    for p, row in rows
+                    for m in misfits(wrapper.nodes, row, read_record(wrapper.nodes, p, span_of))
+                ]
+            )
+        )
+        said = tuple(
+            replace(report, doubts=(wrong[report.path], *report.doubts)) if report.path in wrong else report
+            for report in reports(wrapper, outcomes, records)
+        )
+        wrapper = replace(wrapper, profile=profile_of(wrapper, every, records))
+        if previous and previous.profile.replaced:
+            wrapper, said = _keep_repairs(wrapper, said, previous, rows)
+        return Learned(wrapper, said, tuple(wrong.values()), len(texts))
+
+
+def _keep_repairs(
+    wrapper: Wrapper, said: tuple[Report, ...], previous: Wrapper, rows: Sequence[Labelled]
+) -> tuple[Wrapper, tuple[Report, ...]]:
+    def fits(node: Node) -> list[bool]:
+        return [not any(misfits((node,), row, read_record((node,), page, span_of))) for page, row in rows]
+
+    wrapper = with_repairs(wrapper, previous, fits)
+    names = {node.name for node in wrapper.profile.replaced}
+    note = "It keeps the rules of a repair. To drop them, delete the wrapper and learn again."
+    return wrapper, tuple(
+        replace(report, doubts=(*report.doubts, note)) if report.name in names else report for report in said
+    )
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The search makes millions of small tuples, and scanning them for cycles takes a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _locate(examples: Sequence[Example]) -> list[Labelled]:
+    if not examples:
+        raise ExampleError("There are no examples. Give at least one page with some of its values.")
+    pages: dict[str, Page] = {}
+    rows = []
+    for example in examples:
+        if not isinstance(example.text, str):
+            raise ExampleError(
+                f"The page of {example.name} must be its text as a str. Read or decode it first."
+            )
+        if len(example.text) > MAX_LABELLED_SIZE:
+            raise ExampleError(
+                f"{example.name} has over {MAX_LABELLED_SIZE:,} characters. Label a shorter page of the site."
+            )
+        page = pages.get(example.text) or pages.setdefault(example.text, Page(example.text))
+        rows.append(Labelled(whole(page), read_labels(example, Locator(page, example.url))))
+    for one, other in combinations(rows, 2):
+        if one.parent.page is other.parent.page:
+            check_agreement(one.row, other.row)
+    if not any(any(values_in(row)) for _, row in rows):
+        raise ExampleError("The examples show no value. Give at least one that you see on the page.")
+    return rows
+
+
+def _read(unlabelled: Iterable[str], labelled: set[str]) -> list[str]:
+    texts: dict[str, None] = {}
+    size = 0
+    for text in islice(unlabelled, MAX_UNLABELLED):
+        if not isinstance(text, str):
+            raise ExampleError("An unlabelled page must be its text as a str. Read or decode it first.")
+        if text not in labelled and len(text) <= MAX_LABELLED_SIZE:
+            texts[text] = None
+            if (size := size + len(text)) > _READ_SIZE:
+                break
+    return list(texts)
+
+
+def _hard_pages(wrapper: Wrapper, texts: Sequence[str]) -> list[str]:
+    """Choose the pages that the sample did not prepare the wrapper for, a few for each kind of trouble."""
+    troubles: dict[tuple[str, str], list[str]] = {}
+    for suggestion in suggest(wrapper, ((str(n), text) for n, text in enumerate(texts))):
+        for reason in suggestion.reasons:
+            if reason.kind != "unusual":
+                troubles.setdefault((reason.field, reason.kind), []).append(texts[int(suggestion.page)])
+    ranked = dict.fromkeys(pages[n] for n in range(3) for pages in troubles.values() if n < len(pages))
+    return affordable(list(ranked)[:_HARD_PAGES])
+
+
+def _by_path(outcomes: Sequence[Outcome], above: NodePath = ()) -> Iterator[tuple[NodePath, Outcome]]:
+    for outcome in outcomes:
+        path = (*above, outcome.node.name)
+        yield path, outcome
+        yield from _by_path(outcome.children, path)
+
+
+def _typed(nodes: tuple[Node, ...], records: Sequence[Record], previous: Wrapper | None) -> tuple[Node, ...]:
+    known = {
+        path: node
+        for path, node in walk(previous.nodes if previous else ())
+        if isinstance(node, Field) and node.rule
+    }
+    links = {Step(Op.ATTRIBUTE, (name,)) for name in LINK_ATTRIBUTES}
+    for path, node in walk(nodes):
+        if isinstance(node, Field):
+            texts = [text for record in records for text in values_at(nodes, record, path) if text]
+            link = any(start and start[-1] in links and not end for start, end in node.rule)
+            old = known.get(path)
+            kind = old.type if old else infer_type(dotted(nodes, path).rpartition(".")[2], texts, link=link)
+            locale = old.locale if old and old.locale not in (None, UNSETTLED) else infer_locale(kind, texts)
+            nodes = with_node(nodes, path, replace(node, type=kind, locale=locale))
+    return nodes

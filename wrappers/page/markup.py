@@ -1,0 +1,132 @@
+"""The lexical grammar of a page, and what HTML says about each element.
+
+Every pattern here is possessive and none can fail after its first few characters: an unclosed
+comment runs to the end of the page and a broken tag stops at the next `<`. That keeps scans linear.
+"""
+
+import html
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from html.entities import html5
+
+from wrappers.page.name_patterns import any_case
+
+TAG_REST = r"""[^<>=]*+(?>>|(?:=(?:"[^"]*+"|\s*+"[^"]*+"|\s*+'[^']*+'|)[^<>=]*+)*+>?)"""
+NAME_END = r"(?![^\s/<>=])"
+_SCRIPT = rf"<(?ai:script){NAME_END}{TAG_REST}(?:[^<]++|<(?!/(?ai:script)))*+(?:<[^<>]*+>?)?"
+_STYLE = rf"<(?ai:style){NAME_END}{TAG_REST}(?:[^<]++|<(?!/(?ai:style|script)))*+(?:<[^<>]*+>?)?"
+_TAGS = (_SCRIPT, _STYLE, rf"</?[a-zA-Z]{TAG_REST}")
+TAG = "|".join(_TAGS)
+"""A script or a style sheet is one token with its content, so that no landmark matches in it."""
+COMMENT_FORMS = (r"<!(?=--)(?:[^-]++|-(?!->))*+(?:-->)?", r"<[!?][^<>]*+>?")
+COMMENT = "|".join(COMMENT_FORMS)
+MARKUP_FORMS = COMMENT_FORMS + _TAGS
+"""Each begins with `<`."""
+_BLANK = r"\s++|&nbsp;?|&#0*160;|&#[xX]0*[aA]0;"
+_ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,31}|#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8});"
+_UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
+"""Scripts that put no space around words: each of their characters is a token."""
+_TEXT = rf"[^\W\d_{_UNSPACED}]++|\d++|{_ENTITY}|\S"
+
+MARKUP = re.compile(f"{COMMENT}|{TAG}")
+BETWEEN = rf"(?:{_BLANK}|{COMMENT})*+"
+TOKEN = re.compile(rf"{BETWEEN}({TAG}|{_TEXT})?")
+"""The next token, as group 1, after any white space and comments."""
+
+_OPENING = re.compile(rf"<[^\s/<>=]++({TAG_REST})")
+_NAME = re.compile(r"<(/?[a-zA-Z][^\s/<>=]*)")
+_VALUE = r"""(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+)))?"""
+_ATTRIBUTE = re.compile(rf"([^\s/>=]++){_VALUE}")
+_REFERENCE = re.compile(r"&(#\w{1,9};?|[a-zA-Z0-9]{2,32}+(?:;|(?!=)))")
+
+
+def _names(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+HEADINGS = _names("h1 h2 h3 h4 h5 h6")
+VOID = _names("area base br col embed hr img input link meta param script source style track wbr")
+_SECTIONS = HEADINGS | _names(
+    "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption"
+    " figure footer form head header hr html legend li main menu nav ol option p pre section summary table"
+    " tbody td tfoot th thead title tr ul member item"
+)
+BLOCKS = _SECTIONS | {"br"}
+"""Tags that a reader sees as a break between words; `member` and `item` stand for script data."""
+
+_ROW_ENDS = _names("tr tbody thead tfoot")
+_IMPLIED: dict[str, tuple[frozenset[str], frozenset[str]]] = {
+    "li": (_names("ul ol menu"), _names("li")),
+    **dict.fromkeys(("dt", "dd"), (_names("dl"), _names("dt dd"))),
+    **dict.fromkeys(("td", "th"), (_names("table"), _ROW_ENDS | {"td", "th"})),
+    "tr": (_names("table"), _ROW_ENDS),
+    **dict.fromkeys(("tbody", "thead", "tfoot"), (_names("table"), _ROW_ENDS - {"tr"})),
+    "option": (_names("select datalist"), _names("option optgroup")),
+    "p": (frozenset(), _SECTIONS),
+    "a": (frozenset(), _names("a")),
+    **dict.fromkeys(HEADINGS, (frozenset(), HEADINGS)),
+}
+
+
+def closing(name: str) -> tuple[frozenset[str], frozenset[str]]:
+    """Say how an element ends, with or without its end tag.
+
+    The first set nests: the element ends at an end tag of it that nothing inside has opened. Outside
+    such nesting, it also ends at any start or end tag of the second set.
+    """
+    return _IMPLIED.get(name) or (frozenset({name}), frozenset())
+
+
+def tag_name(token: str) -> str:
+    """Return `div` or `/div` for a tag, and nothing for any other token."""
+    found = _NAME.match(token)
+    return found[1].lower() if found else ""
+
+
+def opening(tag: str) -> str:
+    """Cut a script's content off its start tag."""
+    found = _OPENING.match(tag)
+    return found[0] if found else tag
+
+
+def attributes(tag: str) -> dict[str, str]:
+    """Return a start tag's attributes as written. Do not change the result: it is shared."""
+    return _cached_attributes(tag) if len(tag) < 400 else _attributes(tag)
+
+
+def _attributes(tag: str) -> dict[str, str]:
+    found = _OPENING.match(tag)
+    pairs = _ATTRIBUTE.findall(found[1]) if found else []
+    return {name.lower(): double or single or bare for name, double, single, bare in reversed(pairs)}
+
+
+_cached_attributes = lru_cache(maxsize=8192)(_attributes)
+
+
+@lru_cache(maxsize=256)
+def attribute_reader(name: str) -> Callable[[str], str | None]:
+    """Compile `attributes(tag).get(name)`, to read one attribute without listing the others."""
+    if not re.fullmatch(r"[a-z][-a-z0-9_:.]*", name):
+        return lambda tag: attributes(tag).get(name)
+    wanted = rf"{any_case(name)}(?![^\s/>=])"
+    other = rf"(?!{wanted})[^\s/>=]++{_VALUE.replace('([', '(?:[')}"
+    seek = re.compile(rf"<[^\s/<>=]++[\s/>=]*+(?:{other}[\s/>=]*+)*+{wanted}{_VALUE}").match
+
+    def read(tag: str) -> str | None:
+        found = seek(opening(tag) if tag[1:2] in "sS" else tag)
+        return found and (found[1] or found[2] or found[3] or "")
+
+    return read
+
+
+def decode_attribute(value: str) -> str:
+    """Decode as HTML does in attributes, where `?a=1&copy=2` holds no copyright sign."""
+    if "&" not in value:
+        return value
+    return _REFERENCE.sub(lambda m: html.unescape(m[0]) if m[1][0] == "#" or m[1] in html5 else m[0], value)
+
+
+def escape(text: str) -> str:
+    """Write plain text as markup that reads back as the same text."""
+    return text.replace("&", "&amp;").replace("<", "&lt;")

@@ -1,0 +1,1 @@
+"""Choosing among rules that fit the labels, and doubting the choice."""

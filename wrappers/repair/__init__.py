@@ -1,0 +1,1 @@
+"""Relearning a wrapper whose site has changed."""

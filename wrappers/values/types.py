@@ -1,0 +1,5 @@
+"""The names of the types."""
+
+from typing import Literal, TypeAlias
+
+ValueType: TypeAlias = Literal["text", "integer", "decimal", "money", "date", "url"]
