@@ -7,7 +7,10 @@ from typing import Any
 from wrappers.tree import NodePath, Record
 
 MORE = "..."
-"""As a list's last item: these were the first rows, and more follow."""
+"""In a list: any number of rows that are not labelled."""
+
+NOT = "_not"
+"""`{_not: Sponsored}` in a list: the item that shows this text is no row."""
 
 PIN_TEXT, PIN_OCCURRENCE = "_text", "_occurrence"
 """`{_text: "16", _occurrence: 2}` in place of a value pins it to its second occurrence on the page."""
@@ -24,7 +27,7 @@ class Example:
 def cells(data: Any, path: NodePath = ()) -> Iterator[tuple[NodePath, str]]:
     """Yield each value of a record or of its labels, with the keys that lead to it."""
     if isinstance(data, dict):
-        for name, held in data.items():
+        for name, held in data.items() if NOT not in data else ():
             yield from cells(held, (*path, name))
     elif isinstance(data, list):
         for row in data:

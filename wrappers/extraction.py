@@ -3,16 +3,19 @@
 `read_record` is the definition, and runs on any kind of page. `Extractor` is the same walk, compiled.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from itertools import compress, repeat, starmap, zip_longest
 from typing import Any, TypeAlias, TypeVar
 
-from wrappers.page.visible import each_attribute_text, each_visible, visible
-from wrappers.rules.apply import Region, first, iterate, regions
+from wrappers.page.noise import Keep, Noise, each_shown, may_be_struck
+from wrappers.rules.apply import first, iterate, regions
 from wrappers.rules.compiled import Place, RawPage, Reader, compile_field, compile_items, compile_sections
-from wrappers.rules.rows import Rows, has_shapes
-from wrappers.rules.shapes import is_attribute
+from wrappers.rules.regions import Region
+from wrappers.rules.rows import ShapedItems, has_shapes
+from wrappers.rules.shapes import attribute_of
 from wrappers.rules.syntax import Rule
+from wrappers.rules.values import value_of
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record
 
 Leaf = TypeVar("Leaf")
@@ -21,26 +24,35 @@ Wanted: TypeAlias = Collection[NodePath] | None
 """The nodes to read, or None for all. A list is read if it or anything in it is named."""
 
 
-def text_of(region: Region) -> str | None:
-    return visible(region.page.text[region.lo : region.hi]) or None
-
-
-def read_record(nodes: tuple[Node, ...], parent: Region, leaf: Callable[[Region], Leaf | None]) -> Record:
+def read_record(nodes: Sequence[Node], parent: Region, leaf: Callable[[Region, Keep], Leaf | None]) -> Record:
     """Extract one record. `leaf` turns a value's region into what the record holds for it."""
     record: Record = {}
     for node in nodes:
         if isinstance(node, Field):
-            found = first(node.rule, parent)
-            record[node.name] = leaf(found) if found else None
+            found = value_of(node.rule, parent, node.keep)
+            record[node.name] = leaf(found, node.keep) if found else None
         else:
-            rows = (read_record(node.children, item, leaf) for item in items_of(node, parent))
-            # An item without any value is a header, a spacer or a stray separator.
-            record[node.name] = [row[PLAIN] if node.plain else row for row in rows if any(row.values())]
+            record[node.name] = [row[PLAIN] if node.plain else row for _, row in rows_of(node, parent, leaf)]
     return record
 
 
+def rows_of(
+    node: ListNode, parent: Region, leaf: Callable[[Region, Keep], Leaf | None]
+) -> list[tuple[Region, Record]]:
+    """Read each item. One with no value of its own is a header, a spacer or a stray separator."""
+    names = [child.name for child in node.witnesses]
+    rows = ((item, read_record(node.children, item, leaf)) for item in items_of(node, parent))
+    return [(item, row) for item, row in rows if any(map(row.__getitem__, names))]
+
+
 def items_of(node: ListNode, parent: Region) -> list[Region]:
-    return [item for section in regions(node.rule, parent) for item in iterate(node.items, section)]
+    items = (item for section in regions(node.rule, parent) for item in iterate(node.items, section))
+    return [item for item in items if not is_excluded(node.unless, item)]
+
+
+def is_excluded(unless: Rule, item: Region) -> bool:
+    """The rule sees the item's own start tag too."""
+    return bool(unless) and first(unless, item._replace(lo=item.tag)) is not None
 
 
 class Extractor:
@@ -66,37 +78,50 @@ def _blank(node: Node) -> list[Any] | None:
     return None if isinstance(node, Field) else []
 
 
-def _reader(node: Node, wanted: Wanted) -> Reader:
+def _reader(node: Node, wanted: Wanted, *, may_strike: bool = True) -> Reader:
     if not _is_wanted(node, wanted):
         return lambda *_: _blank(node)
     if isinstance(node, Field):
-        return compile_field(node.rule)
+        return compile_field(node.rule, node.keep, may_strike=may_strike)
     inside = None if wanted is None else [path[1:] for path in wanted if path[0] == node.name and path[1:]]
     return _list_reader(node, inside)
 
 
 def _list_reader(node: ListNode, wanted: Wanted) -> Reader:
     """Read a list by columns: from the shapes of its items if it can, and else item by item."""
-    find_sections, find_items = compile_sections(node.rule), compile_items(node.items)
+    find_sections, all_items = compile_sections(node.rule), compile_items(node.items)
     chosen = [child for child in node.children if _is_wanted(child, wanted)]
-    readers = [_reader(child, wanted) for child in chosen]
+    is_wary = any(isinstance(child, Field) and Noise.STRUCK not in child.keep for child in chosen)
+    readers = {
+        flag: [_reader(child, wanted, may_strike=flag) for child in chosen] for flag in {is_wary, False}
+    }
 
-    def by_items(items: list[Place]) -> Columns:
-        return [list(starmap(read, items)) for read in readers]
+    def find_items(sections: list[Place]) -> list[Place]:
+        items = all_items(sections)
+        return (
+            [item for item in items if not is_excluded(node.unless, Region(*item))] if node.unless else items
+        )
 
-    by_shapes = _shape_reader(node.items, chosen, by_items)
+    def by_items(items: list[Place], may_strike: bool = False) -> Columns:
+        return [list(starmap(read, items)) for read in readers[may_strike]]
+
+    by_shapes = None if node.unless else _shape_reader(node.items, chosen, by_items)
+    telling = [n for n, child in enumerate(chosen) if child in node.witnesses]
     # Whether an item is a row can depend on the values that nobody wants.
-    witnesses = [_reader(child, [(child.name,)]) for child in node.children if child not in chosen]
+    unwanted = [_reader(child, [(child.name,)]) for child in node.witnesses if child not in chosen]
 
     def read(page: RawPage, lo: int, hi: int, tag: int) -> list[Any]:
         sections = find_sections(page, lo, hi, tag)
-        columns = by_shapes(sections) if by_shapes else by_items(find_items(sections))
-        if any(map(all, columns)):
+        may_strike = is_wary and any(may_be_struck(each.text, lo, hi) for each, lo, hi, _ in sections)
+        columns = by_shapes(sections) if by_shapes and not may_strike else None
+        if columns is None:
+            columns = by_items(find_items(sections), may_strike)
+        if any(all(columns[n]) for n in telling):
             return _rows(node, chosen, columns, len(columns[0]))
-        kept = list(map(any, zip(*columns, strict=True)))
-        if witnesses:
+        kept = list(map(any, zip(*(columns[n] for n in telling), strict=True)))
+        if unwanted:
             pairs = zip_longest(kept, find_items(sections))
-            kept = [is_row or any(seen(*item) for seen in witnesses) for is_row, item in pairs]
+            kept = [is_row or any(seen(*item) for seen in unwanted) for is_row, item in pairs]
         return _rows(node, chosen, [list(compress(column, kept)) for column in columns], sum(kept))
 
     return read
@@ -116,15 +141,18 @@ def _rows(node: ListNode, chosen: list[Node], columns: Columns, count: int) -> l
 
 def _shape_reader(
     items: Rule, children: list[Node], by_items: Callable[[list[Place]], Columns]
-) -> Callable[[list[Place]], Columns] | None:
-    rules = [child.rule for child in children]
-    if not children or not has_shapes(items) or any(isinstance(child, ListNode) for child in children):
+) -> Callable[[list[Place]], Columns | None] | None:
+    fields = [child for child in children if isinstance(child, Field)]
+    rules = [field.rule for field in fields]
+    if not children or len(fields) < len(children) or not has_shapes(items, rules):
         return None
-    rows = Rows(items, rules)
-    cleaners = [each_attribute_text if is_attribute(rule) else each_visible for rule in rules]
+    shaped = ShapedItems(items, rules)
+    cleaners = [partial(each_shown, keep=field.keep, attribute=attribute_of(field.rule)) for field in fields]
 
-    def read(sections: list[Place]) -> Columns:
-        found, odd = rows.read(sections)
+    def read(sections: list[Place]) -> Columns | None:
+        if not (outcome := shaped.read(sections)):
+            return None
+        found, odd = outcome
         columns: Columns = [_or_none(clean(raw)) for clean, raw in zip(cleaners, found, strict=True)]
         if odd:
             for column, values in zip(columns, by_items(list(odd.values())), strict=True):

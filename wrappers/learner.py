@@ -19,11 +19,21 @@ from wrappers.induction.rivals import rivals_of
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.template import template_of
 from wrappers.induction.verifying import misfits, refuse_swapped
-from wrappers.labelling.labels import check_agreement, data_words, infer_tree, read_labels, values_in
-from wrappers.labelling.locating import LINK_ATTRIBUTES, Locator
-from wrappers.page.document import Page, page_of, span_of
+from wrappers.labelling.labels import (
+    NotOnPageError,
+    check_agreement,
+    data_words,
+    infer_tree,
+    read_labels,
+    values_in,
+)
+from wrappers.labelling.locating import Locator
+from wrappers.page.inert import as_shown
+from wrappers.page.markup import LINK_ATTRIBUTES
 from wrappers.report import Report, reports
-from wrappers.rules.apply import whole
+from wrappers.rules.interpreted import Page
+from wrappers.rules.regions import whole
+from wrappers.rules.spans import page_of, span_of
 from wrappers.rules.syntax import Op, Step
 from wrappers.rules.terminals import user_wildcards
 from wrappers.samples import affordable, spread
@@ -77,11 +87,14 @@ def learn_wrapper(
     previous: Wrapper | None = None,
     progress: Callable[[str], None] | None = None,
     signals: frozenset[Signal] = frozenset(Signal),
+    raw: bool = False,
 ) -> Learned:
     """Learn, and say how it went. Fields of a `previous` wrapper keep their types and repairs."""
     with _collector_paused():
         own = user_wildcards(wildcards or {})
-        rows = _locate(examples)
+        raw, rows = _located(
+            examples, raw=raw or bool(previous and previous.raw and previous.profile.replaced)
+        )
         setting = Setting(signals, tuple(own.values()), data_words([row for _, row in rows]))
         texts = _read(unlabelled, {example.text for example in examples})
         tree = infer_tree([row for _, row in rows])
@@ -90,13 +103,13 @@ def learn_wrapper(
         def induce(studied: Sequence[str]) -> tuple[Wrapper, dict[NodePath, Outcome]]:
             if progress:
                 progress(f"Learning from {len(rows)} labelled and {len(pages) + len(studied)} other pages")
-            pages.extend(map(Page, studied))
+            pages.extend(Page(text if raw else as_shown(text)) for text in studied)
             outcomes = dict(_by_path(learn_nodes(tree, rows, [whole(page) for page in pages], setting)))
             nodes = tuple(outcomes[node.name,].node for node in tree)
             rivals = tuple(
                 (path, rival) for path, outcome in outcomes.items() for rival in rivals_of(outcome)
             )
-            return Wrapper(nodes, dict(wildcards or {}), rivals=rivals), outcomes
+            return Wrapper(nodes, dict(wildcards or {}), rivals=rivals, raw=raw), outcomes
 
         studied = affordable(spread(texts, _STUDIED))
         wrapper, outcomes = induce(studied)
@@ -159,7 +172,17 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _locate(examples: Sequence[Example]) -> list[Labelled]:
+def _located(examples: Sequence[Example], *, raw: bool) -> tuple[bool, list[Labelled]]:
+    """Read the pages as they are shown, unless a label stands only in markup that is not."""
+    try:
+        return raw, _locate(examples, raw=raw)
+    except NotOnPageError:
+        if raw or all(as_shown(example.text) == example.text for example in examples):
+            raise
+    return True, _locate(examples, raw=True)
+
+
+def _locate(examples: Sequence[Example], *, raw: bool) -> list[Labelled]:
     if not examples:
         raise ExampleError("There are no examples. Give at least one page with some of its values.")
     pages: dict[str, Page] = {}
@@ -173,8 +196,9 @@ def _locate(examples: Sequence[Example]) -> list[Labelled]:
             raise ExampleError(
                 f"{example.name} has over {MAX_LABELLED_SIZE:,} characters. Label a shorter page of the site."
             )
-        page = pages.get(example.text) or pages.setdefault(example.text, Page(example.text))
-        rows.append(Labelled(whole(page), read_labels(example, Locator(page, example.url))))
+        if not (page := pages.get(example.text)):
+            page = pages[example.text] = Page(example.text if raw else as_shown(example.text))
+        rows.append(Labelled(whole(page), read_labels(example, Locator(page, example.url, example.text))))
     for one, other in combinations(rows, 2):
         if one.parent.page is other.parent.page:
             check_agreement(one.row, other.row)
@@ -220,7 +244,7 @@ def _typed(nodes: tuple[Node, ...], records: Sequence[Record], previous: Wrapper
         for path, node in walk(previous.nodes if previous else ())
         if isinstance(node, Field) and node.rule
     }
-    links = {Step(Op.ATTRIBUTE, (name,)) for name in LINK_ATTRIBUTES}
+    links = {Step(Op.ATTRIBUTE, (name,)) for name in LINK_ATTRIBUTES} | {Step(Op.IMAGE, ())}
     for path, node in walk(nodes):
         if isinstance(node, Field):
             texts = [text for record in records for text in values_at(nodes, record, path) if text]

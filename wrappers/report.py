@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import Any
 
-from wrappers.extraction import read_record, text_of
+from wrappers.extraction import read_record
 from wrappers.induction.fields import FieldRule
 from wrappers.induction.hierarchy import Outcome
 from wrappers.induction.kinship import Item, describe_item
 from wrappers.induction.layouts import Layout
 from wrappers.induction.terminals import CAPTION_TAGS
-from wrappers.page.document import Span, span_of
-from wrappers.rules.apply import Region
 from wrappers.rules.notation import describe
+from wrappers.rules.regions import Region
+from wrappers.rules.spans import Span, span_of
 from wrappers.rules.syntax import WHOLE, Tag
+from wrappers.rules.values import text_of
 from wrappers.suggestion import first_difference, shorten
 from wrappers.tree import Field, ListNode, Node, NodePath, Record, values_at, walk
 from wrappers.values.conversion import UNSETTLED, locale_hint

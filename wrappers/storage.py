@@ -12,15 +12,17 @@ import yaml
 
 from wrappers.errors import WrapperError
 from wrappers.files import replacing
+from wrappers.page.noise import KEEP_ALL, KEEP_NONE, Keep, Noise
 from wrappers.profile import FieldProfile, Profile
 from wrappers.rules.notation import read_steps, write_steps
-from wrappers.rules.syntax import END_OPS, START_OPS, Disjunct, Op, Rule, Step, Steps, Wildcard
-from wrappers.rules.terminals import user_wildcards
+from wrappers.rules.syntax import END_OPS, SEARCH_OPS, START_OPS, Disjunct, Op, Rule, Step, Steps, Terminal
+from wrappers.rules.terminals import SPACE, user_wildcards
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, walk
 from wrappers.values.types import ValueType
 from wrappers.wrapper import Wrapper
 
-FORMAT = 1
+FORMAT = 2
+_READABLE = ("1", "2")
 _HEADER = "# A skipto wrapper. You may edit its rules; keep the closing ... line.\n"
 _MAX_PARTS = 200_000
 _CURE = "Mend the file, or make it again with `skipto learn`."
@@ -33,6 +35,10 @@ class _Line(dict[str, Any]):
     """A mapping that is written on one line, since nobody needs to read it."""
 
 
+class _Words(list[str]):
+    """A list that is written on one line."""
+
+
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
@@ -40,6 +46,9 @@ class _Dumper(yaml.SafeDumper):
 
 _Dumper.add_representer(
     _Line, lambda dumper, line: dumper.represent_mapping("tag:yaml.org,2002:map", line, flow_style=True)
+)
+_Dumper.add_representer(
+    _Words, lambda dumper, words: dumper.represent_sequence("tag:yaml.org,2002:seq", words, flow_style=True)
 )
 
 
@@ -64,6 +73,7 @@ def wrapper_text(wrapper: Wrapper) -> str:
     }
     document = {
         "format": FORMAT,
+        "raw": wrapper.raw,
         "wildcards": dict(wildcards),
         "fields": {node.name: _write_node(node, wildcards) for node in wrapper.nodes},
         "learned": _filled(learned),
@@ -86,11 +96,13 @@ def _write_node(node: Node, wildcards: Mapping[str, object]) -> dict[str, Any]:
         ]
 
     if isinstance(node, Field):
-        return {**_filled({"type": node.type, "locale": node.locale}), "rule": rule(node.rule)}
+        keep = _Words(kind.value for kind in Noise if kind in node.keep)
+        return {**_filled({"type": node.type, "locale": node.locale, "keep": keep}), "rule": rule(node.rule)}
     children = {child.name: _write_node(child, wildcards) for child in node.children}
     return {
         "rule": rule(node.rule),
         "items": rule(node.items),
+        **_filled({"unless": rule(node.unless)}),
         **(children if node.plain else {"fields": children}),
     }
 
@@ -128,16 +140,20 @@ class _Reading:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.wildcards: dict[str, Wildcard] = {}
+        self.wildcards: dict[str, Terminal] = {}
+        self.is_format_1 = False
         self.parts = 0
 
     def wrapper(self, root: yaml.Node) -> Wrapper:
         version = self.mapping(root).get("format")
         if version is None:
             self.fail(root, f"this is not a wrapper, which begins with `format: {FORMAT}`")
-        if self.text(version) != str(FORMAT):
-            self.fail(version, f"this skipto reads format {FORMAT}, not {version.value}", "Upgrade skipto.")
-        keys = self.mapping(root, needed=("format", "fields"), optional=("wildcards", "learned"))
+        if self.text(version) not in _READABLE:
+            self.fail(version, f"this skipto reads formats 1 and 2, not {version.value}", "Upgrade skipto.")
+        self.is_format_1 = version.value == "1"
+        if self.is_format_1:
+            self.wildcards[SPACE.name] = SPACE.name  # It was a word like any other.
+        keys = self.mapping(root, needed=("format", "fields"), optional=("raw", "wildcards", "learned"))
         definitions = self.definitions(keys.get("wildcards"))
         nodes = self.fields(keys["fields"], depth=0)
         learned = self.mapping(keys.get("learned"), optional=_LEARNED)
@@ -152,7 +168,20 @@ class _Reading:
             tuple(step.landmark for steps in template for step in steps),
             tuple((path, node) for path, node in rivals if (path, _shape(node)) in shapes),
             self.profile(learned, nodes),
+            raw=self.flag(keys["raw"]) if "raw" in keys else self.is_format_1,
         )
+
+    def flag(self, source: yaml.Node) -> bool:
+        if (text := self.text(source).lower()) not in ("true", "false"):
+            self.fail(source, "expected true or false")
+        return text == "true"
+
+    def keep(self, source: yaml.Node | None) -> Keep:
+        if source is None:
+            return KEEP_ALL if self.is_format_1 else KEEP_NONE
+        if unknown := set(self.texts(source)).difference(Noise):
+            self.fail(source, f"a field cannot keep {min(unknown)}; use {', '.join(Noise)}")
+        return frozenset(map(Noise, self.texts(source)))
 
     def profile(self, learned: dict[str, yaml.Node], nodes: tuple[Node, ...]) -> Profile:
         paths = {path for path, _ in walk(nodes)}
@@ -204,32 +233,31 @@ class _Reading:
         if not name or name.startswith("_") or depth > 100:
             self.fail(source, "lists nest too deep" if depth > 100 else f"a field cannot be called {name!r}")
         if self.mapping(source).keys().isdisjoint(("items", "fields", PLAIN)):
-            keys = self.mapping(source, needed=("rule", *also), optional=("type", "locale"))
+            keys = self.mapping(source, needed=("rule", *also), optional=("type", "locale", "keep"))
             kind = self.text(keys.get("type")) or "text"
             if kind not in get_args(ValueType):
                 self.fail(keys["type"], f"{kind} is no type; use one of {', '.join(get_args(ValueType))}")
-            return Field(
-                name, self.rule(keys["rule"]), cast("ValueType", kind), self.text(keys.get("locale")) or None
-            )
+            locale, keep = self.text(keys.get("locale")) or None, self.keep(keys.get("keep"))
+            return Field(name, self.rule(keys["rule"]), cast("ValueType", kind), locale, keep)
         plain = PLAIN in self.mapping(source)
         keys = self.mapping(
-            source, needed=("rule", "items", PLAIN if plain else "fields", *also), optional=()
+            source, needed=("rule", "items", PLAIN if plain else "fields", *also), optional=("unless",)
         )
         children = (
             (self.node(PLAIN, keys[PLAIN], depth + 1),) if plain else self.fields(keys["fields"], depth + 1)
         )
         items = self.rule(keys["items"])
-        if any(item.start and item.start[0].op in (Op.ATTRIBUTE, Op.JSON) for item in items):
+        if any(item.start and item.start[0].op not in SEARCH_OPS for item in items):
             self.fail(
                 keys["items"], "an item's start begins with a Skip step; move this step to the list's `rule`"
             )
-        return ListNode(name, children, plain, self.rule(keys["rule"]), items)
+        return ListNode(name, children, plain, self.rule(keys["rule"]), items, self.rule(keys.get("unless")))
 
     def rival(self, source: yaml.Node) -> tuple[NodePath, Node]:
         path = self.texts(self.mapping(source).get("path"))
         return path, self.node(path[-1] if path else "", source, 0, also=("path",))
 
-    def rule(self, source: yaml.Node) -> Rule:
+    def rule(self, source: yaml.Node | None) -> Rule:
         disjuncts = [source] if isinstance(source, yaml.MappingNode) else self.sequence(source)
         keys = [self.mapping(disjunct, optional=("start", "end")) for disjunct in disjuncts]
         return tuple(

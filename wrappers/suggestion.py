@@ -7,10 +7,11 @@ from itertools import zip_longest
 from math import log2
 from typing import Any
 
-from wrappers.extraction import read_record, text_of
+from wrappers.extraction import read_record
 from wrappers.ranking.patterns import pattern_of
-from wrappers.rules.apply import Region, whole
 from wrappers.rules.compiled import RawPage
+from wrappers.rules.regions import Region, whole
+from wrappers.rules.values import text_of
 from wrappers.tree import Field, Node, NodePath, Record, dotted, values_at, walk, with_node
 from wrappers.wrapper import Wrapper
 
@@ -50,7 +51,7 @@ def suggest(wrapper: Wrapper, pages: Iterable[tuple[str, str]]) -> list[Suggesti
     usual: dict[NodePath, Counter[tuple[str, int]]] = defaultdict(Counter)
     seen = []
     for name, text in pages:
-        page = whole(RawPage(text))
+        page = whole(RawPage(wrapper.seen(text)))
         record = read_record(wrapper.nodes, page, text_of)
         examples = {}
         for path in fields:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
-from wrappers.rules.syntax import Rule
+from wrappers.page.noise import KEEP_NONE, Keep
+from wrappers.rules.syntax import Op, Rule
 from wrappers.values.types import ValueType
 
 Record: TypeAlias = dict[str, Any]
@@ -24,6 +25,12 @@ class Field:
     rule: Rule = ()
     type: ValueType = "text"
     locale: str | None = None
+    keep: Keep = KEEP_NONE
+
+    @property
+    def is_inherited(self) -> bool:
+        """Whether it may take its value from above its row. Such a value alone makes no row."""
+        return any(start[:1] and start[0].op in (Op.ABOVE, Op.FILL_DOWN) for start, _ in self.rule)
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,14 @@ class ListNode:
     plain: bool = False
     rule: Rule = ()
     items: Rule = ()
+    unless: Rule = ()
+    """An item in which this matches is no row."""
+
+    @property
+    def witnesses(self) -> list[Node]:
+        """The children whose values show that an item is a row."""
+        own = [child for child in self.children if not (isinstance(child, Field) and child.is_inherited)]
+        return own or list(self.children)
 
 
 Node: TypeAlias = Field | ListNode

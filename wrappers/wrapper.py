@@ -10,11 +10,15 @@ from pathlib import Path
 from urllib.parse import urljoin
 
 from wrappers.errors import SkiptoError
-from wrappers.extraction import Extractor, read_record, text_of
+from wrappers.extraction import Extractor, read_record
+from wrappers.page.inert import as_shown
+from wrappers.page.noise import Keep
 from wrappers.profile import Profile
-from wrappers.rules.apply import Region, first, whole
+from wrappers.rules.apply import first
 from wrappers.rules.compiled import RawPage
+from wrappers.rules.regions import Region, whole
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Step, Tag
+from wrappers.rules.values import text_of
 from wrappers.tree import PLAIN, Field, Node, NodePath, Record
 
 _BASE = (Disjunct((Step(Op.TO, (Tag("base", (("href", "*"),)),)), Step(Op.ATTRIBUTE, ("href",)))),)
@@ -34,6 +38,8 @@ class Wrapper:
     """Other rules that fitted the labels, each of which could stand at its path."""
     profile: Profile = field(default_factory=Profile)
     """What it extracted when it was learned, for `check` and `repair`."""
+    raw: bool = False
+    """Whether its rules see into templates, textareas and the like, as those of format 1 do."""
 
     @staticmethod
     def load(path: str | PathLike[str]) -> Wrapper:
@@ -49,11 +55,15 @@ class Wrapper:
     def extract(self, html: str, url: str | None = None) -> Record:
         """Return the page's values as text, shaped like the examples. Given `url`, links are absolute."""
         page = _page(html)
-        record = self._extractor(html)
+        record = self._extractor(self.seen(html))
         if url:
             base = first(_BASE, page)
             _resolve_links(self.nodes, record, _join(url, base and text_of(base)) or url)
         return record
+
+    def seen(self, html: str) -> str:
+        """Return the page as the rules see it. Offsets into the two are the same."""
+        return html if self.raw else as_shown(html)
 
     def only(self, paths: Iterable[NodePath]) -> Wrapper:
         """Return a wrapper that extracts the same rows, but leaves None or [] at every other path."""
@@ -67,7 +77,7 @@ class Wrapper:
 
     def spans(self, html: str) -> Record:
         """Like `extract`, but each value is its `(start, end)` in `html`, or its tag's if it lies in one."""
-        return read_record(self.nodes, _page(html), _span)
+        return read_record(self.nodes, _page(self.seen(html)), _span)
 
     def recognises(self, html: str) -> bool:
         """Tell a page of this site, even one with no results, from a login or bot-check page."""
@@ -91,9 +101,9 @@ def _page(html: str) -> Region:
     return whole(RawPage(html))
 
 
-def _span(region: Region) -> tuple[int, int] | None:
+def _span(region: Region, keep: Keep) -> tuple[int, int] | None:
     assert isinstance(region.page, RawPage)
-    return (region.page.host or (region.lo, region.hi)) if text_of(region) else None
+    return (region.page.host or (region.lo, region.hi)) if text_of(region, keep) else None
 
 
 def _join(base: str, link: str | None) -> str | None:

@@ -11,15 +11,29 @@ import pytest
 from wrappers.extraction import Extractor, read_record
 from wrappers.page import enclosure, leaps
 from wrappers.page.markup import BLOCKS, MARKUP, TOKEN, attribute_reader, attributes, tag_name
-from wrappers.page.visible import attribute_text, each_visible, visible
+from wrappers.page.noise import KEEP_ALL, KEEP_NONE, Noise
+from wrappers.page.visible import attribute_text, each, visible
 from wrappers.rules import rows
-from wrappers.rules.apply import Region, first, iterate, regions, whole
+from wrappers.rules.apply import first, iterate, regions
 from wrappers.rules.compiled import RawPage
-from wrappers.rules.interpreted import TokenPage
+from wrappers.rules.interpreted import Page
 from wrappers.rules.notation import read_steps, write_steps
+from wrappers.rules.regions import Region, whole
 from wrappers.rules.shortcuts import shortcut
-from wrappers.rules.syntax import END_OPS, START_OPS, WHOLE, Disjunct, Op, Step, Tag, Wildcard
+from wrappers.rules.syntax import (
+    COLUMN_OPS,
+    END_OPS,
+    PLAIN_OPS,
+    START_OPS,
+    WHOLE,
+    Disjunct,
+    Op,
+    Step,
+    Tag,
+    Wildcard,
+)
 from wrappers.rules.terminals import BUILT_IN, SPACES, user_wildcards
+from wrappers.rules.values import text_of
 from wrappers.tree import PLAIN, Field, ListNode, walk
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "4")))
@@ -38,6 +52,19 @@ PIECES = [
     *["<script href=9>b</script>", "<div class=x class=price>", '<div x="class=price" class="prices">'],
     *["<a href = 4>", '<a href="5"title=6>', "<a/href=7>", '<a href=8= "x>">', "<div class='new\tprice'/>"],
     *['<script x="</script>">', "<style x='</style>'>", "!"],
+    *[
+        "--!>",
+        "<style/>",
+        "<script src=a />",
+        "<del>",
+        "</del>",
+        "$",
+        "<sup>12</sup>",
+        "<span hidden>",
+        "</span>",
+    ],
+    *["<tr><th>Phone<th>CA<tr>", "<td rowspan=2>", "<td colspan=2>", "\u200f", "<img src=a data-src='/b c'>"],
+    *['<script>self.__next_f.push([1,"1:{\\"price\\":5}"])</script>', "<a href='/x\n7'>"],
     *["<a title='{\"price\": 5}'>", "<style>.price{}</style>", "<script>'<div class=price>'</script>"],
 ]
 TIDY = [piece for piece in PIECES if "<" not in piece or (MARKUP.match(piece + "<b>") or [""])[0] == piece]
@@ -53,6 +80,8 @@ ELEMENTS = [
     Tag("a", (("title", "<b>Phone</b>"),)),
     Tag("member", (("name", "price"),)),
 ]
+ANY_START = PLAIN_OPS * 3 + START_OPS
+ITEM_START = PLAIN_OPS[:4] * 2 + (Op.ROW,)
 USERS = {"State": ["CA", "NV"], "Short": r"\d{1,2}"}
 TERMINALS = [
     *ELEMENTS,
@@ -67,18 +96,21 @@ TERMINALS = [
 def some_step(rng, ops):
     op = rng.choice(ops)
     before = tuple(rng.choices(TERMINALS, k=rng.choice([0, 0, 0, 1])))
-    if op in (Op.INTO, Op.INTO_EACH):
+    if op is Op.IMAGE:
+        return Step(op, ())
+    if op in (Op.INTO, Op.INTO_EACH, Op.ABOVE, Op.ROW):
         return Step(op, (*before, rng.choice(ELEMENTS)))
     special = {Op.CLOSE: ELEMENTS, Op.ATTRIBUTE: ["href", "title"], Op.JSON: [Tag("script"), "title"]}
+    special |= dict.fromkeys(COLUMN_OPS, ("phone", "ca", "#1", "#2")) | {Op.APP_DATA: ["next"]}
     if op in special:
         return Step(op, (rng.choice(special[op]),))
     return Step(op, (rng.choice(list(SPACES)),) if rng.random() < 0.1 else (*before, rng.choice(TERMINALS)))
 
 
-def some_rule(rng, opening=START_OPS):
+def some_rule(rng, opening=ANY_START):
     def disjunct():
         start = [
-            some_step(rng, opening if n == 0 else START_OPS) for n in range(rng.choice([0, 1, 1, 1, 2, 3]))
+            some_step(rng, opening if n == 0 else ANY_START) for n in range(rng.choice([0, 1, 1, 1, 2, 3]))
         ]
         return Disjunct(tuple(start), tuple(some_step(rng, END_OPS) for _ in range(rng.choice([0, 1, 1, 2]))))
 
@@ -89,7 +121,7 @@ def outcome(found):
     return [(region.page.text, region.lo, region.hi) for region in found]
 
 
-def fitting_rule(rng, page, run=regions, opening=START_OPS):
+def fitting_rule(rng, page, run=regions, opening=ANY_START):
     """Draw until a rule matches something, since most do not."""
     rules = (some_rule(rng, opening) for _ in range(20))
     return next((rule for rule in rules if rule[0].start and list(run(rule, page))), WHOLE)
@@ -107,19 +139,25 @@ def altered(rng, text):
     return text[: cuts[1]] + rng.choice(PIECES) + text[cuts[0] :]
 
 
+def some_keep(rng):
+    return rng.choice([KEEP_ALL, KEEP_NONE, frozenset(rng.sample(list(Noise), 2))])
+
+
 def some_nodes(rng, page, depth=0):
     return tuple(some_node(rng, page, f"n{n}", depth) for n in range(rng.randint(1, 3)))
 
 
 def some_node(rng, page, name, depth):
     if depth > 2 or rng.random() < 0.6:
-        return Field(name, fitting_rule(rng, page) if rng.random() < 0.7 else some_rule(rng))
+        return Field(
+            name, fitting_rule(rng, page) if rng.random() < 0.7 else some_rule(rng), keep=some_keep(rng)
+        )
     rule = fitting_rule(rng, page) if rng.random() < 0.6 else WHOLE
     section = next(iter(regions(rule, page)))
-    items = fitting_rule(rng, section, iterate, START_OPS[:4])
+    items = fitting_rule(rng, section, iterate, ITEM_START)
     item, plain = next(iterate(items, section), section), rng.random() < 0.3
     children = (some_node(rng, item, PLAIN, depth + 1),) if plain else some_nodes(rng, item, depth + 1)
-    return ListNode(name, children, plain, rule, items)
+    return ListNode(name, children, plain, rule, items, some_rule(rng) if rng.random() < 0.1 else ())
 
 
 def plainly_visible(markup):
@@ -128,9 +166,7 @@ def plainly_visible(markup):
 
 
 def interpret(nodes, text):
-    return read_record(
-        nodes, whole(TokenPage(text)), lambda r: plainly_visible(r.page.text[r.lo : r.hi]) or None
-    )
+    return read_record(nodes, whole(Page(text)), text_of)
 
 
 def blanked(nodes, record, wanted, above=()):
@@ -140,8 +176,8 @@ def blanked(nodes, record, wanted, above=()):
         if not any(one[: len(path)] == path for one in wanted):
             held = None if isinstance(node, Field) else []
         elif isinstance(node, ListNode):
-            each = [blanked(node.children, {PLAIN: r} if node.plain else r, wanted, path) for r in held]
-            held = [row[PLAIN] for row in each] if node.plain else each
+            parts = [blanked(node.children, {PLAIN: r} if node.plain else r, wanted, path) for r in held]
+            held = [row[PLAIN] for row in parts] if node.plain else parts
         kept[node.name] = held
     return kept
 
@@ -159,7 +195,7 @@ def test_compiled_trees_agree_with_the_interpreter_in_whole_and_in_part(seed):
     rng, count = random.Random(seed), 0
     for _ in range(40):
         sample = some_page(rng)
-        nodes = some_nodes(rng, whole(TokenPage(sample)))
+        nodes = some_nodes(rng, whole(Page(sample)))
         wanted = [path for path, _ in walk(nodes) if rng.random() < 0.4]
         everything, part = Extractor(nodes), pickle.loads(pickle.dumps(Extractor(nodes, wanted)))
         for text in [sample, *(altered(rng, sample) for _ in range(15))]:
@@ -178,21 +214,23 @@ def some_list(rng):
     sample = f"<{tag}>{body}{rng.choice(['', f'</{tag}>'])}{rng.choice(['', ' ', *few])}"
     start = (Step(rng.choice(START_OPS[:3]), (Tag(tag),)),)
     items = (Disjunct(start, (some_step(rng, END_OPS[2:4]),) * (rng.random() < 0.2)),)
-    item = next(iterate(items, whole(TokenPage(sample))))
-    fields = tuple(Field(f"n{n}", fitting_rule(rng, item)) for n in range(rng.randint(1, 3)))
+    item = next(iterate(items, whole(Page(sample))))
+    fields = tuple(
+        Field(f"n{n}", fitting_rule(rng, item), keep=some_keep(rng)) for n in range(rng.randint(1, 3))
+    )
     return ListNode("rows", fields, False, WHOLE, WHOLE * (rng.random() < 0.2) + items), sample
 
 
 def test_items_that_fit_a_shape_read_as_the_interpreter_reads_them(seed, monkeypatch):
-    rng, read, fitted = random.Random(seed), rows.Rows.read, []
+    rng, read, fitted = random.Random(seed), rows.ShapedItems.read, []
 
     def counting(self, sections):
-        columns, odd = read(self, sections)
-        fitted.append(len(columns[0]) - len(odd))
-        return columns, odd
+        if found := read(self, sections):
+            fitted.append(len(found[0][0]) - len(found[1]))
+        return found
 
-    monkeypatch.setattr(rows.Rows, "read", counting)
-    for _ in range(60):
+    monkeypatch.setattr(rows.ShapedItems, "read", counting)
+    for _ in range(100):
         node, sample = some_list(rng)
         extract = Extractor((node,))
         for _ in range(25):
@@ -205,7 +243,7 @@ def test_items_that_fit_a_shape_read_as_the_interpreter_reads_them(seed, monkeyp
 
 def test_a_shortcut_that_matches_is_right(seed):
     rng, matched = random.Random(seed), 0
-    pages = [whole(TokenPage(some_page(rng))) for _ in range(40)]
+    pages = [whole(Page(some_page(rng))) for _ in range(40)]
     for _ in range(150):
         start = [some_step(rng, START_OPS[:3]) for _ in range(rng.choice([0, 1, 1, 1, 2, 2]))]
         start += [some_step(rng, [Op.ATTRIBUTE])] * (rng.random() < 0.2)
@@ -220,10 +258,9 @@ def test_a_shortcut_that_matches_is_right(seed):
                 region = first((disjunct,), Region(page, lo, hi, lo))
                 assert region, (page.text[lo:hi], disjunct)
                 expected = plainly_visible(region.page.text[region.lo : region.hi])
-                assert (attribute_text if short.is_attribute else visible)(found[1]) == expected, (
-                    page.text[lo:hi],
-                    disjunct,
-                )
+                name = short.is_attribute and start[-1].landmark[0]
+                text = attribute_text(name, found[1]) if name else visible(found[1])
+                assert text == expected, (page.text[lo:hi], disjunct)
                 matched += 1
     assert matched > 500
 
@@ -245,9 +282,9 @@ def test_an_element_ends_where_the_interpreter_ends_it_however_deep_the_nesting(
     tags = [f"<{slash}{name}>" for name in ("div", "ul", "OL", "li", "table", "td") for slash in ("", "/")]
     for _ in range(300):
         text = "".join(rng.choices(rng.sample(tags, 8) * 4 + rng.sample(PIECES, 3), k=80))
-        tokens = TokenPage(text)
-        lo, hi = sorted(rng.choices([0, *tokens.ends], k=2))
-        for name in ("div", "li", "td"):
+        tokens = Page(text)
+        lo, hi = sorted(rng.choices([0, *tokens.ends, *[len(text)] * 20], k=2))
+        for name in ("div", "li", "td", "ul"):
             assert RawPage(text).close(name, lo, hi) == tokens.close(name, lo, hi), (text, name, lo, hi)
 
 
@@ -271,7 +308,7 @@ def test_text_and_attributes_read_as_the_plain_definitions_do(seed):
         text = some_page(rng)
         assert visible(text) == plainly_visible(text)
         texts = ["".join(rng.choices([*PIECES, "\0", "&lt"], k=rng.randint(0, 3))) for _ in range(4)]
-        assert each_visible(texts) == list(map(plainly_visible, texts)), texts
+        assert each(visible, texts) == list(map(plainly_visible, texts)), texts
         for token in filter(None, TOKEN.findall(text)):
             for name in ("href", "class", "title", "x", "é"):
                 assert attribute_reader(name)(token) == attributes(token).get(name), token
@@ -281,9 +318,9 @@ def test_compiled_rules_agree_with_the_interpreter(seed):
     rng, matched = random.Random(seed), 0
     for _ in range(60):
         text = some_page(rng)
-        raw, tokens = whole(RawPage(text)), whole(TokenPage(text))
+        raw, tokens = whole(RawPage(text)), whole(Page(text))
         for _ in range(12):
-            rule, items = some_rule(rng), some_rule(rng, opening=START_OPS[:4])
+            rule, items = some_rule(rng), some_rule(rng, opening=ITEM_START)
             expected = outcome(regions(rule, tokens))
             assert outcome(regions(rule, raw)) == expected, (text, rule)
             assert outcome(iterate(items, raw)) == outcome(iterate(items, tokens)), (text, items)

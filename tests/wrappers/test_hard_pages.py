@@ -6,12 +6,13 @@ import pytest
 
 from benchmarks.hard_pages import PAGES, WRAPPER, page
 from wrappers.errors import WrapperError
-from wrappers.extraction import read_record, text_of
+from wrappers.extraction import read_record
 from wrappers.page.markup import TOKEN
-from wrappers.rules.apply import whole
-from wrappers.rules.interpreted import TokenPage
+from wrappers.rules.interpreted import Page
 from wrappers.rules.notation import read_steps, write_steps
+from wrappers.rules.regions import whole
 from wrappers.rules.syntax import START_OPS
+from wrappers.rules.values import text_of
 
 SWALLOW_THE_REST = ("unclosed comment", "unclosed script")
 
@@ -20,7 +21,7 @@ SWALLOW_THE_REST = ("unclosed comment", "unclosed script")
 def test_the_values_after_a_hard_stretch_are_found_unless_it_hides_them(kind):
     text = page(kind, 300)
     record = WRAPPER.extract(text)
-    assert record == read_record(WRAPPER.nodes, whole(TokenPage(text)), text_of)
+    assert record == read_record(WRAPPER.nodes, whole(Page(text)), text_of)
     expected = (None, None) if kind in SWALLOW_THE_REST else ("508-1570", "/call")
     assert (record["name"], record["phone"], record["link"]) == ("Yala", *expected)
 
@@ -71,7 +72,7 @@ def test_the_tokens_of_a_damaged_page_cover_it():
     for kind in [*PAGES] * 20:
         text = damaged(rng, page(kind, 2))
         assert "".join(token[0] for token in TOKEN.finditer(text)) == text
-        assert WRAPPER.extract(text) == read_record(WRAPPER.nodes, whole(TokenPage(text)), text_of), text
+        assert WRAPPER.extract(text) == read_record(WRAPPER.nodes, whole(Page(text)), text_of), text
 
 
 def test_an_endless_rule_is_refused():

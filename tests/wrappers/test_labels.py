@@ -19,7 +19,8 @@ def read_back(page, data, **options):
         ("<p>Caf&eacute; Ol&#233;</p>", "Cafe\u0301 Olé", "Café Olé"),
         ("<h1 class=loud>Blue Grill</h1>", "BLUE GRILL", "Blue Grill"),
         ("<p>Net 12oz</p>", 12, "12"),
-        ("<p>Koch&shy;buch</p>", "Kochbuch", "Koch\u00adbuch"),
+        ("<p>Koch&shy;buch</p>", "Kochbuch", "Kochbuch"),
+        ("<p>Koch&shy;buch</p>", "Koch\u00adbuch", "Koch\u00adbuch"),
         ('<a href="/p?a=1&copy=2">x</a>', "https://shop.example/p?a=1&copy=2", "/p?a=1&copy=2"),
         (
             '<a href="../p/caf%C3%A9 1.html">x</a>',
@@ -112,7 +113,7 @@ OTHER = "<h1>Red Oven</h1><p>Phone: <i>555-0199</i></p><ul><li>Cash</ul>"
         ),
         ([(PAGE, {"cards": ["Visa", "Amex"]}), (OTHER, {"cards": "Cash"})], "is a list, but .* is one value"),
         ([(PAGE, {"cards": ["Visa", {"name": "Amex"}]})], "mixes records with plain values"),
-        ([(PAGE, {"cards": ["Visa", "...", "Amex"]})], r"has \.\.\. before its end"),
+        ([(PAGE, {"cards": ["Visa", {"_not": "Amex", "x": "y"}]})], r"must hold only `_not:`"),
         ([(PAGE, {"cards": ["Amex", "Visa"]})], "in the order"),
         ([(PAGE, {"place": {"name": "Blue Grill"}})], "record outside a list"),
         ([(PAGE, {"name": "Blue Grill"}), (OTHER, {"Name": "Red Oven"})], "also spelled"),
@@ -134,7 +135,7 @@ def test_one_row_and_dots_teach_the_list_even_if_no_more_follow_on_that_page():
     page = "<h1>{}</h1><p>Cost $17</p><p>Good, cheap food</p><h2>Where</h2><ul class=at>{}</ul><p>Open, daily"
     other = page.format("Faro", "<li>9 Ivy St, Reno</li><li>4 Elm St, Waco</li>")
     data = {"addresses": [{"street": "3 Oak St", "city": "Bell"}, "..."]}
-    with pytest.warns(UserWarning, match="the wrapper finds 1"):
+    with pytest.warns(UserWarning, match="no more were found"):
         wrapper = learn([(page.format("Yala", "<li>3 Oak St, Bell</li>"), data)], [other])
     assert wrapper.extract(other) == {
         "addresses": [{"street": "9 Ivy St", "city": "Reno"}, {"street": "4 Elm St", "city": "Waco"}]

@@ -71,7 +71,7 @@ def test_a_learned_wrapper_is_the_same_after_saving(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format: 1", "format: 2", "line 2: .*Upgrade skipto"),
+        ("format: 1", "format: 3", "line 2: .*Upgrade skipto"),
         ("format: 1\n", "", "not a wrapper"),
         ("SkipTo(Name :)", "SkipTwo(Name :)", "line 11: .*did you mean SkipTo"),
         ("SkipTo(Name :)", "SkipTo(Name", r"line 11: at column 12 .*expected a token or"),

@@ -17,7 +17,13 @@ def merged(first: Node, then: Node) -> Node:
         return replace(first, rule=rule) if type(first) is type(then) else first
     others = {child.name: child for child in then.children}
     children = tuple(merged(child, others.get(child.name, child)) for child in first.children)
-    return replace(first, rule=rule, items=_joined(first.items, then.items), children=children)
+    return replace(
+        first,
+        rule=rule,
+        items=_joined(first.items, then.items),
+        unless=_joined(first.unless, then.unless),
+        children=children,
+    )
 
 
 def _joined(first: Rule, then: Rule) -> Rule:
@@ -27,7 +33,7 @@ def _joined(first: Rule, then: Rule) -> Rule:
 def reshaped(node: Node, like: Node) -> Node:
     """Give a node the children, in order, and the types of another. A child that it lacks comes as it is."""
     if isinstance(node, Field) and isinstance(like, Field):
-        return replace(like, rule=node.rule)
+        return replace(like, rule=node.rule, keep=node.keep)
     if isinstance(node, Field) or isinstance(like, Field):
         return like
     own = {child.name: child for child in node.children}

@@ -20,8 +20,9 @@ from wrappers.labelling.known.slots import (
     marks_of,
     neighbours_of,
 )
+from wrappers.page.builder import open_scripts, parse
+from wrappers.page.elements import Element
 from wrappers.page.markup import decode_attribute
-from wrappers.page.outline import Element, outline
 from wrappers.profile import FieldProfile, Profile, header_order
 from wrappers.ranking.patterns import pattern_of
 from wrappers.ranking.shapes import Memory, remembered
@@ -84,7 +85,8 @@ def profile_of(wrapper: Wrapper, texts: Sequence[str], records: Sequence[Record]
 
 
 def _look(wrapper: Wrapper, text: str, record: Record, sightings: dict[NodePath, _Sightings]) -> None:
-    root, spans = outline(text), wrapper.spans(text)
+    root, spans = parse(wrapper.seen(text)), wrapper.spans(text)
+    open_scripts(root, text, json_only=True)
     echoes = echoes_in(root)
     for path, node in walk(wrapper.nodes):
         places, seen = values_at(wrapper.nodes, spans, path), sightings[path]

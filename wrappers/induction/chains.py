@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from wrappers.induction.terminals import marks
 from wrappers.labelling.labels import Row, Rows, values_in
-from wrappers.page.document import Page, Span
 from wrappers.page.markup import opening
-from wrappers.rules.apply import Region
+from wrappers.rules.interpreted import Page
+from wrappers.rules.regions import Region
+from wrappers.rules.spans import Span
 from wrappers.rules.syntax import Op
 
 _ROWS = 12
@@ -30,7 +31,11 @@ class Chain(NamedTuple):
 def chains(label: Rows, parent: Region) -> list[Chain]:
     """List the ways in which the labelled rows may lie in their parent, the likeliest first."""
     rows = label.rows[:_ROWS]
-    columns = _pivots(rows, parent)
+    found = (_chains(rows, columns, parent) for columns in _pivots(rows, parent))
+    return next(filter(None, found), [])
+
+
+def _chains(rows: tuple[Row, ...], columns: list[list[Span]], parent: Region) -> list[Chain]:
     pages = dict.fromkeys(page for place in columns[0] for page in (_row_page(place, parent), place.page))
     found = []
     for page in pages:
@@ -86,13 +91,13 @@ def _row_page(place: Span, parent: Region) -> Page:
     )
 
 
-def _pivots(rows: tuple[Row, ...], parent: Region) -> list[list[Span]]:
-    """Choose the most telling value of each row, from one field if every row has it."""
+def _pivots(rows: tuple[Row, ...], parent: Region) -> list[list[list[Span]]]:
+    """Give the places of one value of each row: for each field that every row has, the most telling first."""
     fields = [dict(reversed(list(values_in(row)))) for row in rows]
     places = [{path: value.inside(parent) for path, value in row.items()} for row in fields]
     shared = [path for path in places[0] if all(path in row for row in places)]
     if not shared:
-        return [min(row.values(), key=len) for row in places]
+        return [[min(row.values(), key=len) for row in places]]
 
     def telling(path: tuple[str, ...]) -> tuple[int, float]:
         lengths = [len(row[path].text or "") for row in fields]
@@ -100,8 +105,7 @@ def _pivots(rows: tuple[Row, ...], parent: Region) -> list[list[Span]]:
             log2(min(n, 16)) for n in lengths
         )
 
-    best = min(shared, key=telling)
-    return [row[best] for row in places]
+    return [[row[path] for row in places] for path in sorted(shared, key=telling)]
 
 
 def _extend(first: Span, columns: list[list[Span]]) -> Chain | None:

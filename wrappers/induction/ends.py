@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from wrappers.induction.moves import Seed, is_plain_text
+from wrappers.induction.moves import Seed, spaces_at
 from wrappers.induction.setting import Signal
 from wrappers.induction.terminals import choices
 from wrappers.rules.syntax import Landmark, Op, Step, Steps, Tag, Wildcard
-from wrappers.rules.terminals import SPACES
+from wrappers.rules.terminals import SPACE
 
 _LINE_END = Step(Op.STOP, (Wildcard("BlockTag"),))
 _MAX_REPEATS = 4
@@ -33,10 +33,13 @@ def end_rules(seed: Seed) -> list[End]:
         found.append(End(0.25, (_LINE_END,)))
     if last + 1 < following:
         found.append(End(0.45, (Step(Op.STOP, (Wildcard("HtmlTag"),)),)))
-    if is_plain_text(page, last) and last + 1 < len(page.tokens):
+    spaces = spaces_at(page, last)
+    if SPACE in spaces and " " not in seed.place.text:
+        return _class_word_ends(seed)
+    if last + 1 < len(page.tokens):
         gap = page.text[page.ends[last] : page.starts[last + 1]]
         found += [
-            End(0.3, (Step(Op.STOP, (space,)),)) for space, holds in SPACES.items() if holds.search(gap)
+            End(0.3, (Step(Op.STOP, (space,)),)) for space, holds in spaces.items() if holds.search(gap)
         ]
     for risk, landmark, at in _landmarks_after(seed, following, ceiling):
         stop, until, back = (Step(op, landmark) for op in (Op.STOP, Op.UNTIL, Op.BACK_TO))
@@ -60,6 +63,14 @@ def end_rules(seed: Seed) -> list[End]:
         closing = (choice.terminal,)
         found += [End(0.6 + choice.risk, (Step(op, closing),)) for op in (Op.TO, Op.BACK_UNTIL)]
     return sorted(dict.fromkeys(found), key=lambda end: end.risk)
+
+
+def _class_word_ends(seed: Seed) -> list[End]:
+    """A class gives only itself, however many follow it on another page."""
+    page, _, last = seed.place
+    word_end = Step(Op.STOP, (SPACE,))
+    cuts = [Step(Op.STOP, (token,)) for token in page.tokens[last + 1 : last + 2] if not token.isalnum()]
+    return [End(0, (word_end,)), *(End(0.3, (word_end, cut)) for cut in cuts)]
 
 
 def _landmarks_after(seed: Seed, following: int, ceiling: int) -> Iterator[tuple[float, Landmark, int]]:

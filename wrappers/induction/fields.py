@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from wrappers.induction.ends import end_rules
+from wrappers.induction.entries import Entry, entries
 from wrappers.induction.moves import Candidate, Seed, steps_of
 from wrappers.induction.options import RISK_WEIGHT, Appraiser, Option, evidence
 from wrappers.induction.places import rank_places
@@ -15,8 +16,9 @@ from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.stalker import Tally, learn_disjuncts
 from wrappers.induction.trial import Trial
 from wrappers.labelling.labels import Value
-from wrappers.page.document import Span, filled, is_bounded, page_of, span_of
-from wrappers.rules.apply import Region
+from wrappers.page.noise import Keep
+from wrappers.rules.regions import Region
+from wrappers.rules.spans import Span, filled, is_bounded, page_of, span_of
 from wrappers.rules.syntax import Disjunct, Rule, Steps
 
 _COVERAGE = 0.6
@@ -46,10 +48,16 @@ class FieldRule(NamedTuple):
 
 
 def learn_rule(
-    name: str, cases: Sequence[Case], others: Sequence[Region], setting: Setting, *, plain: bool = False
+    name: str,
+    cases: Sequence[Case],
+    others: Sequence[Region],
+    setting: Setting,
+    keep: Keep,
+    *,
+    plain: bool = False,
 ) -> FieldRule:
     """Cover the labels with disjuncts, then the unlabelled parents where a good value is still missed."""
-    covering = _Covering(name, cases, others, setting)
+    covering = _Covering(name, cases, others, setting, keep)
     if plain and (option := covering.whole()):
         return FieldRule((option.disjunct,), 1, [option], [], [])
     uncovered = [n for n, case in enumerate(cases) if case.label.text is not None]
@@ -105,17 +113,19 @@ def _sure(option: Option, among: Sequence[int]) -> bool:
 
 
 class _Covering:
-    def __init__(self, name: str, cases: Sequence[Case], others: Sequence[Region], setting: Setting) -> None:
-        self.name, self.cases, self.others, self.setting = name, cases, others, setting
-        self.places = [case.label.inside(case.parent) for case in cases]
-        self.labelled = Trial([case.parent for case in cases])
-        self.appraiser = Appraiser([case.parent for case in cases], others, setting)
+    def __init__(
+        self, name: str, cases: Sequence[Case], others: Sequence[Region], setting: Setting, keep: Keep
+    ) -> None:
+        self.name, self.cases, self.others, self.setting, self.keep = name, cases, others, setting, keep
+        self.places = [case.label.reachable(case.parent) for case in cases]
+        self.labelled = Trial([case.parent for case in cases], keep)
+        self.appraiser = Appraiser([case.parent for case in cases], others, setting, keep)
 
     def whole(self) -> Option | None:
         """Where each plain value is all of its element, no part of the element is a likelier rule."""
         if Signal.RISK not in self.setting or not all(is_bounded(case.parent) for case in self.cases):
             return None
-        place = span_of(self.cases[0].parent)
+        place = span_of(self.cases[0].parent, self.keep)
         if option := place and self._option(Disjunct(), place, range(len(self.cases))):
             self.appraiser.appraise([option])
         return option or None
@@ -135,41 +145,51 @@ class _Covering:
         guides = [seed, *[n for n in uncovered if n != seed][:_GUIDES]]
         wanted = 1 if Signal.BREADTH not in self.setting else _PLACES if len(uncovered) < 3 else _PLACES // 2
         found = (
-            [*self._options_at(place, risk, guides, [*uncovered, *absent])]
+            [
+                option
+                for entry in entries(case.parent, place, self.setting)
+                for option in self._options_at(place, entry, risk + entry.risk, guides, [*uncovered, *absent])
+            ]
             for place, risk in islice(places.items(), 2 * _PLACES)
         )
         options = [option for own in islice(filter(None, found), wanted) for option in own]
         self.appraiser.appraise(options)
         return options
 
-    def _options_at(self, place: Span, risk: float, guides: list[int], judges: list[int]) -> Iterator[Option]:
-        seed = Seed(self.cases[guides[0]].parent, place, self.name, self.setting)
-        guiding = Trial([self.cases[n].parent for n in guides])
+    def _options_at(
+        self, place: Span, entry: Entry, risk: float, guides: list[int], judges: list[int]
+    ) -> Iterator[Option]:
+        seed = Seed(entry.region, place, self.name, self.setting)
+        guiding = Trial([self.cases[n].parent for n in guides], self.keep)
         tallies: dict[int, Tally] = {}
 
         def tally(candidate: Candidate) -> Tally:
-            steps = steps_of(candidate)
+            steps = entry.steps + steps_of(candidate)
             if (behaviour := guiding.behaviour(steps)) not in tallies:
                 tallies[behaviour] = self._tally(guiding.reach(Disjunct(steps)), guides)
             return tallies[behaviour]
 
         ends, elements = end_rules(seed), filled(place, seed.floor(place.page))
         behaviours: Counter[tuple[int, int]] = Counter()
-        for start in learn_disjuncts(seed, seed.initial_candidates(), tally)[:_STARTS]:
-            behaviour = self.labelled.behaviour(start.steps), self.appraiser.trial.behaviour(start.steps)
+        initial = seed.initial_candidates()
+        if entry.steps and span_of(entry.region, self.keep) == place:
+            initial = [()]
+        for start in learn_disjuncts(seed, initial, tally)[:_STARTS]:
+            steps = entry.steps + start.steps
+            behaviour = self.labelled.behaviour(steps), self.appraiser.trial.behaviour(steps)
             behaviours[behaviour] += 1
             if len(behaviours) > _BEHAVIOURS:
                 break
             if behaviours[behaviour] > (1 if len(self.others) > 2 else 3):
                 continue
             fitting = []
-            open_end = not all(map(is_bounded, guiding.reach(Disjunct(start.steps))[0][:1]))
+            open_end = not all(map(is_bounded, guiding.reach(Disjunct(steps))[0][:1]))
             for end in ends:
-                disjunct = Disjunct(start.steps, end.steps)
+                disjunct = Disjunct(steps, end.steps)
                 reached = guiding.reach(disjunct)[0]
                 if (
                     reached
-                    and span_of(reached[0]) == place
+                    and span_of(reached[0], self.keep) == place
                     and (option := self._option(disjunct, place, judges))
                 ):
                     option.risk = (
@@ -190,7 +210,7 @@ class _Covering:
                 failed += 1
                 continue
             page, lo, _, _ = regions[0]
-            span = span_of(regions[0])
+            span = span_of(regions[0], self.keep)
             if span and any(place.page is page and place.first == span.first for place in self.places[case]):
                 correct += 1
                 continue
@@ -203,11 +223,11 @@ class _Covering:
 
     def _option(self, disjunct: Disjunct, place: Span, judges: Sequence[int]) -> Option | None:
         """Return an option if the disjunct is right wherever it matches an uncovered or absent label."""
-        reach = self.labelled.reach(disjunct)
-        spans: list[Span | None] = [None] * len(reach)
+        values = self.labelled.values(disjunct)
+        spans: list[Span | None] = [None] * len(values)
         for n in judges:
-            if reach[n]:
-                span = spans[n] = span_of(reach[n][0])
+            if values[n] is not False:
+                span = spans[n] = values[n] or None
                 if span not in self.places[n] and (span or self.cases[n].label.text is not None):
                     return None
         return Option(disjunct, 0, place, spans, frozenset(n for n in judges if spans[n]))

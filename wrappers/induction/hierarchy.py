@@ -7,14 +7,17 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import NamedTuple
 
-from wrappers.extraction import read_record
+from wrappers.extraction import is_excluded, read_record
+from wrappers.induction.exclusions import learn_unless
 from wrappers.induction.fields import Case, FieldRule, learn_rule
+from wrappers.induction.inheritance import inherited_fields, without
 from wrappers.induction.layouts import Judge, Layout, ListCase
 from wrappers.induction.lists import learn_layouts
 from wrappers.induction.setting import Setting, Signal
 from wrappers.labelling.labels import Row, Rows, Value, label_of, values_in
-from wrappers.page.document import Span, span_of
-from wrappers.rules.apply import Region
+from wrappers.page.noise import Keep
+from wrappers.rules.regions import Region
+from wrappers.rules.spans import Span, span_of
 from wrappers.samples import spread
 from wrappers.tree import Field, ListNode, Node
 
@@ -85,7 +88,7 @@ def _learn_in_turn(
             if isinstance(label, Value)
         ]
         unlabelled = [*others, *(parent for parent, row in rows if label_of(row, node) is None)]
-        learned = learn_rule(hint or node.name, cases, unlabelled, setting, plain=bool(hint))
+        learned = learn_rule(hint or node.name, cases, unlabelled, setting, node.keep, plain=bool(hint))
         for option in learned.chosen:
             for (n, _), span in zip(labels, option.labelled, strict=True):
                 taken[n] += (span,) if span else ()
@@ -106,12 +109,14 @@ def _learn_list(
 ) -> Outcome:
     if not any(case.label.rows for case in cases):
         return Outcome(node)
-    judge = Judge(cases, spread(others, _UNLABELLED_LISTS), setting)
+    others = spread(others, _UNLABELLED_LISTS)
+    inherited = {name for parent, label in cases for name in inherited_fields(label, parent, others)}
+    judge = Judge([ListCase(parent, without(label, inherited)) for parent, label in cases], others, setting)
     readings = learn_layouts(node.name, judge)
     finalists = _finalists(readings)
     if not finalists:
         return Outcome(node, -2, sum(len(case.label.rows) for case in cases))
-    outcomes = [_learn_children(node, layout, cases, setting) for layout in finalists]
+    outcomes = [_learn_children(node, layout, cases, inherited, setting) for layout in finalists]
     judge.score(finalists, [_amounts(outcome) for outcome in outcomes])
     for outcome, layout in zip(outcomes, finalists, strict=True):
         labelled = sum(len(case.label.rows) for case in cases)
@@ -142,7 +147,7 @@ def _learn_list(
             best.rivals.append(
                 (chosen.score - layout.score, replace(best.node, rule=layout.rule, items=layout.iteration))
             )
-    best.parents = [*(case.parent for case in cases), *spread(others, _UNLABELLED_LISTS)]
+    best.parents = [*(case.parent for case in cases), *others]
     best.rivals.sort(key=lambda rival: rival[0])
     return best
 
@@ -173,10 +178,26 @@ def _cut(layout: Layout) -> tuple[object, ...]:
     return tuple((span_of(item), len(fit.strays) > 0) for fit in layout.fits for item in fit.rows)
 
 
-def _learn_children(node: ListNode, layout: Layout, cases: Sequence[ListCase], setting: Setting) -> Outcome:
-    nothing: Row = {child.name: Value(None) for child in node.children}
+def _learn_children(
+    node: ListNode, layout: Layout, cases: Sequence[ListCase], inherited: set[str], setting: Setting
+) -> Outcome:
+    nothing: Row = {child.name: Value(None) for child in node.children if child.name not in inherited}
     pairs = list(zip(layout.fits, cases, strict=True))
-    rows = [Labelled(*pair) for fit, case in pairs for pair in zip(fit.rows, case.label.rows, strict=False)]
+    rows = [
+        Labelled(
+            item,
+            {
+                k: replace(v, is_inherited=True) if k in inherited and isinstance(v, Value) else v
+                for k, v in row.items()
+            },
+        )
+        for fit, case in pairs
+        for item, row in zip(fit.rows, case.label.rows, strict=False)
+    ]
+    excluded = [text for case in cases for text in case.label.excluded]
+    unless = learn_unless(
+        excluded, [item for item, _ in rows], [item for items in layout.items for item in items]
+    )
     rows += [
         Labelled(item, nothing) for item in spread([item for fit in layout.fits for item in fit.strays], 30)
     ]
@@ -184,17 +205,22 @@ def _learn_children(node: ListNode, layout: Layout, cases: Sequence[ListCase], s
         (gain, item)
         for place in zip(layout.gains, layout.unlabelled, strict=True)
         for gain, item in zip(*place, strict=True)
+        if not is_excluded(unless, item)
     ]
     odd = [item for _, item in sorted(items, key=lambda pair: pair[0])[: _UNLABELLED_ROWS // 4]]
     others = list(dict.fromkeys([*spread([item for _, item in items], _UNLABELLED_ROWS - len(odd)), *odd]))
     children = learn_nodes(node.children, rows, others, setting, node.name if node.plain else "")
     learned = replace(
-        node, rule=layout.rule, items=layout.iteration, children=tuple(child.node for child in children)
+        node,
+        rule=layout.rule,
+        items=layout.iteration,
+        children=tuple(child.node for child in children),
+        unless=unless,
     )
     # An item in which no child finds anything is no row, so it neither counts nor costs.
     layout.gains = [
         [
-            gain * any(read_record(learned.children, item, span_of).values())
+            gain * any(read_record(learned.witnesses, item, span_of).values())
             for gain, item in zip(*place, strict=True)
         ]
         for place in zip(layout.gains, layout.unlabelled, strict=True)
@@ -216,8 +242,8 @@ def _amounts(outcome: Outcome) -> list[float]:
     ]
 
 
-def _size(region: Region) -> int:
-    span = span_of(region)
+def _size(region: Region, keep: Keep) -> int:
+    span = span_of(region, keep)
     return len(span.text) if span else 0
 
 
@@ -245,7 +271,7 @@ def _texts(outcome: Outcome) -> set[str]:
     fields = tuple(child for child in outcome.node.children if isinstance(child, Field))
     return {
         repr(
-            read_record(fields, item, lambda region: (span := span_of(region)) and "".join(span.text.split()))
+            read_record(fields, item, lambda *value: (span := span_of(*value)) and "".join(span.text.split()))
         )
         for items in outcome.layout.unlabelled
         for item in items

@@ -9,8 +9,9 @@ from wrappers.induction.chains import Chain
 from wrappers.induction.moves import is_plain_text
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.terminals import choices
-from wrappers.page.document import Page
 from wrappers.page.markup import VOID
+from wrappers.page.tables import Position
+from wrappers.rules.interpreted import Page
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Tag, Wildcard
 
 _DEPTH = 8
@@ -28,7 +29,7 @@ class Iteration(NamedTuple):
 
 
 def by_element(rule: Rule) -> bool:
-    return all(start and start[-1].op is Op.INTO for start, _ in rule)
+    return all(start and start[-1].op in (Op.INTO, Op.ROW) for start, _ in rule)
 
 
 def iterations(chain: Chain, floor: int, ceiling: int, setting: Setting) -> list[Iteration]:
@@ -43,6 +44,9 @@ def _by_element(chain: Chain, floor: int, setting: Setting) -> Iterator[Iteratio
     page = chain.page
     around = [page.ancestors(place.first) for place in chain.places]
     shared = Counter(at for elements in around for at in elements)
+    rows = [_table_row(page, elements) for elements in around]
+    grid = rows[0].grid if rows[0] and rows[0].grid.names(rows[0].row, rows[0].grid.width - 1) else None
+    are_records = bool(grid) and all(row and row.grid.is_record(row.row) for row in rows)
     kinds: list[dict[Tag, float]] = []
     for place, elements in zip(chain.places, around, strict=True):
         own = [at for at in elements if at >= floor and shared[at] == 1 and page.end_of(at) > place.last][
@@ -71,8 +75,15 @@ def _by_element(chain: Chain, floor: int, setting: Setting) -> Iterator[Iteratio
             )
             missing -= covers[tags[-1]]
         if not missing and tag in kinds[0]:
-            rule = tuple(Disjunct((Step(Op.INTO, (one,)),)) for one in tags)
+            is_row = are_records and grid and not grid.halves and all(one.name == "tr" for one in tags)
+            rule = tuple(Disjunct((Step(Op.ROW if is_row else Op.INTO, (one,)),)) for one in tags)
             yield Iteration(rule, sum(0.5 + risks[one] for one in tags))
+    if are_records and grid and grid.halves:
+        yield Iteration((Disjunct((Step(Op.ROW, (Tag("tr"),)),)),), 0)
+
+
+def _table_row(page: Page, elements: Sequence[int]) -> Position | None:
+    return next((page.tables.at(page.starts[at]) for at in elements if page.names[at] == "tr"), None)
 
 
 def _by_landmark(chain: Chain, floor: int, ceiling: int, setting: Setting) -> Iterator[Iteration]:

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from wrappers.induction.resemblance import Traits, shape_of, surroundings
 from wrappers.induction.terminals import marks, tag_choices
-from wrappers.page.document import Page, page_of, span_of
 from wrappers.page.markup import BLOCKS, opening
-from wrappers.rules.apply import Region
+from wrappers.rules.interpreted import Page
+from wrappers.rules.regions import Region
+from wrappers.rules.spans import page_of, span_of
 
 _LONG_GAP = 150
 

@@ -14,8 +14,9 @@ from wrappers.induction.options import RISK_WEIGHT
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.trial import Trial
 from wrappers.labelling.labels import Rows, values_in
-from wrappers.page.document import Span, page_of, span_of
-from wrappers.rules.apply import Region, iterate
+from wrappers.rules.apply import iterate
+from wrappers.rules.regions import Region
+from wrappers.rules.spans import Span, page_of, span_of
 from wrappers.rules.syntax import Rule
 
 _UNLABELLED_ITEMS = 300
@@ -83,15 +84,13 @@ class Judge:
         return Layout(rule, iteration, risk, found, fits, misfit)
 
     def fit(self, items: Sequence[Region], case: int) -> Fit:
-        rows, fit = self._places[case], Fit([], [], [])
+        rows, fit, label = self._places[case], Fit([], [], []), self.cases[case].label
         for item in items:
-            if len(fit.rows) == len(rows):
-                (fit.strays if self.cases[case].label.complete else fit.rest).append(item)
-            elif _holds(item, rows[len(fit.rows)]):
+            if len(fit.rows) < len(rows) and _holds(item, rows[len(fit.rows)]):
                 fit.rows.append(item)
-            else:
-                fit.strays.append(item)
-        return fit._replace(strays=[], rest=fit.strays) if self._runs_on(fit) else fit
+            elif not any(text.inside(item) for text in label.excluded):
+                (fit.rest if len(fit.rows) in label.gaps else fit.strays).append(item)
+        return fit._replace(strays=[], rest=fit.strays) if not label.gaps and self._runs_on(fit) else fit
 
     def _runs_on(self, fit: Fit) -> bool:
         """Say whether rows just like the labelled ones follow at once: the user left out the `...`."""
@@ -112,7 +111,9 @@ class Judge:
         wordless = bool(fit.rows) and not span_of(fit.rows[0])
         strays = sum(wordless or bool(span_of(item)) for item in fit.strays[:50])
         lost = len(fit.rows) < len(label.rows)
-        cut_short = not label.complete and not any(wordless or span_of(item) for item in fit.rest)
+        cut_short = label.gaps == {len(label.rows)} and not any(
+            wordless or span_of(item) for item in fit.rest
+        )
         return (
             2 * lost
             + 0.6 * cut_short * (1 if len(label.rows) > 1 else 0.2)

@@ -10,8 +10,9 @@ from wrappers.induction.layouts import Judge, Layout
 from wrappers.induction.scopes import Scope, containers, scopes, stops
 from wrappers.induction.setting import Signal
 from wrappers.labelling.labels import Row, values_in
-from wrappers.page.document import Span, page_of, span_of
-from wrappers.rules.apply import Region, iterate, whole
+from wrappers.rules.apply import iterate
+from wrappers.rules.regions import Region, whole
+from wrappers.rules.spans import Span, page_of, span_of
 
 _ITERATIONS = 6
 _SHORTLIST = 3

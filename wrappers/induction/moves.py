@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
@@ -10,11 +11,13 @@ from typing import NamedTuple, TypeAlias
 
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.terminals import Choice, choices, mentions
-from wrappers.page.document import Page, Span, page_of
+from wrappers.page.images import address_attribute
 from wrappers.page.markup import HEADINGS
-from wrappers.rules.apply import Region, whole
+from wrappers.rules.interpreted import Page
+from wrappers.rules.regions import Region, whole
+from wrappers.rules.spans import Span, page_of
 from wrappers.rules.syntax import Op, Step, Steps, Tag, Wildcard
-from wrappers.rules.terminals import SPACES
+from wrappers.rules.terminals import SPACE, SPACES
 
 _STEP_RISK = 0.5
 _TOKEN_RISK = 0.12
@@ -87,17 +90,22 @@ class Seed:
         page, host = self.place.page, self.place.page.host
         if page is self.parent.page or not host:
             return [()]
+        if host.step.op is Op.APP_DATA:
+            return [(Move(host.step, host.page, host.tag, host.tag, _STEP_RISK, None),)]
         if isinstance(host.step.landmark[0], Tag):
             return [(move,) for move in self.moves(host.page, host.tag, Op.JSON)]
-        entry = Move(host.step, host.page, host.tag, host.tag, 0, None)
+        entries = [Move(host.step, host.page, host.tag, host.tag, 0, None)]
+        is_image = host.page.names[host.tag] == "img" and Signal.BREADTH in self.setting
+        if is_image and (address_attribute(host.page.tokens[host.tag]),) == host.step.landmark:
+            entries = [entries[0]._replace(step=Step(Op.IMAGE, ())), entries[0]._replace(risk=0.5)]
         if host.tag < self.floor(host.page):
-            return [(entry,)]
+            return [(entry,) for entry in entries]
         onto = self.moves(host.page, host.tag, Op.TO)
         text = range(host.tag + 1, min(host.page.end_of(host.tag), host.page.word_after(host.tag) + 1))
         ahead = self._looking_ahead(onto[0], text) if text else []
         return [
-            *((move, entry) for move in onto),
-            *((move, onto[0]._replace(risk=0, named=None), entry) for move in ahead),
+            *((move, entry) for move in onto for entry in entries),
+            *((move, onto[0]._replace(risk=0, named=None), entries[0]) for move in ahead),
         ]
 
     def _looking_ahead(self, move: Move, following: range) -> list[Move]:
@@ -156,8 +164,8 @@ class Seed:
 
     def spaces(self, page: Page, at: int) -> Iterator[Move]:
         """Yield moves over the white space before a token of plain text."""
-        if at > self.floor(page) and is_plain_text(page, at):
-            for space, holds in SPACES.items():
+        if at > self.floor(page):
+            for space, holds in spaces_at(page, at).items():
                 if holds.search(page.text, page.ends[at - 1], page.starts[at]):
                     yield Move(Step(Op.TO, (space,)), page, at, at - 1, _STEP_RISK, False)
 
@@ -179,7 +187,7 @@ class Seed:
     def first_early(self, candidate: Candidate) -> int | None:
         """Return the number of the first move that matches before its place."""
         for number, (move, lo, _) in enumerate(self._origins(candidate)):
-            if move.step.op not in (Op.ATTRIBUTE, Op.JSON, Op.INTO_EACH) and move.page.count(
+            if move.step.op in (Op.TO, Op.UNTIL, Op.INTO) and move.page.count(
                 move.step.landmark, lo, move.begin
             ):
                 return number
@@ -321,3 +329,10 @@ def is_plain_text(page: Page, at: int) -> bool:
     """Say whether white space shows at a token: in `<pre>`, or on a page without markup."""
     around = [page.names[element] for element in page.ancestors(at)]
     return not around or "pre" in around or "textarea" in around
+
+
+def spaces_at(page: Page, at: int) -> dict[Wildcard, re.Pattern[str]]:
+    """Give the kinds of white space that mean something at a token. Any space parts two classes."""
+    if page.host and page.host.step == Step(Op.ATTRIBUTE, ("class",)):
+        return {SPACE: SPACES[SPACE]}
+    return {space: holds for space, holds in SPACES.items() if space != SPACE and is_plain_text(page, at)}

@@ -9,8 +9,9 @@ from wrappers.induction.places import in_menu
 from wrappers.induction.resemblance import Resemblance, value_look
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.trial import Trial
-from wrappers.page.document import Span, span_of
-from wrappers.rules.apply import Region
+from wrappers.page.noise import Keep
+from wrappers.rules.regions import Region
+from wrappers.rules.spans import Span
 from wrappers.rules.syntax import Disjunct
 
 RISK_WEIGHT = 0.06
@@ -41,19 +42,21 @@ def evidence(gains: Sequence[float], parents: int) -> float:
 
 
 class Appraiser:
-    def __init__(self, labelled: Sequence[Region], others: Sequence[Region], setting: Setting) -> None:
+    def __init__(
+        self, labelled: Sequence[Region], others: Sequence[Region], setting: Setting, keep: Keep
+    ) -> None:
         self.labelled, self.others, self.setting = labelled, others, setting
-        self.trial = Trial(others)
+        self.trial = Trial(others, keep)
         self._look = cache(lambda span, parent: value_look(span, parent, setting))
         self._text = cache(lambda span: span.text if span.last - span.first < 2000 else "")
 
     def appraise(self, options: Sequence[Option]) -> None:
         """Fill in what each option finds in the unlabelled parents, and its gain there."""
         for option in options:
-            reach = self.trial.reach(option.disjunct)
-            option.matched = [bool(regions) for regions in reach]
-            option.values = [span_of(regions[0]) if regions else None for regions in reach]
-            option.gains = [0.0] * len(reach)
+            values = self.trial.values(option.disjunct)
+            option.matched = [value is not False for value in values]
+            option.values = [value or None for value in values]
+            option.gains = [0.0] * len(values)
         for signal, apply in (
             (Signal.RESEMBLANCE, self._reward_resemblance),
             (Signal.VARIETY, self._penalise_sameness),

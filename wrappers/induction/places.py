@@ -6,9 +6,9 @@ from math import log2
 
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.terminals import is_caption, marks, mentions
-from wrappers.labelling.locating import LINK_ATTRIBUTES
-from wrappers.page.document import Page, Span, filled
-from wrappers.page.markup import opening
+from wrappers.page.markup import LINK_ATTRIBUTES, opening
+from wrappers.rules.interpreted import Page
+from wrappers.rules.spans import Span, filled
 from wrappers.rules.syntax import Op
 
 _CONSIDERED = 300

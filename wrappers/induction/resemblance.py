@@ -12,10 +12,11 @@ from typing import NamedTuple, TypeAlias
 
 from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.terminals import is_caption, marks
-from wrappers.page.document import Page, Span, filled
 from wrappers.page.markup import HEADINGS, opening
 from wrappers.ranking.patterns import pattern_of
-from wrappers.rules.apply import Region
+from wrappers.rules.interpreted import Page
+from wrappers.rules.regions import Region
+from wrappers.rules.spans import Span, filled
 from wrappers.rules.syntax import Op
 
 Traits: TypeAlias = dict[tuple[Hashable, ...], float]
@@ -71,10 +72,16 @@ def value_look(span: Span, parent: Region, setting: Setting) -> Look:
     page, first, last = span
     text = span.text if last - first < 2000 else " " * (last - first)
     floor, ceiling = (
-        (page.index(parent.lo), page.index(parent.hi)) if page is parent.page else (0, len(page.tokens))
+        (page.index(parent.lo), page.index(parent.hi))
+        if span.within(parent) and page is parent.page
+        else (0, len(page.tokens))
     )
     before, after = page.word_before(first), page.word_after(last)
-    holders = [at for at in page.ancestors(first) if at >= floor - 1]
+    holders = [
+        at
+        for at in page.ancestors(first)
+        if at >= floor - 1 and (at in page.ancestors(last) or page.names[at] != "td")
+    ]
     traits = surroundings(page, holders, 0.45, 0.7) | shape_of(text)
     if (host := page.host) and host.step.op is Op.ATTRIBUTE:
         outer, word = host.page, host.page.word_after(host.tag)
@@ -83,10 +90,10 @@ def value_look(span: Span, parent: Region, setting: Setting) -> Look:
             traits["caption", outer.tokens[word]] = 1.3
     if host:
         traits |= {
-            ("host", mark): 0.3 for mark in (*marks(opening(host.page.tokens[host.tag]))[:3], host.step)
+            ("host", mark): 0.3 for mark in (*marks(opening(host.page.tokens[host.tag]))[:3], host.step.op)
         }
-    if cell := next((at for at in holders if page.names[at] in ("td", "th")), None):
-        traits["column", _column(page, cell)] = 0.7
+    if cell := next((at for at in holders[::-1] if page.names[at] in ("td", "th")), None):
+        traits["column", _column(page, cell), sum(page.names[at] == "td" for at in holders)] = 0.7
     for at in filled(span, floor):
         own = marks(page.tokens[at])
         named = bool(own) or page.names[at] in HEADINGS
@@ -142,10 +149,10 @@ def shape_of(text: str) -> Traits:
     }
 
 
-def _column(page: Page, cell: int) -> int:
-    above = page.ancestors(cell)[1:2]
-    cells = page.tags_between(max(above[0] if above else 0, cell - 2000), cell)
-    return sum(page.names[at] in ("td", "th") and page.ancestors(at)[1:2] == above for at in cells)
+def _column(page: Page, cell: int) -> Hashable:
+    if not (at := page.tables.at(page.starts[cell])):
+        return None
+    return at.grid.names(at.row, at.column) or at.column
 
 
 def _caption(page: Page, before: int, first: int, floor: int) -> Traits:

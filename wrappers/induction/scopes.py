@@ -9,9 +9,9 @@ from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.stalker import Tally, learn_disjuncts
 from wrappers.induction.terminals import choices, marks
 from wrappers.induction.trial import Trial
-from wrappers.page.document import Span, page_of
 from wrappers.page.markup import BLOCKS, HEADINGS
-from wrappers.rules.apply import Region
+from wrappers.rules.regions import Region
+from wrappers.rules.spans import Span, page_of
 from wrappers.rules.syntax import Disjunct, Op, Step, Steps, Tag, Wildcard
 
 _CONTAINERS = 6

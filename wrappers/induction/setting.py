@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
-from wrappers.page.document import Page
+from wrappers.rules.interpreted import Page
 from wrappers.rules.syntax import Wildcard
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from wrappers.induction.moves import Candidate, Seed, steps_of
 from wrappers.induction.setting import Signal
-from wrappers.rules.syntax import Op, Steps, Wildcard
+from wrappers.rules.syntax import SEARCH_OPS, Op, Steps, Wildcard
 
 _BEAM = 6
 _POST_PROCESSED = 4
@@ -118,7 +118,7 @@ def learn_disjuncts(
 def refine(seed: Seed, start: Start) -> Iterator[Candidate]:
     """Refine the move that matches too early or, if none does, the first and the last."""
     early = seed.first_early(start.moves)
-    searching = [n for n, step in enumerate(start.steps) if step.op not in (Op.ATTRIBUTE, Op.JSON)]
+    searching = [n for n, step in enumerate(start.steps) if step.op in SEARCH_OPS]
     for number in [early] if early is not None else dict.fromkeys(searching[:1] + searching[-1:]):
         yield from seed.refine(start.moves, number)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from wrappers.induction.setting import Setting
 from wrappers.induction.terminals import tag_choices
-from wrappers.page.document import Page
 from wrappers.page.markup import attributes, opening
+from wrappers.rules.interpreted import Page
 from wrappers.rules.syntax import Landmark, Tag
 
 _EACH_END = 4

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from wrappers.induction.setting import Setting, Signal
-from wrappers.page.document import Page
 from wrappers.page.markup import HEADINGS, attributes, opening, tag_name
+from wrappers.rules.interpreted import Page
 from wrappers.rules.syntax import Tag, Terminal, Wildcard
 from wrappers.rules.terminals import BUILT_IN, acceptor
 
@@ -18,6 +18,7 @@ _NAMING = re.compile(
 _CONTENT = ("href", "src", "alt", "title", "content", "value", "style", "srcset")
 _GENERATED = re.compile(r"\d|(?<![a-z])[a-z]{0,2}[A-Z]{2}[a-z]|^(?:css|sc|jsx|svelte)-")
 _STEM = re.compile(r"(.{3,}?(?:[-_:]|(?<=[a-z])(?=\d+$)))(?=[^-_]*\d)|(.{3,}?__)(?=[\w-]{5,6}$)")
+_HASH = re.compile(r"(?<=[a-zA-Z\d](?:__|--))(?=[\w-]*(?:\d[a-zA-Z]|[a-z\d][A-Z][\dA-Z]|[A-Z]\d))[\w-]{5,8}$")
 _ONE_TO_A_PAGE = ("h1", "title", "main", "article", "address", "time")
 CAPTION_TAGS = HEADINGS | {"th", "dt", "label", "b", "strong", "legend", "caption"}
 
@@ -123,10 +124,17 @@ def tag_choices(tag: str) -> tuple[Choice, ...]:
 
 
 def _by_value(name: str, key: str, value: str, risk: float = 0) -> list[Choice]:
+    if (lasting := _without_hash(value)) != value:
+        return [Choice(Tag(name, ((key, lasting + "*"),)), risk, True)]
     found = [Choice(Tag(name, ((key, value),)), risk + 0.7 * _is_generated(value), True)]
     if stem := _STEM.match(value):
         found.append(Choice(Tag(name, ((key, (stem[1] or stem[2]) + "*"),)), risk + 0.25, True))
     return found
+
+
+def _without_hash(word: str) -> str:
+    """A build gives `Card_title__x7Kp2` a new ending each time."""
+    return _HASH.sub("", word)
 
 
 def _is_generated(word: str) -> bool:
@@ -141,7 +149,7 @@ def _writable(value: str) -> bool:
 def marks(tag: str) -> tuple[str, ...]:
     """List what tells a tag from others of its name, with serial numbers blanked."""
     given = attributes(tag)
-    found = [f".{word}" for word in given.get("class", "").split()]
+    found = [f".{_without_hash(word)}" for word in given.get("class", "").split()]
     found += [
         f"{key}={given[key]}"
         for key in ("id", "itemprop", "name", "property", "type", "data-testid")

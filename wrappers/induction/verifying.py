@@ -6,8 +6,8 @@ from itertools import combinations
 from wrappers.errors import ExampleError
 from wrappers.induction.terminals import is_caption, marks
 from wrappers.labelling.labels import Row, Rows, Value, label_of
-from wrappers.page.document import Span
-from wrappers.rules.apply import Region
+from wrappers.rules.regions import Region
+from wrappers.rules.spans import Span
 from wrappers.suggestion import shorten
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record
 
@@ -22,21 +22,53 @@ def misfits(
             gives = f'"{shorten(found.text)}"' if found else "nothing"
             yield path, f"No rule fits {label.where}: the wrapper gives {gives} there."
         elif isinstance(label, Rows) and isinstance(node, ListNode):
+            rows = [{PLAIN: item} if node.plain else item for item in found]
+            pairs, extra = _aligned(node, label, rows)
             count = len(label.rows)
-            if label.complete and len(found) > count:
+            if extra and not label.gaps:
                 yield (
                     path,
                     f"{label.where} has {count} rows, and the wrapper finds {len(found)}."
                     " If more follow, end with ...",
                 )
-            elif len(found) < count + (not label.complete):
-                more = "" if label.complete else " and more"
+            elif len(pairs) < count:
                 yield (
                     path,
-                    f"{label.where} is labelled with {count}{more} rows, and the wrapper finds {len(found)}.",
+                    f"{label.where} is labelled with {count} rows, and the wrapper finds {len(pairs)}.",
                 )
-            for inner, item in zip(label.rows, found, strict=False):
-                yield from misfits(node.children, inner, {PLAIN: item} if node.plain else item, path)
+            elif extra:
+                yield path, f"The wrapper finds a row where {label.where} has none. Put ... there, or `_not`."
+            elif label.gaps == {count} == {len(found)}:
+                yield (
+                    path,
+                    (
+                        f"You marked {label.where} as longer than {count} rows, but no more were found."
+                        " Label the next row, or remove `...`."
+                    ),
+                )
+            for inner, item in pairs:
+                yield from misfits(node.children, inner, item, path)
+
+
+def _aligned(node: ListNode, label: Rows, found: Sequence[Record]) -> tuple[list[tuple[Row, Record]], int]:
+    """Pair each labelled row with the next found one or, after `...`, the next that fits it best.
+
+    Also count the found rows that no label or `...` accounts for.
+    """
+    pairs, at = [], 0
+    for number, row in enumerate(label.rows):
+        if number in label.gaps:
+            best, least = at, len(row)
+            for n in range(at, len(found)):
+                if (wrong := len({path[0] for path, _ in misfits(node.children, row, found[n])})) < least:
+                    best, least = n, wrong
+                if not least:
+                    break
+            at = best
+        if at < len(found):
+            pairs.append((row, found[at]))
+            at += 1
+    return pairs, len(found) - at if label.complete else 0
 
 
 def refuse_swapped(nodes: Sequence[Node], rows: Sequence[tuple[Region, Row]]) -> None:

@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any, TypeAlias
+from itertools import islice
+from typing import Any, TypeAlias, TypeGuard
 
 from wrappers.errors import ExampleError
-from wrappers.example import MORE, PIN_OCCURRENCE, PIN_TEXT, Example
+from wrappers.example import MORE, NOT, PIN_OCCURRENCE, PIN_TEXT, Example
 from wrappers.labelling.locating import Locator
-from wrappers.page.document import Page, Span
+from wrappers.page.app_data import framework_of
+from wrappers.page.noise import INVISIBLE, KEEP_NONE, Keep, Noise
 from wrappers.page.visible import squeeze
-from wrappers.rules.apply import Region
+from wrappers.rules.interpreted import Page
+from wrappers.rules.regions import Region
+from wrappers.rules.spans import Span
+from wrappers.rules.syntax import Op
 from wrappers.tree import PLAIN, Field, ListNode, Node
 
 _MAX_DEPTH = 20
+
+
+class NotOnPageError(ExampleError):
+    """A label's text is nowhere on its page."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +34,36 @@ class Value:
     text: str | None
     places: tuple[Span, ...] = ()
     where: str = ""
+    keep: Keep = KEEP_NONE
+    is_inherited: bool = False
+    """Whether it may stand above its row, as a heading or a cell that spans rows does."""
 
     def inside(self, region: Region) -> list[Span]:
         return [place for place in self.places if place.within(region)]
 
+    def reachable(self, region: Region) -> list[Span]:
+        """List the places in a parent or, failing those, the nearest above it."""
+        if (inside := self.inside(region)) or not self.is_inherited:
+            return inside
+        seen = ((place.seen_from(region.page), place) for place in self.places)
+        above = [(s.first, n, p) for n, (s, p) in enumerate(seen) if s and s.page.ends[s.last] <= region.tag]
+        return [place for *_, place in sorted(above, reverse=True)[:4]]
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """A list's label: its first rows, or all of them."""
+    """A list's label. Each of its `gaps` is a `...`, known by how many labelled rows come before it."""
 
     rows: tuple[Row, ...]
-    complete: bool = True
+    gaps: frozenset[int] = frozenset()
     where: str = ""
+    excluded: tuple[Value, ...] = ()
+    """The texts of items that are no rows."""
+
+    @property
+    def complete(self) -> bool:
+        """Whether no row follows the labelled ones."""
+        return len(self.rows) not in self.gaps
 
 
 Row: TypeAlias = dict[str, Value | Rows]
@@ -77,20 +104,7 @@ def _label(value: object, path: str, page: str, locator: Locator) -> Value | Row
     if path.count("[") > _MAX_DEPTH:
         raise ExampleError(f"Lists nest more than {_MAX_DEPTH} deep on {page}. Label fewer levels.")
     if isinstance(value, list | tuple):
-        items = [item for item in value if item is not None and item not in ("", {})]
-        complete = not (items and _is_more(items[-1]))
-        items = items if complete else items[:-1]
-        if any(map(_is_more, items)):
-            raise ExampleError(
-                f"{where} has ... before its end. Label the first rows, in order, and end with ..."
-            )
-        rows = [
-            _row(item, f"{path}[{number}]", page, locator)
-            if _is_record(item)
-            else {"": _label(item, f"{path}[{number}]", page, locator)}
-            for number, item in enumerate(items, 1)
-        ]
-        return _in_order(Rows(tuple(row for row in rows if any(values_in(row))), complete, where))
+        return _list(value, path, page, locator)
     if _is_record(value):
         raise ExampleError(
             f"{where} is a record outside a list. Put it in a list, or give its fields their own names."
@@ -102,7 +116,58 @@ def _label(value: object, path: str, page: str, locator: Locator) -> Value | Row
         raise ExampleError(f"{where} is {text!r}. Give it as text, just as the page shows it.")
     if text is None or not squeeze(str(text)):
         return Value(None, where=where)
-    return Value(str(text), _locate(str(text), occurrence, where, locator), where)
+    return _value(str(text), _locate(str(text), occurrence, where, locator), where, locator)
+
+
+def _value(text: str, places: Sequence[Span], where: str, locator: Locator) -> Value:
+    """A label that shows in plain sight is not also taken for its struck-out or hidden copies."""
+    kept = {place: locator.kept(place, text) for place in places}
+    keep = min(kept.values(), key=len)
+    invisible = {Noise.INVISIBLE} if INVISIBLE.search(text) else set()
+    return Value(text, tuple(p for p in places if kept[p] <= keep | {Noise.CENTS}), where, keep | invisible)
+
+
+def _list(items: Sequence[object], path: str, page: str, locator: Locator) -> Rows:
+    rows: list[Row] = []
+    gaps, excluded = set(), []
+    for number, item in enumerate((item for item in items if item is not None and item not in ("", {})), 1):
+        place = f"{path}[{number}]"
+        if _is_more(item):
+            gaps.add(len(rows))
+        elif isinstance(item, Mapping) and NOT in item:
+            text = _label(item[NOT], place, page, locator)
+            if len(item) > 1 or not isinstance(text, Value) or text.text is None:
+                raise ExampleError(
+                    f"`{place}` on {page} must hold only `{NOT}:` and some text of the item that is no row."
+                )
+            excluded.append(text)
+        else:
+            row = (
+                _row(item, place, page, locator)
+                if _is_record(item)
+                else {"": _label(item, place, page, locator)}
+            )
+            rows += [row] if any(values_in(row)) else []
+    label = Rows(tuple(rows), frozenset(gaps), f"`{path}` on {page}", tuple(excluded))
+    if rows and _stand_side_by_side(rows[0]):  # People read down the left half first.
+        label = replace(
+            label, rows=tuple(sorted(rows, key=_rarest_place)), gaps=frozenset(range(len(rows) + 1))
+        )
+    return _in_order(label)
+
+
+def _rarest_place(row: Row) -> int:
+    return min((value for _, value in values_in(row)), key=lambda value: len(value.places)).places[0].first
+
+
+def _stand_side_by_side(row: Row) -> bool:
+    """Say whether a row's values lie in one half of a table whose header repeats across it."""
+    page, first, _ = min((value for _, value in values_in(row)), key=lambda value: len(value.places)).places[
+        0
+    ]
+    cell = next((at for at in page.ancestors(first) if page.names[at] in ("td", "th")), None)
+    at = None if cell is None else page.tables.at(page.starts[cell])
+    return bool(at and at.grid.halves and len(row) <= len(at.grid.halves[0]))
 
 
 def _in_order(label: Rows) -> Rows:
@@ -123,7 +188,7 @@ def _is_more(item: object) -> bool:
     return item is Ellipsis or item in (MORE, "…")
 
 
-def _is_record(item: object) -> bool:
+def _is_record(item: object) -> TypeGuard[Mapping[Any, object]]:
     return isinstance(item, Mapping) and PIN_TEXT not in item
 
 
@@ -135,14 +200,23 @@ def _locate(text: str, occurrence: object, where: str, locator: Locator) -> tupl
         if locator.looks_scripted():
             cure = "The page looks built by JavaScript: use --render, or save it from a browser."
         hint = f' The nearest text is "{nearest}".' if nearest else ""
-        raise ExampleError(f'{where}: "{text[:200]}" is not on the page.{hint} {cure}')
+        raise NotOnPageError(f'{where}: "{text[:200]}" is not on the page.{hint} {cure}')
     if occurrence is None:
-        return tuple(places)
-    if not str(occurrence).isdecimal() or not 1 <= int(str(occurrence)) <= len(places):
+        return tuple(place for place in places if not _is_undecoded(place)) or tuple(places)
+    numbered = locator.numbered(text)
+    if not str(occurrence).isdecimal() or not 1 <= int(str(occurrence)) <= len(numbered):
         raise ExampleError(
-            f"{where} is pinned to occurrence {occurrence}. Choose one from 1 to {len(places)}."
+            f"{where} is pinned to occurrence {occurrence}. Choose one from 1 to {len(numbered)}."
         )
-    return (places[int(str(occurrence)) - 1],)
+    if not (place := numbered[int(str(occurrence)) - 1]):
+        raise NotOnPageError(f"{where} is pinned to an occurrence that the page does not show.")
+    return (place,)
+
+
+def _is_undecoded(place: Span) -> bool:
+    """Say whether a place is in a framework's script as it was sent, whose keys and cuts are no guide."""
+    host = place.page.host
+    return bool(host and host.step.op is Op.JSON and framework_of(host.page.tokens[host.tag]))
 
 
 def infer_tree(rows: Sequence[Row]) -> tuple[Node, ...]:
@@ -166,7 +240,8 @@ def infer_tree(rows: Sequence[Row]) -> tuple[Node, ...]:
                 f"{lists[0].where} mixes records with plain values. Give every row its field names."
             )
         children = infer_tree(items) or (Field(PLAIN),)
-        nodes.append(ListNode(name or PLAIN, children, plain) if lists else Field(name or PLAIN))
+        field = Field(name or PLAIN, keep=KEEP_NONE.union(*(value.keep for value in values)))
+        nodes.append(ListNode(name or PLAIN, children, plain) if lists else field)
     return tuple(nodes)
 
 
@@ -182,9 +257,9 @@ def check_agreement(one: Row, other: Row) -> None:
         a, b = one[name], other[name]
         if isinstance(a, Rows) and isinstance(b, Rows):
             shorter, longer = sorted((a, b), key=lambda rows: len(rows.rows))
-            for pair in zip(a.rows, b.rows, strict=False):
+            for pair in islice(zip(a.rows, b.rows, strict=False), min(a.gaps | b.gaps, default=None)):
                 check_agreement(*pair)
-            if shorter.complete and len(shorter.rows) < len(longer.rows):
+            if not shorter.gaps and len(shorter.rows) < len(longer.rows):
                 raise ExampleError(
                     f"The labels contradict each other: {shorter.where} has {len(shorter.rows)} rows, and"
                     " more in another example of that page. End the shorter list with ..., or remove it."

@@ -1,43 +1,68 @@
-"""A page as the learner sees it: tokens, which of them are words, and which elements they lie in."""
+"""The one model of a page: its tokens, which of them are words, and the elements that they lie in."""
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from functools import cached_property
-from typing import NamedTuple
+from itertools import chain
 
-from wrappers.page.markup import BLOCKS, HEADINGS, VOID, closing
-from wrappers.page.visible import squeeze, visible
-from wrappers.rules.apply import Region
-from wrappers.rules.interpreted import TokenPage
-from wrappers.rules.syntax import Op, Step
-
-_MAX_DEPTH = 80
-"""Deeper elements are left out of the tree, which only guides the search for rules."""
+from wrappers.page.builder import parse_with_places
+from wrappers.page.elements import Element
+from wrappers.page.markup import BLOCKS, HEADINGS, LISTS, TOKEN, VOID, closing, tag_name, unclosed_lists
+from wrappers.page.noise import noise_starts
+from wrappers.page.tables import Tables
+from wrappers.page.visible import squeeze
 
 
-class Host(NamedTuple):
-    """The tag whose attribute or script an embedded page comes from, and the step into it."""
+class Document:
+    """A position is a token's index, unless it is called an offset, `lo` or `hi`."""
 
-    page: Page
-    tag: int
-    step: Step
+    def __init__(self, text: str) -> None:
+        self.text = text
+        found = [token for token in TOKEN.finditer(text) if token[1]]
+        self.tokens: list[str] = [token[1] for token in found]
+        self.starts = [token.start(1) for token in found]
+        self.ends = [token.end() for token in found]
+        self._places: dict[str, list[int]] = defaultdict(list)
+        for index, token in enumerate(self.tokens):
+            self._places[token].append(index)
+        self._closes: dict[tuple[str, int], int] = {}
+        self._bounds: dict[str, list[int]] = {}
+        self._lineages: dict[Element, tuple[int, ...]] = {}
 
+    @cached_property
+    def names(self) -> list[str]:
+        """Each token's tag name, or nothing."""
+        known = {token: name for name, tokens in self._tags.items() for token in tokens}
+        return [known.get(token, "") for token in self.tokens]
 
-class Page(TokenPage):
-    """Positions are token indexes here; a `Region` counts characters."""
+    @cached_property
+    def _tags(self) -> dict[str, list[str]]:
+        tags = defaultdict(list)
+        for token in self._places:
+            if len(token) > 1 and token[0] == "<":
+                tags[tag_name(token)].append(token)
+        return dict(tags)
 
-    def __init__(self, text: str, host: Host | None = None) -> None:
-        super().__init__(text)
-        self.host = host
+    @cached_property
+    def tables(self) -> Tables:
+        return Tables(self.text)
 
-    def _child(self, text: str, tag: int, step: Step) -> Page:
-        return Page(text, Host(self, self.index(tag), step))
+    @cached_property
+    def _tree(self) -> tuple[Element, list[Element]]:
+        return parse_with_places(self.text)
 
-    def child(self, tag: int, step: Step) -> Page:
-        found = self.embedded(self.starts[tag], self.ends[tag], step)
-        assert isinstance(found, Page)
-        return found
+    @property
+    def root(self) -> Element:
+        return self._tree[0]
+
+    @cached_property
+    def noise_starts(self) -> list[int]:
+        return noise_starts(self.text)
+
+    def may_hold_noise(self, lo: int, hi: int) -> bool:
+        return bisect_left(self.noise_starts, lo) < bisect_left(self.noise_starts, hi)
 
     def index(self, offset: int) -> int:
         """Return the first token at or after a character offset."""
@@ -50,16 +75,12 @@ class Page(TokenPage):
         return [at for at, name in enumerate(self.names) if not name and self.tokens[at] not in unseen]
 
     @cached_property
-    def _word_starts(self) -> list[int]:
+    def word_starts(self) -> list[int]:
         return [self.starts[at] for at in self.words]
 
     @cached_property
     def tags(self) -> list[int]:
         return [at for at, name in enumerate(self.names) if name]
-
-    def span(self, lo: int, hi: int) -> Span | None:
-        first, last = bisect_left(self._word_starts, lo), bisect_left(self._word_starts, hi) - 1
-        return Span(self, self.words[first], self.words[last]) if first <= last else None
 
     def twins(self, at: int) -> list[int]:
         """List the tokens that are written just like this one."""
@@ -104,96 +125,56 @@ class Page(TokenPage):
     def _blocks(self) -> list[int]:
         return [at for at in self.tags if self.names[at].lstrip("/") in BLOCKS]
 
+    def close(self, name: str, lo: int, hi: int) -> int:
+        """Return the offset at which the element that is open at `lo` ends, or `hi`.
+
+        A rule cannot see the tree, so this goes by the tags from `lo` on.
+        """
+        if (found := self._closes.get((name, lo))) is None:
+            found = self._closes[name, lo] = self._close(name, lo)
+        if found == hi == len(self.text) and name in LISTS:
+            if ("unclosed " + name, lo) not in self._closes:
+                ends = unclosed_lists(self.text, name, lo)
+                self._closes.update((("unclosed " + name, start), end) for start, end in ends.items())
+            return self._closes["unclosed " + name, lo]
+        return min(found, hi)
+
+    def _close(self, name: str, lo: int) -> int:
+        nesting, ending = closing(name)
+        if (bounds := self._bounds.get(name)) is None:
+            tags = (self._tags.get(slash + one, ()) for one in nesting | ending for slash in ("", "/"))
+            places = map(self._places.__getitem__, chain.from_iterable(tags))
+            bounds = self._bounds[name] = sorted(chain.from_iterable(places))
+        depth = 0
+        for position in range(bisect_left(bounds, bisect_left(self.starts, lo)), len(bounds)):
+            at = bounds[position]
+            if self.names[at] in nesting:
+                depth += 1
+            elif depth == 0:
+                return self.starts[at]
+            elif self.names[at].lstrip("/") in nesting:
+                depth -= 1
+        return len(self.text)
+
     def end_of(self, element: int) -> int:
         """Return the token at which an element ends."""
         if self.names[element] in VOID:
             return element + 1
         return self.index(self.close(self.names[element], self.ends[element], len(self.text)))
 
-    def ancestors(self, at: int) -> tuple[int, ...]:
-        """List the elements that are open at a token, innermost first. A start tag is in its own."""
+    def element_at(self, at: int) -> Element:
+        """Return the innermost element that is open at a token. A start tag is in its own."""
         found = bisect_right(self.tags, at)
-        return self._open[found - 1] if found else ()
+        return self._tree[1][found - 1] if found else self.root
 
-    @cached_property
-    def _open(self) -> list[tuple[int, ...]]:
-        names, after = self.names, []
-        stack: tuple[int, ...] = ()
-        for at in self.tags:
-            name = names[at]
-            if name[0] == "/":
-                for depth, element in enumerate(stack):
-                    if names[element] == name[1:]:
-                        stack = stack[depth + 1 :]
-                        break
-                    if names[element] == "table":
-                        break
-            elif name not in VOID:
-                if name in BLOCKS:
-                    stack = self._after_implied_ends(stack, name)
-                stack = (at, *stack[:_MAX_DEPTH])
-            after.append(stack)
-        return after
+    def ancestors(self, at: int) -> tuple[int, ...]:
+        """List the start tags of the elements that are open at a token, innermost first."""
+        element = self.element_at(at)
+        return self._lineages.get(element) or self._lineage(element)
 
-    def _after_implied_ends(self, stack: tuple[int, ...], name: str) -> tuple[int, ...]:
-        kept = stack
-        for depth, element in enumerate(stack):
-            open_name = self.names[element]
-            if name in closing(open_name)[1]:
-                kept = stack[depth + 1 :]
-            elif open_name in BLOCKS and (name not in ("td", "th", "tr") or open_name == "table"):
-                break
-        return kept
-
-
-class Span(NamedTuple):
-    """A value's first and last word."""
-
-    page: Page
-    first: int
-    last: int
-
-    @property
-    def text(self) -> str:
-        return visible(self.page.text[self.page.starts[self.first] : self.page.ends[self.last]])
-
-    def seen_from(self, page: object) -> Span | None:
-        """Return the span itself, or the tag of `page` that it is embedded in."""
-        span = self
-        while span.page is not page:
-            if not (host := span.page.host):
-                return None
-            span = Span(host.page, host.tag, host.tag)
-        return span
-
-    def within(self, region: Region) -> bool:
-        if not (seen := self.seen_from(region.page)):
-            return False
-        lo = region.lo if seen is self else region.tag
-        return lo <= seen.page.starts[seen.first] and seen.page.ends[seen.last] <= region.hi
-
-
-def page_of(region: Region) -> Page:
-    assert isinstance(region.page, Page)
-    return region.page
-
-
-def span_of(region: Region | None) -> Span | None:
-    return page_of(region).span(region.lo, region.hi) if region else None
-
-
-def is_bounded(region: Region) -> bool:
-    """Say whether a region ends where an element that it begins in ends, or with its attribute."""
-    page = page_of(region)
-    if page.host and region.hi == len(page.text):
-        return page.host.step.op is Op.ATTRIBUTE
-    return any(
-        page.end_of(at) == page.index(region.hi) for at in page.ancestors(page.index(region.lo) - 1)[:3]
-    )
-
-
-def filled(span: Span, floor: int) -> list[int]:
-    """List the elements, from the token before `floor` on, whose whole text a span is."""
-    page, first, last = span
-    before, after = max(page.word_before(first), floor - 2), page.word_after(last)
-    return [at for at in page.ancestors(first)[:4] if before < at and last < page.end_of(at) <= after]
+    def _lineage(self, element: Element) -> tuple[int, ...]:
+        if not element.parent:
+            return ()
+        above = self._lineages.get(element.parent) or self._lineage(element.parent)
+        found = self._lineages[element] = (self.index(element.start), *above)
+        return found

@@ -12,7 +12,7 @@ from wrappers.page.markup import COMMENT, TAG
 
 _HIDING_MARKUP = re.compile(r"<(?:!--(?![^<>]*+(?<=--)>)|[sS](?ai:cript|tyle))").search
 _HIDING_VALUE = re.compile(r"""=\s*+(?:"[^"<]*+|'[^'<]*+)<""").search
-_HIDING_END = re.compile(r"-->|</[sS](?ai:cript|tyle)").search
+_HIDING_END = re.compile(r"--!?>|</[sS](?ai:cript|tyle)").search
 _LAST_RAW_TAG = re.compile(r"(?s).*<(/?)[sS](?ai:(cript)|tyle)").match
 _LAST_SCRIPT_TAG = re.compile(r"(?s).*<(/?)[sS](?ai:(cript))").match
 _MARKUP_OR_ANGLE = re.compile(f"{COMMENT}|{TAG}|<").finditer
@@ -27,11 +27,13 @@ _MAX_MILESTONES = 32
 class Enclosures:
     """What is known of one text. Each `<` from `open_from` to `open_to`, inclusive, is in the open."""
 
-    __slots__ = ("_milestones", "open_from", "open_to", "text")
+    __slots__ = ("_milestones", "list_ends", "open_from", "open_to", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.open_from = self.open_to = 0
+        self.list_ends: dict[tuple[str, int], int] = {}
+        """Where each list that is never closed ends, by its name and the start of its content."""
         self._milestones: list[int] = []
 
     def outermost(self, lo: int, angle: int) -> int:

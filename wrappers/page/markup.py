@@ -14,12 +14,20 @@ from wrappers.page.name_patterns import any_case
 
 TAG_REST = r"""[^<>=]*+(?>>|(?:=(?:"[^"]*+"|\s*+"[^"]*+"|\s*+'[^']*+'|)[^<>=]*+)*+>?)"""
 NAME_END = r"(?![^\s/<>=])"
-_SCRIPT = rf"<(?ai:script){NAME_END}{TAG_REST}(?:[^<]++|<(?!/(?ai:script)))*+(?:<[^<>]*+>?)?"
-_STYLE = rf"<(?ai:style){NAME_END}{TAG_REST}(?:[^<]++|<(?!/(?ai:style|script)))*+(?:<[^<>]*+>?)?"
+
+
+def _raw_element(name: str, ends: str) -> str:
+    """`<style/>` is empty, as it is in SVG, unless the next tag of its name is an end tag."""
+    has_content = rf"(?:(?<!/>)|(?=(?:[^<]++|<(?!/?(?ai:{name})))*+</))"
+    content = rf"(?:[^<]++|<(?!/(?ai:{ends})))*+(?:<[^<>]*+>?)?"
+    return rf"<(?ai:{name}){NAME_END}{TAG_REST}(?:{has_content}{content})?+"
+
+
+_SCRIPT, _STYLE = _raw_element("script", "script"), _raw_element("style", "style|script")
 _TAGS = (_SCRIPT, _STYLE, rf"</?[a-zA-Z]{TAG_REST}")
 TAG = "|".join(_TAGS)
 """A script or a style sheet is one token with its content, so that no landmark matches in it."""
-COMMENT_FORMS = (r"<!(?=--)(?:[^-]++|-(?!->))*+(?:-->)?", r"<[!?][^<>]*+>?")
+COMMENT_FORMS = (r"<!--(?:-?>|(?:[^-]++|-(?!-!?>))*+(?:--!?>)?)", r"<[!?][^<>]*+>?")
 COMMENT = "|".join(COMMENT_FORMS)
 MARKUP_FORMS = COMMENT_FORMS + _TAGS
 """Each begins with `<`."""
@@ -27,6 +35,8 @@ _BLANK = r"\s++|&nbsp;?|&#0*160;|&#[xX]0*[aA]0;"
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,31}|#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8});"
 _UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
 """Scripts that put no space around words: each of their characters is a token."""
+LITERAL_ANGLE = "\ufdd0"
+"""Stands for a `<` that is text, as in a textarea. Unicode keeps it for a program's own use."""
 _TEXT = rf"[^\W\d_{_UNSPACED}]++|\d++|{_ENTITY}|\S"
 
 MARKUP = re.compile(f"{COMMENT}|{TAG}")
@@ -38,16 +48,17 @@ _OPENING = re.compile(rf"<[^\s/<>=]++({TAG_REST})")
 _NAME = re.compile(r"<(/?[a-zA-Z][^\s/<>=]*)")
 _VALUE = r"""(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+)))?"""
 _ATTRIBUTE = re.compile(rf"([^\s/>=]++){_VALUE}")
+_LINK_BREAKS = re.compile(r"[\t\n\r]")
 _REFERENCE = re.compile(r"&(#\w{1,9};?|[a-zA-Z0-9]{2,32}+(?:;|(?!=)))")
 
 
-def _names(words: str) -> frozenset[str]:
+def names(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-HEADINGS = _names("h1 h2 h3 h4 h5 h6")
-VOID = _names("area base br col embed hr img input link meta param script source style track wbr")
-_SECTIONS = HEADINGS | _names(
+HEADINGS = names("h1 h2 h3 h4 h5 h6")
+VOID = names("area base br col embed hr img input link meta param script source style track wbr")
+_SECTIONS = HEADINGS | names(
     "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption"
     " figure footer form head header hr html legend li main menu nav ol option p pre section summary table"
     " tbody td tfoot th thead title tr ul member item"
@@ -55,16 +66,20 @@ _SECTIONS = HEADINGS | _names(
 BLOCKS = _SECTIONS | {"br"}
 """Tags that a reader sees as a break between words; `member` and `item` stand for script data."""
 
-_ROW_ENDS = _names("tr tbody thead tfoot")
+LISTS = names("ul ol menu dl")
+LINK_ATTRIBUTES = ("href", "src", "action", "data-src", "data-href", "data-url", "poster")
+_CONTAINERS = names("article aside div form main nav section td")
+
+_ROW_ENDS = names("tr tbody thead tfoot")
 _IMPLIED: dict[str, tuple[frozenset[str], frozenset[str]]] = {
-    "li": (_names("ul ol menu"), _names("li")),
-    **dict.fromkeys(("dt", "dd"), (_names("dl"), _names("dt dd"))),
-    **dict.fromkeys(("td", "th"), (_names("table"), _ROW_ENDS | {"td", "th"})),
-    "tr": (_names("table"), _ROW_ENDS),
-    **dict.fromkeys(("tbody", "thead", "tfoot"), (_names("table"), _ROW_ENDS - {"tr"})),
-    "option": (_names("select datalist"), _names("option optgroup")),
+    "li": (names("ul ol menu"), names("li")),
+    **dict.fromkeys(("dt", "dd"), (names("dl"), names("dt dd"))),
+    **dict.fromkeys(("td", "th"), (names("table"), _ROW_ENDS | {"td", "th"})),
+    "tr": (names("table"), _ROW_ENDS),
+    **dict.fromkeys(("tbody", "thead", "tfoot"), (names("table"), _ROW_ENDS - {"tr"})),
+    "option": (names("select datalist"), names("option optgroup")),
     "p": (frozenset(), _SECTIONS),
-    "a": (frozenset(), _names("a")),
+    "a": (frozenset(), names("a")),
     **dict.fromkeys(HEADINGS, (frozenset(), HEADINGS)),
 }
 
@@ -127,6 +142,43 @@ def decode_attribute(value: str) -> str:
     return _REFERENCE.sub(lambda m: html.unescape(m[0]) if m[1][0] == "#" or m[1] in html5 else m[0], value)
 
 
+def attribute_value(name: str, written: str) -> str:
+    """A browser drops the tabs and line breaks in a link."""
+    value = decode_attribute(written)
+    return _LINK_BREAKS.sub("", value) if name in LINK_ATTRIBUTES and not value.isprintable() else value
+
+
 def escape(text: str) -> str:
     """Write plain text as markup that reads back as the same text."""
     return text.replace("&", "&amp;").replace("<", "&lt;")
+
+
+def element_end(text: str, name: str, lo: int, hi: int) -> tuple[int, int]:
+    """Return where the end tag of the element that is open at `lo` begins and ends, or twice `hi`."""
+    depth = 0
+    for tag in MARKUP.finditer(text, lo, hi):
+        found = tag_name(tag[0])
+        if found == f"/{name}" and depth == 0:
+            return tag.span()
+        depth += (found == name) - (found == f"/{name}")
+    return hi, hi
+
+
+def unclosed_lists(text: str, name: str, lo: int) -> dict[int, int]:
+    """A list that is never closed ends with the block around it.
+
+    Map the start of the content of each such list, from the one that is open at `lo` on, to its end.
+    """
+    unclosed, waiting, ends, depth = [lo], [(0, lo)], {}, 0
+    for tag in MARKUP.finditer(text, lo):
+        found = tag_name(tag[0])
+        if found == name:
+            unclosed.append(tag.end())
+            waiting.append((depth, tag.end()))
+        elif found == f"/{name}":
+            del unclosed[-1:]
+        elif found.lstrip("/") in _CONTAINERS:
+            depth += -1 if found[0] == "/" else 1
+            while waiting and waiting[-1][0] > depth:
+                ends[waiting.pop()[1]] = tag.start()
+    return {start: ends.get(start, len(text)) for start in unclosed}

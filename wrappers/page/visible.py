@@ -5,10 +5,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from wrappers.page.markup import BLOCKS, MARKUP_FORMS, NAME_END, decode_attribute
+from wrappers.page.markup import BLOCKS, LITERAL_ANGLE, MARKUP_FORMS, NAME_END, attribute_value
 from wrappers.page.name_patterns import any_of
 
-_UNSEEN = re.compile(r"[\s\u00ad\u200b-\u200f\u2060\ufeff]+")
+_UNSEEN = re.compile(r"[\s\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]+")
 _OVERLONG_NUMBER = re.compile(r"&#(?=[0-9]{20})")
 _AFTER_ANGLE = "|".join(form[1:] for form in MARKUP_FORMS)
 _split = re.compile(f"<(?:(?=/?{any_of(BLOCKS)}{NAME_END})()|)(?:{_AFTER_ANGLE})").split
@@ -21,7 +21,8 @@ _SPACE_RUN = re.compile("  +")
 
 def decode(text: str) -> str:
     # int() refuses thousands of digits, and no character has a number of twenty.
-    return html.unescape(_OVERLONG_NUMBER.sub("&amp;#", text) if "&#" in text else text)
+    text = html.unescape(_OVERLONG_NUMBER.sub("&amp;#", text) if "&#" in text else text)
+    return text.replace(LITERAL_ANGLE, "<")
 
 
 def visible(markup: str) -> str:
@@ -33,7 +34,7 @@ def visible(markup: str) -> str:
             markup = "".join(parts)
         else:
             markup = "".join(parts[::2])
-    if "&" in markup:
+    if "&" in markup or LITERAL_ANGLE in markup:
         markup = decode(markup)
     return _collapsed(markup)
 
@@ -47,22 +48,13 @@ def _collapsed(text: str) -> str:
     return _SPACE_RUN.sub(" ", text).strip()
 
 
-def attribute_text(value: str) -> str:
-    """The text in an attribute's value as written."""
-    return _collapsed(decode_attribute(value))
+def attribute_text(name: str, written: str) -> str:
+    """The text in an attribute's value."""
+    return _collapsed(attribute_value(name, written).replace(LITERAL_ANGLE, "<"))
 
 
-def each_visible(markups: Sequence[str]) -> list[str]:
-    """Do `visible` to many short texts in one pass."""
-    return _each(visible, markups)
-
-
-def each_attribute_text(values: Sequence[str]) -> list[str]:
-    """Do `attribute_text` to many values in one pass."""
-    return _each(attribute_text, values)
-
-
-def _each(clean: Callable[[str], str], raw: Sequence[str]) -> list[str]:
+def each(clean: Callable[[str], str], raw: Sequence[str]) -> list[str]:
+    """Do `visible` or `attribute_text` to many short texts in one pass."""
     texts = list(map(str.strip, raw))
     joined = "\0".join(texts)
     if (cleaned := clean(joined)) == joined:

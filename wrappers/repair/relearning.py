@@ -201,7 +201,7 @@ def _learn(
     for last in (*[False] * (_ROUNDS - 1), True):
         try:
             learned = learn_wrapper(
-                examples, texts, wildcards=wrapper.wildcards, previous=plain, progress=say
+                examples, texts, wildcards=wrapper.wildcards, previous=plain, progress=say, raw=wrapper.raw
             )
         except ExampleError as error:
             return {name: str(error) for example in examples for name in example.data}, examples

@@ -3,54 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol, TypeAlias
 
-from wrappers.page.markup import attributes, decode_attribute, escape, opening
+from wrappers.page.app_data import app_markup, framework_of
+from wrappers.page.images import address_attribute, first_address_end, is_set
+from wrappers.page.markup import attribute_value, attributes, closing, escape, opening, tag_name
 from wrappers.page.scripts import script_markup
-from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Steps, Tag
+from wrappers.rules.columns import cell_in, records_in
+from wrappers.rules.regions import Match, Region, Searchable, whole
+from wrappers.rules.syntax import COLUMN_OPS, SEARCH_OPS, Disjunct, Landmark, Op, Rule, Step, Steps, Tag
 
-Match: TypeAlias = tuple[int, int, int]
-"""Where a landmark begins, where its last token begins, and where it ends."""
-
-
-class Searchable(Protocol):
-    """Markup in which landmarks can be found. All offsets lie between tokens."""
-
-    text: str
-
-    def find(self, landmark: Landmark, lo: int, hi: int) -> Match | None:
-        """Return the first match that lies wholly in the range."""
-
-    def find_last(self, landmark: Landmark, lo: int, hi: int) -> Match | None: ...
-
-    def __hash__(self) -> int: ...
-
-    def close(self, name: str, lo: int, hi: int) -> int:
-        """Return where the element that is open at `lo` ends, or `hi`."""
-
-    def embedded(self, tag: int, lo: int, step: Step) -> Searchable:
-        """Return `embedded_markup` of the tag at `text[tag:lo]`, as a page of its own."""
+_SCRIPT = (Tag("script"),)
 
 
-class Region(NamedTuple):
-    """What is left to read: `page.text[lo:hi]`. The token just passed is `page.text[tag:lo]`."""
-
-    page: Searchable
-    lo: int
-    hi: int
-    tag: int
-
-
-def whole(page: Searchable) -> Region:
-    return Region(page, 0, len(page.text), 0)
-
-
-def embedded_markup(tag: str, step: Step) -> str:
-    """Return an attribute's value, or the data in it or in a script, as markup."""
-    name = step.landmark[0]
+def embedded_markup(text: str, lo: int, hi: int, step: Step) -> str:
+    """Return an attribute of the tag at `text[lo:hi]`, or the data in it or in a script, as markup."""
+    tag, name = text[lo:hi], step.landmark[0]
     if not isinstance(name, str):
         return script_markup(tag[len(opening(tag)) :].rpartition("</")[0])
-    value = decode_attribute(attributes(tag).get(name, ""))
+    if step.op is Op.APP_DATA:
+        return app_markup(text, name)
+    value = attribute_value(name, attributes(tag).get(name, ""))
     return script_markup(value) if step.op is Op.JSON else escape(value)
 
 
@@ -61,12 +33,12 @@ def element_of(landmark: Landmark) -> str:
 
 
 def advance(step: Step, region: Region) -> Iterator[Region]:
-    """Apply one start step. Only `SkipIntoEach` and `Json` can lead to several regions."""
+    """Apply one start step. Only `SkipIntoEach`, `Row` and `Json` can lead to several regions."""
     op, landmark = step
     page, lo, hi, tag = region
-    if op is Op.ATTRIBUTE or (op is Op.JSON and isinstance(landmark[0], str)):
-        if landmark[0] in attributes(page.text[tag:lo]):
-            yield whole(page.embedded(tag, lo, step))
+    if op not in SEARCH_OPS and (op is not Op.JSON or isinstance(landmark[0], str)):
+        if reached := _jump(step, region):
+            yield reached
         return
     while found := page.find(landmark, lo, hi):
         begin, tag, lo = found
@@ -78,12 +50,36 @@ def advance(step: Step, region: Region) -> Iterator[Region]:
             yield whole(page.embedded(tag, lo, step))
             continue
         else:
-            close = page.close(element_of(landmark), lo, hi)
-            yield Region(page, lo, close, tag)
-            if op is Op.INTO_EACH:
-                lo = close
+            inside = Region(page, lo, page.close(element_of(landmark), lo, hi), tag)
+            yield from records_in(inside) if op is Op.ROW else (inside,)
+            if op is not Op.INTO:
+                lo = inside.hi
                 continue
         return
+
+
+def _jump(step: Step, region: Region) -> Region | None:
+    """Apply a step that does not search on through the region."""
+    op, landmark = step
+    page, lo, hi, tag = region
+    if op in COLUMN_OPS:
+        return cell_in(region, step)
+    if op is Op.ABOVE:
+        if not (above := page.find_above(landmark, tag)):
+            return None
+        return Region(page, above[2], page.close(element_of(landmark), above[2], len(page.text)), above[1])
+    if op is Op.APP_DATA:
+        while script := page.find(_SCRIPT, lo, hi):
+            _, tag, lo = script
+            if framework_of(page.text[tag:lo]) == landmark[0]:
+                return whole(page.embedded(tag, lo, step))
+        return None
+    if op is Op.IMAGE:
+        if not (name := address_attribute(page.text[tag:lo])):
+            return None
+        address = whole(page.embedded(tag, lo, Step(Op.ATTRIBUTE, (name,))))
+        return address._replace(hi=first_address_end(address.page.text)) if is_set(name) else address
+    return whole(page.embedded(tag, lo, step)) if landmark[0] in attributes(page.text[tag:lo]) else None
 
 
 def follow(start: Steps, region: Region) -> Iterator[Region]:
@@ -144,11 +140,13 @@ def iterate(rule: Rule, section: Region) -> Iterator[Region]:
     An item reached by `SkipInto` is that element. Any other runs to where the next begins, and a
     disjunct with no start steps makes an item of what lies before the first. Of several disjuncts
     the first applies, unless it would skip over a match of another (the paper's footnote 1).
+    Once an element is left unclosed, each ends no later than where the next item begins.
     """
     page, cursor, hi, tag = section
     searches = [split_search(disjunct) for disjunct in rule if disjunct.start]
     upcoming = [_seek(skips, page, cursor, hi) for skips, _ in searches]
     waiting = next(((Disjunct((), d.end), section) for d in rule if not d.start), None)
+    is_soup = may_nest = False
     while live := [(n, found) for n, found in enumerate(upcoming) if found]:
         nearest = min(found[2] for _, found in live)
         chosen, (begin, tag, cursor) = next(pair for pair in live if pair[1][0] < nearest)
@@ -162,20 +160,40 @@ def iterate(rule: Rule, section: Region) -> Iterator[Region]:
         elif op is Op.UNTIL:
             waiting = rest, Region(page, begin, hi, begin)
         else:
-            lo, cursor = cursor, page.close(element_of(landmark), cursor, hi)
-            yield from matches(rest, Region(page, lo, cursor, tag))
-        for n, found in live:
-            if found[0] < cursor:
+            lo, name = cursor, element_of(landmark)
+            following = _seek(skips, page, lo, hi)
+            end = following[0] if following and is_soup else hi
+            cursor = page.close(name, lo, end)
+            if following and following[0] < cursor:
+                is_soup = (cursor == hi or not may_nest) and _is_unclosed(page, landmark, cursor, hi)
+                cursor, may_nest = page.close(name, lo, following[0]) if is_soup else cursor, True
+            upcoming[chosen] = following
+            item = Region(page, lo, cursor, tag)
+            for record in records_in(item) if op is Op.ROW else (item,):
+                yield from matches(rest, record)
+        for n, found in enumerate(upcoming):
+            if found and found[0] < cursor:
                 upcoming[n] = _seek(searches[n][0], page, cursor, hi)
     if waiting:
         yield from matches(*waiting)
+
+
+def _is_unclosed(page: Searchable, landmark: Landmark, end: int, hi: int) -> bool:
+    """Say whether an item that holds others has swallowed them for want of an end tag."""
+    name, text = element_of(landmark), page.text
+    if end == hi:
+        nesting, ending = closing(name)
+        return tag_name(text[end : end + 40]).lstrip("/") not in nesting | ending | {"table"}
+    # It may have taken the end tag of the element around it. Then it is the last, and the page lacks one.
+    is_last = landmark != (Tag(name),) and not page.find(landmark, end, hi)
+    return is_last and text.count(f"<{name}") > text.count(f"</{name}")
 
 
 def split_search(disjunct: Disjunct) -> tuple[Steps, Disjunct]:
     """Split an iteration disjunct into the steps that find an item and the rest, which run inside it."""
     count = 0
     for op, _ in disjunct.start:
-        if op is Op.ATTRIBUTE or op is Op.JSON:
+        if op not in SEARCH_OPS:
             break
         count += 1
         if op is not Op.TO:

@@ -1,23 +1,29 @@
 """Rules compiled to chains of closures over the raw text. They mean what `apply` says they mean.
 
 Each step finds its landmark and calls the next with what is left to read, so that running a rule
-builds no regions, resumes no generators and looks nothing up.
+builds no regions, resumes no generators and looks nothing up. The steps that read a grid, or look
+above the row, are left to `apply`.
 """
 
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from operator import itemgetter
+from typing import Any, TypeAlias, cast
 
 from wrappers.page.enclosure import Enclosures
 from wrappers.page.markup import attribute_reader
+from wrappers.page.noise import Keep, Noise, may_be_struck, shown, shown_attribute
 from wrappers.page.scripts import may_have_key
-from wrappers.page.visible import attribute_text, visible
-from wrappers.rules.apply import Match, element_of, embedded_markup, split_search
-from wrappers.rules.searches import Search, backward, closer, forward
+from wrappers.page.tables import Tables
+from wrappers.rules.apply import advance, element_of, embedded_markup, iterate
+from wrappers.rules.regions import Match, Region
+from wrappers.rules.searches import backward, closer, each_match, forward
 from wrappers.rules.shortcuts import shortcut
-from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Steps, Tag
+from wrappers.rules.syntax import PLAIN_OPS, SEARCH_OPS, Disjunct, Landmark, Op, Rule, Step, Steps, Tag
+from wrappers.rules.values import text_of, value_of
 
 _KEY_WORD = re.compile(r"\w+", re.ASCII)
 
@@ -25,12 +31,19 @@ _KEY_WORD = re.compile(r"\w+", re.ASCII)
 class RawPage(Enclosures):
     """`host` is where the tag that holds this markup lies in the outermost page, if it is embedded."""
 
-    __slots__ = ("_scripts", "host")
+    __slots__ = ("_above", "_scripts", "_tables", "host")
 
     def __init__(self, text: str, host: tuple[int, int] | None = None) -> None:
         super().__init__(text)
         self.host = host
-        self._scripts: dict[int, RawPage] = {}
+        self._scripts: dict[tuple[int, Op], RawPage] = {}
+        self._above: dict[Landmark, list[Match]] = {}
+        self._tables: Tables | None = None
+
+    @property
+    def tables(self) -> Tables:
+        self._tables = self._tables or Tables(self.text)
+        return self._tables
 
     def find(self, landmark: Landmark, lo: int, hi: int) -> Match | None:
         return forward(landmark)(self, lo, hi)
@@ -38,16 +51,22 @@ class RawPage(Enclosures):
     def find_last(self, landmark: Landmark, lo: int, hi: int) -> Match | None:
         return backward(landmark)(self, lo, hi)
 
+    def find_above(self, landmark: Landmark, hi: int) -> Match | None:
+        if (found := self._above.get(landmark)) is None:
+            found = self._above[landmark] = list(each_match(landmark, self, 0, len(self.text)))
+        at = bisect_right(found, hi, key=itemgetter(2))
+        return found[at - 1] if at else None
+
     def close(self, name: str, lo: int, hi: int) -> int:
         return closer(name)(self, lo, hi)
 
     def embedded(self, tag: int, lo: int, step: Step) -> RawPage:
-        is_script = not isinstance(step.landmark[0], str)
-        if is_script and tag in self._scripts:
-            return self._scripts[tag]
-        page = RawPage(embedded_markup(self.text[tag:lo], step), self.host or (tag, lo))
+        is_script = step.op is Op.APP_DATA or not isinstance(step.landmark[0], str)
+        if is_script and (tag, step.op) in self._scripts:
+            return self._scripts[tag, step.op]
+        page = RawPage(embedded_markup(self.text, tag, lo, step), self.host or (tag, lo))
         if is_script:  # Several fields often read one script.
-            self._scripts[tag] = page
+            self._scripts[tag, step.op] = page
         return page
 
 
@@ -60,13 +79,29 @@ Run: TypeAlias = Callable[[RawPage, int, int, int, Any], str | None]
 a field's text, or None to ask for the next match."""
 
 
-def compile_field(rule: Rule) -> Reader:
-    runs = [_jump(disjunct) or _value(disjunct) for disjunct in rule]
+class _StruckError(Exception):
+    """A value may be struck out, which only `value_of` can settle."""
+
+
+def compile_field(rule: Rule, keep: Keep, *, may_strike: bool = True) -> Reader:
+    """`may_strike` is false for a parent that is known to hold nothing struck out."""
+    is_wary = may_strike and Noise.STRUCK not in keep
+
+    def text_at(page: RawPage, lo: int, hi: int, tag: int, out: None) -> str:
+        if is_wary and may_be_struck(page.text, lo, hi):
+            raise _StruckError
+        return shown(page.text[lo:hi], keep)
+
+    runs = [_jump(disjunct, text_at, keep) or _value(disjunct, text_at, keep) for disjunct in rule]
 
     def read(page: RawPage, lo: int, hi: int, tag: int) -> str | None:
-        for run in runs:
-            if (text := run(page, lo, hi, tag, None)) is not None:
-                return text or None
+        try:
+            for run in runs:
+                if (text := run(page, lo, hi, tag, None)) is not None:
+                    return text or None
+        except _StruckError:
+            found = value_of(rule, Region(page, lo, hi, tag), keep)
+            return text_of(found, keep) if found else None
         return None
 
     return read
@@ -89,26 +124,43 @@ def compile_sections(rule: Rule) -> Callable[[RawPage, int, int, int], list[Plac
 
 def compile_items(rule: Rule) -> Callable[[list[Place]], list[Place]]:
     """Compile the way from a list's sections to their items."""
-    iterate = _iteration(rule)
+    elements = _each_element(rule)
 
     def read(sections: list[Place]) -> list[Place]:
-        items: list[Place] = []
+        items: list[Any] = []
         for section in sections:
-            iterate(*section, items)
+            if not elements or not elements(*section, items):
+                items += iterate(rule, Region(*section))
         return items
 
     return read
 
 
-def _text(page: RawPage, lo: int, hi: int, tag: int, out: None) -> str:
-    return visible(page.text[lo:hi])
+def _each_element(rule: Rule) -> Callable[[RawPage, int, int, int, list[Place]], bool] | None:
+    """Compile the commonest iteration, one element after another. It gives up if the last holds others."""
+    if len(rule) != 1 or rule[0].end or [step.op for step in rule[0].start] != [Op.INTO]:
+        return None
+    landmark = rule[0].start[0].landmark
+    find, close = forward(landmark), closer(element_of(landmark))
+
+    def run(page: RawPage, lo: int, hi: int, tag: int, items: list[Place]) -> bool:
+        found_items = []
+        while found := find(page, lo, hi):
+            lo = close(page, found[2], hi)
+            found_items.append((page, found[2], lo, found[1]))
+        if found_items and find(page, found_items[-1][1], lo):
+            return False
+        items += found_items
+        return True
+
+    return run
 
 
 def _collect(page: RawPage, lo: int, hi: int, tag: int, out: list[Any]) -> None:
     out.append((page, lo, hi, tag))
 
 
-def _jump(disjunct: Disjunct) -> Run | None:
+def _jump(disjunct: Disjunct, text_at: Run, keep: Keep) -> Run | None:
     """Search for the first landmark, which may be far off, and try a shortcut for the rest."""
     if not disjunct.start or disjunct.start[0].op not in (Op.TO, Op.INTO):
         return None
@@ -116,29 +168,31 @@ def _jump(disjunct: Disjunct) -> Run | None:
     inside = [element_of(landmark)] if op is Op.INTO else []
     if not (short := shortcut(rest, inside)):
         return None
-    find, match, stepwise = forward(landmark), re.compile(short.pattern).match, _value(rest)
-    clean = attribute_text if short.is_attribute else visible
+    find, match, stepwise = forward(landmark), re.compile(short.pattern).match, _value(rest, text_at, keep)
+    attribute = str(disjunct.start[-1].landmark[0]) if short.is_attribute else None
 
     def run(page: RawPage, lo: int, hi: int, tag: int, out: None) -> str | None:
         if not (found := find(page, lo, hi)):
             return None
         _, tag, lo = found
         if value := match(page.text, lo, hi):
-            return clean(value[1])
+            if attribute:
+                return shown_attribute(attribute, value[1], keep)
+            return text_at(page, *value.span(1), tag, out)
         return stepwise(page, lo, page.close(inside[0], lo, hi) if inside else hi, tag, out)
 
     return run
 
 
-def _value(disjunct: Disjunct) -> Run:
+def _value(disjunct: Disjunct, text_at: Run, keep: Keep) -> Run:
     start, end = disjunct
     if end or not start or start[-1].op is not Op.ATTRIBUTE:
-        return _chain(disjunct, _text)
-    read = attribute_reader(str(start[-1].landmark[0]))
+        return _chain(disjunct, text_at)
+    read = attribute_reader(name := str(start[-1].landmark[0]))
 
     def whole_attribute(page: RawPage, lo: int, hi: int, tag: int, out: None) -> str | None:
         value = read(page.text[tag:lo])
-        return value and attribute_text(value)
+        return value and shown_attribute(name, value, keep)
 
     return _chain(Disjunct(start[:-1]), whole_attribute)
 
@@ -148,7 +202,9 @@ def _chain(disjunct: Disjunct, then: Run) -> Run:
     run = _cut(end, then) if end else then
     for at in reversed(range(len(start))):
         op, landmark = step = start[at]
-        if op is Op.ATTRIBUTE or (op is Op.JSON and isinstance(landmark[0], str)):
+        if op not in PLAIN_OPS:
+            run = _applied(step, run)
+        elif op is Op.ATTRIBUTE or (op is Op.JSON and isinstance(landmark[0], str)):
             run = _into_attribute(step, run)
         elif op is Op.JSON:
             run = _into_scripts(step, _needed_keys(start[at + 1 :]), run)
@@ -156,6 +212,16 @@ def _chain(disjunct: Disjunct, then: Run) -> Run:
             run = _into_element(step, run)
         else:
             run = _skip(step, run)
+    return run
+
+
+def _applied(step: Step, then: Run) -> Run:
+    def run(page: RawPage, lo: int, hi: int, tag: int, out: Any) -> str | None:
+        for reached in advance(step, Region(page, lo, hi, tag)):
+            if (text := then(*cast("Place", reached), out)) is not None:
+                return text
+        return None
+
     return run
 
 
@@ -219,7 +285,7 @@ def _needed_keys(steps: Steps) -> list[str]:
     """List words that a script's keys must hold for these steps to match in it."""
     keys = []
     for op, landmark in steps:
-        if op is Op.ATTRIBUTE or op is Op.JSON:
+        if op not in SEARCH_OPS:
             break
         for terminal in landmark:
             if isinstance(terminal, Tag) and terminal.name == "member":
@@ -255,59 +321,3 @@ def _move(step: Step) -> tuple[Callable[[RawPage, int, int], Any], int | None, b
     search = backward if op in (Op.BACK_TO, Op.BACK_UNTIL) else forward
     side = 2 if op in (Op.TO, Op.BACK_UNTIL) else 0
     return search(landmark), side, op in (Op.TO, Op.UNTIL), op is not Op.STOP
-
-
-def _iteration(rule: Rule) -> Run:
-    splits = [split_search(disjunct) for disjunct in rule if disjunct.start]
-    leading = next((_chain(disjunct, _collect) for disjunct in rule if not disjunct.start), None)
-    if not leading and len(splits) == 1 and len(splits[0][0]) == 1:
-        (step,), rest = splits[0]
-        if step.op is Op.INTO or step.op is Op.INTO_EACH:
-            return _into_element(Step(Op.INTO_EACH, step.landmark), _chain(rest, _collect))
-    seeks = [_seek(skips) for skips, _ in splits]
-    kinds = [
-        (op, None if op in (Op.TO, Op.UNTIL) else closer(element_of(landmark)), _chain(rest, _collect))
-        for (*_, (op, landmark)), rest in splits
-    ]
-    until = Op.UNTIL
-
-    def iterate(page: RawPage, lo: int, hi: int, tag: int, items: Any) -> None:
-        """`waiting` reads the item that begins at `lo`, once the next item shows where it ends."""
-        waiting, upcoming = leading, [seek(page, lo, hi) for seek in seeks]
-        while seeks and (found := upcoming[chosen := _nearest(upcoming) if len(seeks) > 1 else 0]):
-            begin, last, cursor = found
-            if waiting:
-                waiting(page, lo, begin, tag, items)
-            op, close, waiting = kinds[chosen]
-            lo, tag = (begin, begin) if op is until else (cursor, last)
-            if close:
-                cursor = close(page, lo, hi)
-                waiting(page, lo, cursor, tag, items)
-                waiting = None
-            for n, passed in enumerate(upcoming):
-                if passed and passed[0] < cursor:
-                    upcoming[n] = seeks[n](page, cursor, hi)
-        if waiting:
-            waiting(page, lo, hi, tag, items)
-
-    return iterate
-
-
-def _nearest(upcoming: list[Match | None]) -> int:
-    """Choose the first match that skips over no other."""
-    end = min((found[2] for found in upcoming if found), default=0)
-    return next((n for n, found in enumerate(upcoming) if found and found[0] < end), 0)
-
-
-def _seek(skips: Steps) -> Search:
-    finds = [forward(landmark) for _, landmark in skips]
-
-    def seek(page: Enclosures, lo: int, hi: int) -> Match | None:
-        found = None
-        for find in finds:
-            if not (found := find(page, lo, hi)):
-                return None
-            lo = found[2]
-        return found
-
-    return finds[0] if len(finds) == 1 else seek

@@ -3,47 +3,35 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
-from wrappers.page.markup import MARKUP, TOKEN, closing, tag_name
-from wrappers.rules.apply import Match, embedded_markup
+from wrappers.page.document import Document
+from wrappers.page.markup import MARKUP
+from wrappers.rules.apply import embedded_markup
+from wrappers.rules.regions import Match
 from wrappers.rules.syntax import Landmark, Step, Tag, Terminal, Wildcard
-from wrappers.rules.terminals import SPACES, acceptor, clue_of, is_tag
+from wrappers.rules.terminals import SPACES, acceptor, clue_of
 
 
-class TokenPage:
-    """A page as a list of tokens. Each landmark's matches are listed once and remembered."""
+class Host(NamedTuple):
+    """The tag whose attribute or script an embedded page comes from, and the step into it."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
-        found = [token for token in TOKEN.finditer(text) if token[1]]
-        self.tokens: list[str] = [token[1] for token in found]
-        self.starts = [token.start(1) for token in found]
-        self.ends = [token.end() for token in found]
-        self._places: dict[str, list[int]] = defaultdict(list)
-        for index, token in enumerate(self.tokens):
-            self._places[token].append(index)
+    page: Page
+    tag: int
+    step: Step
+
+
+class Page(Document):
+    """A document that rules can search. Each landmark's matches are listed once and remembered."""
+
+    def __init__(self, text: str, host: Host | None = None) -> None:
+        super().__init__(text)
+        self.host = host
         self._indexes: dict[Landmark, list[int]] = {}
         self._matches: dict[Landmark, list[Match]] = {}
-        self._closes: dict[tuple[str, int], int] = {}
-        self._bounds: dict[str, list[int]] = {}
-        self._embedded: dict[tuple[int, Step], TokenPage] = {}
-
-    @cached_property
-    def names(self) -> list[str]:
-        """Each token's tag name, or nothing."""
-        known = {token: name for name, tokens in self._tags.items() for token in tokens}
-        return [known.get(token, "") for token in self.tokens]
-
-    @cached_property
-    def _tags(self) -> dict[str, list[str]]:
-        tags = defaultdict(list)
-        for token in filter(is_tag, self._places):
-            tags[tag_name(token)].append(token)
-        return dict(tags)
+        self._embedded: dict[tuple[int, Step], Page] = {}
 
     def _accepted(self, terminal: Terminal) -> list[int]:
         if isinstance(terminal, str):
@@ -102,36 +90,20 @@ class TokenPage:
         at = bisect_right(found, hi, key=lambda match: match[2]) - 1
         return found[at] if at >= 0 and found[at][0] >= lo else None
 
+    def find_above(self, landmark: Landmark, hi: int) -> Match | None:
+        return self.find_last(landmark, 0, hi)
+
     def count(self, landmark: Landmark, lo: int, hi: int) -> int:
         found = self.matches(landmark)
         return bisect_left(found, (hi,)) - bisect_left(found, (lo,))
 
-    def close(self, name: str, lo: int, hi: int) -> int:
-        if (found := self._closes.get((name, lo))) is None:
-            found = self._closes[name, lo] = self._close(name, lo)
-        return min(found, hi)
-
-    def _close(self, name: str, lo: int) -> int:
-        nesting, ending = closing(name)
-        if (bounds := self._bounds.get(name)) is None:
-            tags = [Tag(slash + one) for one in nesting | ending for slash in ("", "/")]
-            bounds = self._bounds[name] = sorted(chain.from_iterable(self.indexes((tag,)) for tag in tags))
-        depth = 0
-        for position in range(bisect_left(bounds, bisect_left(self.starts, lo)), len(bounds)):
-            at = bounds[position]
-            if self.names[at] in nesting:
-                depth += 1
-            elif depth == 0:
-                return self.starts[at]
-            elif self.names[at].lstrip("/") in nesting:
-                depth -= 1
-        return len(self.text)
-
-    def embedded(self, tag: int, lo: int, step: Step) -> TokenPage:
+    def embedded(self, tag: int, lo: int, step: Step) -> Page:
         key = tag, step if isinstance(step.landmark[0], str) else Step(step.op, (Tag("script"),))
         if key not in self._embedded:
-            self._embedded[key] = self._child(embedded_markup(self.text[tag:lo], step), tag, key[1])
+            host = Host(self, self.index(tag), key[1])
+            self._embedded[key] = Page(embedded_markup(self.text, tag, lo, step), host)
         return self._embedded[key]
 
-    def _child(self, text: str, tag: int, step: Step) -> TokenPage:
-        return TokenPage(text)
+    def child(self, tag: int, step: Step) -> Page:
+        """Do `embedded` for the token at an index."""
+        return self.embedded(self.starts[tag], self.ends[tag], step)

@@ -5,8 +5,22 @@ from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 from wrappers.errors import WrapperError
+from wrappers.page.app_data import FRAMEWORKS
+from wrappers.page.grid import header_key
 from wrappers.page.markup import VOID, attributes, tag_name
-from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Steps, Tag, Terminal, Wildcard
+from wrappers.rules.columns import POSITION
+from wrappers.rules.syntax import (
+    COLUMN_OPS,
+    Disjunct,
+    Landmark,
+    Op,
+    Rule,
+    Step,
+    Steps,
+    Tag,
+    Terminal,
+    Wildcard,
+)
 from wrappers.rules.terminals import BUILT_IN, SPACES, is_tag, tokens_of
 
 _CALL = re.compile(r"\s*+([A-Za-z]++)\(")
@@ -19,7 +33,13 @@ _NAMES = {name: Wildcard(name) for name in BUILT_IN} | {space.name: space for sp
 
 
 def write_steps(steps: Steps, wildcards: Mapping[str, object] | None = None) -> str:
-    return " ".join(f"{op}({write_landmark(landmark, wildcards)})" for op, landmark in steps)
+    return " ".join(f"{step.op}({_write_argument(step, wildcards)})" for step in steps)
+
+
+def _write_argument(step: Step, wildcards: Mapping[str, object] | None) -> str:
+    if step.op in COLUMN_OPS:
+        return " ".join(name if POSITION.fullmatch(name) else f'"{name}"' for name in map(str, step.landmark))
+    return write_landmark(step.landmark, wildcards)
 
 
 def write_landmark(landmark: Landmark, wildcards: Mapping[str, object] | None = None) -> str:
@@ -50,8 +70,8 @@ def _quoted(text: str) -> str:
     return f"'{text}'" if '"' in text else f'"{text}"'
 
 
-def read_steps(text: str, allowed: Sequence[Op], wildcards: Mapping[str, Wildcard] | None = None) -> Steps:
-    names = _NAMES | dict(wildcards or {})
+def read_steps(text: str, allowed: Sequence[Op], wildcards: Mapping[str, Terminal] | None = None) -> Steps:
+    names = {**_NAMES, **(wildcards or {})}
     steps: list[Step] = []
     at, text = 0, text.rstrip()
     while at < len(text):
@@ -64,7 +84,11 @@ def read_steps(text: str, allowed: Sequence[Op], wildcards: Mapping[str, Wildcar
             raise _fault(text, call.start(1), f"{call[1]} is no step here; {cure}")
         op, landmark, at = Op(call[1]), list[Terminal](), call.end()
         while (word := _WORD.match(text, at)) and not word["close"]:
-            landmark += _read_terminals(word, names, whole=op in (Op.ATTRIBUTE, Op.JSON))
+            if op in COLUMN_OPS:
+                name = word[0].strip()
+                landmark.append(name if POSITION.fullmatch(name) else header_key(name))
+            else:
+                landmark += _read_terminals(word, names, whole=op in (Op.ATTRIBUTE, Op.JSON, Op.APP_DATA))
             at = word.end()
         if not word:
             raise _fault(text, at, 'expected a token or ")"; put ( ) < and quotation marks in quotes')
@@ -77,7 +101,7 @@ def read_steps(text: str, allowed: Sequence[Op], wildcards: Mapping[str, Wildcar
     return tuple(steps)
 
 
-def _read_terminals(word: re.Match[str], names: Mapping[str, Wildcard], *, whole: bool) -> list[Terminal]:
+def _read_terminals(word: re.Match[str], names: Mapping[str, Terminal], *, whole: bool) -> list[Terminal]:
     if tag := word["tag"]:
         terminal = _read_tag(tag)
         again = _WORD.fullmatch(_write_terminal(terminal, {}))
@@ -96,6 +120,14 @@ def _read_tag(tag: str) -> Tag:
 
 def _complaint(step: Step) -> str | None:
     op, landmark = step
+    if op is Op.IMAGE:
+        return "Image takes nothing" if landmark else None
+    if op in COLUMN_OPS:
+        is_named = all(name and not POSITION.fullmatch(str(name)) for name in landmark)
+        is_sound = landmark and (is_named or (len(landmark) == 1 and landmark[0]))
+        return None if is_sound else f'{op} takes headers, such as "Date filed", or a position, such as #3'
+    if op is Op.APP_DATA:
+        return None if len(landmark) == 1 and landmark[0] in FRAMEWORKS else "AppData takes next or nuxt"
     if not landmark:
         return f"{op} needs a landmark"
     last = landmark[-1]
@@ -103,8 +135,8 @@ def _complaint(step: Step) -> str | None:
     if any(isinstance(terminal, str) and is_tag(terminal) for terminal in landmark):
         return "write a tag without quotes around it"
     if len(landmark) > 1 and any(terminal in SPACES for terminal in landmark):
-        return "Newline and Gap stand alone in a landmark"
-    if op in (Op.INTO, Op.INTO_EACH, Op.CLOSE) and (not element or element in VOID):
+        return "Newline, Gap and Space stand alone in a landmark"
+    if op in (Op.INTO, Op.INTO_EACH, Op.CLOSE, Op.ROW, Op.ABOVE) and (not element or element in VOID):
         return f"{op} ends with the start tag of an element that has content, such as <li>"
     if op in (Op.CLOSE, Op.ATTRIBUTE, Op.JSON) and len(landmark) > 1:
         return f"{op} takes one word or tag"

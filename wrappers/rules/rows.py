@@ -6,18 +6,21 @@ an item that fits none is *odd*, and is left to the rules.
 
 from typing import cast
 
-from wrappers.rules.apply import Region, matches, split_search
+from wrappers.rules.apply import matches, split_search
 from wrappers.rules.compiled import Place
+from wrappers.rules.regions import Region
 from wrappers.rules.shapes import Shape, item_at, shape_of
-from wrappers.rules.syntax import Disjunct, Rule, Tag
+from wrappers.rules.syntax import PLAIN_OPS, Disjunct, Op, Rule, Tag
 
 _SAMPLE_EVERY = 64
 """Of so many odd items one is generalised: common shapes come first, and a short run compiles none."""
 _MAX_SAMPLES, _MAX_SHAPES, _MAX_SAMPLE_SIZE = 24, 8, 8000
 
 
-def has_shapes(items: Rule) -> bool:
-    """Tell whether one tag finds every item, apart from any that comes before the first."""
+def has_shapes(items: Rule, fields: list[Rule]) -> bool:
+    """Tell whether one tag finds every item, apart from any before the first, and all steps are plain."""
+    if any(step.op not in PLAIN_OPS for rule in (items, *fields) for start, _ in rule for step in start):
+        return False
     searches = [split_search(disjunct)[0] for disjunct in items if disjunct.start]
     if len(searches) != 1 or len(searches[0]) != 1:
         return False
@@ -25,7 +28,7 @@ def has_shapes(items: Rule) -> bool:
     return isinstance(terminal, Tag) and not more
 
 
-class Rows:
+class ShapedItems:
     """The items of one list, for many pages. `fields` are the rules of the values in an item."""
 
     def __init__(self, items: Rule, fields: list[Rule]) -> None:
@@ -36,8 +39,11 @@ class Rows:
         self._shapes: list[Shape] = []
         self._odd_count = 0
 
-    def read(self, sections: list[Place]) -> tuple[list[list[str]], dict[int, Place]]:
-        """Return what the shapes found for each field, and the odd items by their row, which is blank."""
+    def read(self, sections: list[Place]) -> tuple[list[list[str]], dict[int, Place]] | None:
+        """Return what the shapes found for each field, and the odd items by their row, which is blank.
+
+        It gives up if the last item holds others, since it may be unclosed.
+        """
         step, width = self._items.start[0], len(self._fields) + 1
         cells: list[str] = []
         odd: dict[int, Place] = {}
@@ -56,6 +62,8 @@ class Rows:
                     found = page.find(step.landmark, lo, hi) if lo < hi else None
                 if found:
                     item, found = item_at(page, step, found, hi)
+                    if not found and step.op is not Op.UNTIL and page.find(step.landmark, item.lo, item.hi):
+                        return None
                     leave(self._rest, item)
                     self._sample(page.text, lo, found[0] if found else hi)
         return [cells[n::width] for n in range(1, width)], odd

@@ -6,16 +6,27 @@ at, so it takes time linear in the page.
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 from typing import TypeAlias, cast
 
 from wrappers.page.enclosure import Enclosures, open_quote
 from wrappers.page.leaps import Finder, finder
-from wrappers.page.markup import BLOCKS, HEADINGS, MARKUP, NAME_END, TAG_REST, TOKEN, closing
+from wrappers.page.markup import (
+    BLOCKS,
+    HEADINGS,
+    LISTS,
+    MARKUP,
+    NAME_END,
+    TAG_REST,
+    TOKEN,
+    closing,
+    unclosed_lists,
+)
 from wrappers.page.name_patterns import any_of
-from wrappers.rules.apply import Match
 from wrappers.rules.patterns import passing, sure_tag, tags
+from wrappers.rules.regions import Match
 from wrappers.rules.syntax import Landmark, Tag, Terminal, Wildcard
 from wrappers.rules.terminals import SPACES, Test, acceptor, clue_of
 
@@ -44,15 +55,14 @@ def forward(landmark: Landmark) -> Search:
 @lru_cache(maxsize=1024)
 def backward(landmark: Landmark) -> Search:
     """Compile the search for a landmark's last match."""
+    return lambda page, lo, hi: next(iter(deque(each_match(landmark, page, lo, hi), maxlen=1)), None)
+
+
+def each_match(landmark: Landmark, page: Enclosures, lo: int, hi: int) -> Iterator[Match]:
     find = forward(landmark)
-
-    def search(page: Enclosures, lo: int, hi: int) -> Match | None:
-        last = None
-        while found := find(page, lo, hi):
-            last, lo = found, _next_token(page.text, found[0]).end() if len(landmark) > 1 else found[2]
-        return last
-
-    return search
+    while found := find(page, lo, hi):
+        yield found
+        lo = _next_token(page.text, found[0]).end() if len(landmark) > 1 else found[2]
 
 
 @lru_cache(maxsize=256)
@@ -65,7 +75,10 @@ def closer(name: str) -> Closer:
 
     def close(page: Enclosures, lo: int, hi: int) -> int:
         """It steps over each comment and script, so only a quoted value can hide what it finds."""
-        text, depth = page.text, 0
+        text, depth, begun = page.text, 0, lo
+        is_last_list = name in LISTS and hi == len(text)
+        if is_last_list and (name, lo) in page.list_ends:
+            return page.list_ends[name, lo]
         while bound := next_bound(text, lo, hi):
             angle = start = bound.start()
             if open_quote(text, lo, angle) >= 0:
@@ -79,6 +92,9 @@ def closer(name: str) -> Closer:
                     return angle
                 depth += change
             lo = _markup_at(text, start).end()
+        if is_last_list:
+            page.list_ends.update(((name, at), end) for at, end in unclosed_lists(text, name, begun).items())
+            return page.list_ends[name, begun]
         return hi
 
     return close

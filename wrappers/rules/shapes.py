@@ -20,9 +20,10 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple, NoReturn, cast
 
-from wrappers.page.markup import BETWEEN, TOKEN, tag_name
-from wrappers.rules.apply import Match, Region, Searchable, element_of, first, matches
-from wrappers.rules.interpreted import TokenPage
+from wrappers.page.markup import BETWEEN, TOKEN, attributes, tag_name
+from wrappers.page.noise import has_noise
+from wrappers.rules.apply import element_of, first, matches
+from wrappers.rules.interpreted import Page
 from wrappers.rules.patterns import (
     NAME,
     REGULAR,
@@ -35,6 +36,7 @@ from wrappers.rules.patterns import (
     require,
     token_pattern,
 )
+from wrappers.rules.regions import Match, Region, Searchable
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Tag, Terminal, Wildcard
 from wrappers.rules.terminals import SPACES, acceptor, is_tag
 
@@ -71,9 +73,10 @@ def item_at(page: Searchable, step: Step, found: Match, hi: int) -> tuple[Region
     return Region(page, lo, end, tag), page.find(step.landmark, end, hi)
 
 
-def is_attribute(rule: Rule) -> bool:
-    """Tell whether a shape's group for this field holds an attribute's value."""
-    return bool(rule and rule[0].start) and rule[0].start[-1].op is Op.ATTRIBUTE
+def attribute_of(rule: Rule) -> str | None:
+    """Name the attribute whose value a shape's group holds for this field, if it holds one."""
+    last = rule[0].start[-1:] if rule else ()
+    return str(last[0].landmark[0]) if last and last[0].op is Op.ATTRIBUTE else None
 
 
 def _shape(sample: str, items: Disjunct, fields: Sequence[Rule]) -> Shape:
@@ -86,13 +89,14 @@ def _shape(sample: str, items: Disjunct, fields: Sequence[Rule]) -> Shape:
         raise NoPatternError
     item, following = item_at(trace, step, found, len(trace.text))
     require(following and following[0] == trace.page.starts[-1])
+    require(step.op is Op.UNTIL or not trace.find(step.landmark, item.lo, item.hi))
     require(len(rows := list(matches(rest, item))) == 1 and rows[0].page is trace)
 
     spans: dict[str, tuple[int, int]] = {}
     read: dict[int, dict[str, str]] = defaultdict(dict)
     for n, rule in enumerate(fields):
         if value := first(rule, rows[0]):
-            require(is_attribute(rule) == isinstance(value.page, _Attribute))
+            require(attribute_of(rule) == (value.page.name if isinstance(value.page, _Attribute) else None))
             if isinstance(value.page, _Attribute):
                 require(read[value.page.tag].setdefault(value.page.name, f"f{n}") == f"f{n}")
             elif value.lo < value.hi:
@@ -108,7 +112,7 @@ class _Trace:
     """A page that records what the searches over it depend on. Tokens are known by their index."""
 
     def __init__(self, text: str) -> None:
-        self.text, self.page = text, TokenPage(text)
+        self.text, self.page = text, Page(text)
         self.pins: set[int] = set()
         self.joined: set[int] = set()
         """Pins that must come right after the token before them."""
@@ -143,6 +147,10 @@ class _Trace:
         words = [at for at in inside if not page.names[at]]
         if not words or "<" in self.text[page.starts[words[0]] : page.ends[words[-1]]]:
             return lo, hi
+        # In a shape an attribute may have any value, and some values make their element noise.
+        named = {name for at in inside for name in attributes(page.tokens[at])}
+        if not named.isdisjoint(("class", "style", "role")) or has_noise(self.text, lo, hi):
+            return lo, hi
         before, after = range(inside.start, words[0]), range(words[-1] + 1, inside.stop)
         joined = [at for at in before if page.starts[at] > lo] + [
             at + 1 for at in after if page.ends[at] < hi
@@ -152,6 +160,12 @@ class _Trace:
         self.pins.update(before, after)
         self.joined.update(joined)
         return page.ends[before[-1]] if before else lo, page.starts[after[0]] if after else hi
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise NoPatternError
+
+    find_above = _refuse
+    tables = property(_refuse)
 
     def _scan(self, landmark: Landmark, lo: int, stop: int, hi: int) -> None:
         """Pin each attempt at the landmark before `stop`, up to the token at which it fails."""
@@ -183,7 +197,8 @@ class _Attribute:
     def _refuse(self, *_: object) -> NoReturn:
         raise NoPatternError
 
-    find = find_last = close = embedded = _refuse
+    find = find_last = find_above = close = embedded = _refuse
+    tables = property(_refuse)
 
 
 def _brackets(spans: dict[str, tuple[int, int]]) -> dict[int, str]:

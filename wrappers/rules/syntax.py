@@ -33,18 +33,33 @@ class Op(StrEnum):
     INTO_EACH = "SkipIntoEach"
     ATTRIBUTE = "Attribute"
     JSON = "Json"
+    APP_DATA = "AppData"
+    IMAGE = "Image"
+    ROW = "Row"
+    COLUMN = "Column"
+    OWN_COLUMN = "OwnColumn"
+    FILL_DOWN = "FillDown"
+    ABOVE = "Above"
     STOP = "StopAt"
     CLOSE = "Close"
     BACK_TO = "BackTo"
     BACK_UNTIL = "BackUntil"
 
 
-START_OPS = (Op.TO, Op.UNTIL, Op.INTO, Op.INTO_EACH, Op.ATTRIBUTE, Op.JSON)
+COLUMN_OPS = (Op.COLUMN, Op.OWN_COLUMN, Op.FILL_DOWN)
+SEARCH_OPS = (Op.TO, Op.UNTIL, Op.INTO, Op.INTO_EACH, Op.ROW)
+"""The start steps that search forward for a landmark, and so can find one item after another."""
+PLAIN_OPS = (Op.TO, Op.UNTIL, Op.INTO, Op.INTO_EACH, Op.ATTRIBUTE, Op.JSON)
+"""The start steps of format 1, which need nothing but the text that they pass."""
+START_OPS = (*PLAIN_OPS, Op.APP_DATA, Op.IMAGE, Op.ROW, *COLUMN_OPS, Op.ABOVE)
 END_OPS = (Op.TO, Op.UNTIL, Op.STOP, Op.CLOSE, Op.BACK_TO, Op.BACK_UNTIL)
 
 
 class Step(NamedTuple):
-    """One move. `Attribute`, and `Json` on an attribute, hold its name as a one-word landmark."""
+    """One move. `Attribute`, and `Json` on an attribute, hold its name as a one-word landmark.
+
+    So does `AppData`. A column's landmark is its headers, or its position as `#3`. `Image` has none.
+    """
 
     op: Op
     landmark: Landmark

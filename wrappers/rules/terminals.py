@@ -30,6 +30,8 @@ BUILT_IN: dict[str, Test] = {
     "Heading": lambda token: tag_name(token) in HEADINGS,
 }
 SPACES = {Wildcard("Newline"): re.compile(r"\n"), Wildcard("Gap"): re.compile(r"\t|\s\s|\n")}
+SPACE = Wildcard("Space")
+SPACES[SPACE] = re.compile(r"\s")
 """Landmarks of their own for plain text: white space, outside markup, that holds this."""
 
 _PIECE = re.compile(r"(?:\[\^?(?:\\.|[^\]\[\\])+\]|\\[dw\W]|[^\\\[\](){}|?*+^$])([?*+]|\{(\d+)(,\d*)?\})?")
@@ -83,7 +85,7 @@ def user_wildcards(definitions: Mapping[str, Sequence[str] | str]) -> dict[str, 
 
 
 def _pattern(name: str, definition: object) -> str:
-    if not re.fullmatch(r"[A-Z][A-Za-z]+", str(name)) or name in BUILT_IN or Wildcard(name) in SPACES:
+    if not re.fullmatch(r"[A-Z][A-Za-z]+", str(name)) or name in (*BUILT_IN, "Newline", "Gap"):
         raise WrapperError(f"A wildcard cannot be called {name}. Give it a new capitalised name, like State.")
     if isinstance(definition, list | tuple) and definition:
         for word in definition:

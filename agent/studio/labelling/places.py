@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from agent.studio.errors import StudioError
 from agent.studio.labelling.marks import Extent, Mark, Row, Rows
 from wrappers.labelling.locating import Locator
-from wrappers.page.document import Page, Span
 from wrappers.page.markup import attributes, decode_attribute
 from wrappers.page.visible import squeeze
+from wrappers.rules.interpreted import Page
+from wrappers.rules.spans import Span, span_between
 from wrappers.tree import PLAIN, Field, Node, Record
 from wrappers.wrapper import Wrapper
 
@@ -58,7 +59,7 @@ class Places:
             text = " ".join(decode_attribute(attributes(page.tokens[first]).get(pick.attribute, "")).split())
             return Mark(text, (page.starts[first], page.ends[first])) if text else None
         lo = page.starts[first - 1] if first and page.ends[first - 1] > pick.lo else pick.lo
-        span = page.span(lo, pick.hi)
+        span = span_between(page, lo, pick.hi)
         return Mark(span.text, self._extent(span)) if span else None
 
     def pin(self, mark: Mark, attribute: str | None = None) -> Mark:
@@ -116,7 +117,7 @@ class Places:
             text: Any = texts[node.name]
             where: Any = spans[node.name]
             if isinstance(node, Field):
-                words = text and self.page.span(*where)
+                words = text and span_between(self.page, *where)
                 row[node.name] = Mark(text, self._extent(words) if words else where) if text else None
                 continue
             pairs = [

@@ -13,7 +13,8 @@ from typing import Any
 from wrappers.labelling.known.runs import runs_in
 from wrappers.labelling.known.slots import Slot, echoes_in, slots_in
 from wrappers.labelling.known.targets import FieldTarget
-from wrappers.page.outline import Element, outline
+from wrappers.page.builder import open_scripts, parse
+from wrappers.page.elements import Element
 from wrappers.profile import FieldProfile
 from wrappers.ranking.shapes import Memory
 from wrappers.samples import spread
@@ -64,7 +65,9 @@ class Finder:
         """`names` are the top-level nodes to be sought; `recalled`, further values that a field has had."""
         traces = wrapper.profile.traces
         media = {trace.medium for path, trace in traces.items() if path[0] in names}
-        self.pages = [outline(text, all_scripts="script" in media) for text in texts]
+        self.pages = [parse(wrapper.seen(text)) for text in texts]
+        for root, text in zip(self.pages, texts, strict=True):
+            open_scripts(root, text, json_only="script" not in media)
         self._slots = cache(lambda parent: slots_in(parent, bool(media - {"", "script"})))
         self._runs = cache(runs_in)
         echoes = [echoes_in(page) for page in self.pages]

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterator
 from itertools import chain
 
 from wrappers.labelling.known.slots import as_caption, lines_of, stretch
+from wrappers.page.elements import Element
 from wrappers.page.markup import HEADINGS
-from wrappers.page.outline import Element
 
 _REACH = 5
 """How many levels above its rows a list that comes in sections may begin."""

@@ -8,8 +8,8 @@ from collections.abc import Hashable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from wrappers.page.elements import Element, spaced
 from wrappers.page.markup import BLOCKS, decode_attribute
-from wrappers.page.outline import Element, spaced
 
 _LONGEST = 20_000
 _LONGEST_CAPTION = 40

@@ -16,7 +16,7 @@ from wrappers.labelling.known.slots import (
     names_of,
     neighbours_of,
 )
-from wrappers.page.outline import Element, words_of
+from wrappers.page.elements import Element, words_of
 from wrappers.profile import FieldProfile
 from wrappers.ranking.shapes import Memory, Shape
 
