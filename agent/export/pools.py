@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from importlib.abc import MetaPathFinder
+from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any
 
 from agent.errors import ExportError
@@ -32,6 +33,22 @@ Done = Iterator[tuple[int, Receipt]]
 Tick = Callable[[str], None]
 
 
+class _Spawning(SpawnContext):
+    """Knows its workers from the program's other children. A fork would copy DuckDB's locks."""
+
+    def __init__(self) -> None:
+        self._workers: list[SpawnProcess] = []
+
+    def Process(self, *args: Any, **keywords: Any) -> SpawnProcess:  # type: ignore[override]
+        self._workers.append(SpawnProcess(*args, **keywords))
+        return self._workers[-1]
+
+    def kill(self) -> None:
+        for worker in filter(SpawnProcess.is_alive, self._workers):
+            worker.kill()
+        self._workers.clear()
+
+
 class Processes:
     """With no number given, one for each core, once there is work enough to pay for starting them."""
 
@@ -39,6 +56,7 @@ class Processes:
         self._is_chosen = count is not None
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self._count = count or min(cores or 1, _MOST_BY_DEFAULT)
+        self._context = _Spawning()
         self._pool: ProcessPoolExecutor | None = None
         for _ in range(count if count and count > 1 else 0):  # they start up while the pages are listed
             self._started().submit(int)
@@ -73,15 +91,12 @@ class Processes:
 
     def close(self) -> None:
         if self._pool:
-            for process in multiprocessing.active_children():
-                if process.name.startswith("Spawn"):
-                    process.kill()
+            self._context.kill()
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
 
     def _started(self) -> ProcessPoolExecutor:
-        context = multiprocessing.get_context("spawn")  # a fork would copy DuckDB's locks without its threads
-        self._pool = self._pool or ProcessPoolExecutor(self._count, context, _serve_parent)
+        self._pool = self._pool or ProcessPoolExecutor(self._count, self._context, _serve_parent)
         return self._pool
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from agent.export.pools import Processes
 from tests.agent.export.bulk import capture, names, page
 from tests.sources.project import LOGIN
 from tests.sources.warcs import spoiled
@@ -143,3 +144,15 @@ def test_a_cluster_that_loses_a_worker_leaves_the_rows_of_a_clean_run(bulk, clus
     address, workers = cluster
     export_and_kill_a_worker(bulk, lambda: [each.pid for each in workers], "--scheduler", address)
     assert sorted(each.poll() is None for each in workers) == [False, True]
+
+
+def test_closing_a_pool_ends_its_workers_and_leaves_the_programs_own_processes():
+    own = multiprocessing.get_context("spawn").Process(target=time.sleep, args=(120,))
+    own.start()
+    try:
+        Processes(2).close()
+        own.join(0.1)
+        assert multiprocessing.active_children() == [own]
+    finally:
+        own.kill()
+        own.join()
