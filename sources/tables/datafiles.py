@@ -14,10 +14,13 @@ import pyarrow as pa
 from sources.pages import list_files
 from sources.problems import ConfigError, Problem, SourceError
 from sources.schema import Source
+from sources.tables import long_numbers
 from sources.tables.columns import Column
-from sources.tables.delimited import file_text, read_delimited
-from sources.tables.inference import typed_column
+from sources.tables.delimited import Delimited, read_delimited
+from sources.tables.inference import looks_like_data, typed_column
 from sources.tables.layout import check_distinct, check_types
+from sources.tables.texts import file_text
+from wrappers.values.numbers import Numeral
 
 _BATCH_ROWS = 131_072
 _WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
@@ -57,13 +60,14 @@ def read_data_file(source: Source, path: Path, followed: set[str]) -> DataFile:
         parts = [read_delimited(each, source.config.csv) for each in files]
         table = pa.concat_tables([part.table for part in parts], promote_options="default")
         dotted = all(part.separator == "," for part in parts)
-        problems += _closing_total(source, path, table)
+        for file, part in zip(files, parts, strict=True):
+            problems += [*_missing_header(source, file, part), *_closing_total(source, file, part.table)]
 
     check_types(source, table.column_names)
     fields: list[tuple[str, pa.Array]] = []
     for name, array in zip(table.column_names, table.columns, strict=True):
         if kind := overrides.get(name.lower()):
-            fields += _converted(source, path, Column(name, kind, source.locale), array, problems)
+            fields += _converted(source, path, Column(name, kind, locale=source.locale), array, problems)
         elif dotted is None:
             fields.append((name, array))
         else:
@@ -77,6 +81,16 @@ def read_data_file(source: Source, path: Path, followed: set[str]) -> DataFile:
     check_distinct(names, source, f"columns of {source.name}")
     whole = pa.table([array for _, array in fields], names)
     return DataFile(whole.schema, lambda: iter([whole]), watched, tuple(problems))
+
+
+def _missing_header(source: Source, path: Path, part: Delimited) -> list[Problem]:
+    if "header" in source.config.csv.model_fields_set or not looks_like_data(part.header, part.table.columns):
+        return []
+    message = (
+        f"The first row of {path}, {part.separator.join(part.header)[:80]!r}, looks like data but is read "
+        "as the header. Set `csv: {header: false}` to keep it as a row, or `true` if it is the header."
+    )
+    return [Problem(None, source.name, None, "file", message)]
 
 
 def _closing_total(source: Source, path: Path, table: pa.Table) -> list[Problem]:
@@ -95,17 +109,16 @@ def _converted(
         raise ConfigError(
             f"{source.where}: {column.name} holds lists or records, so it cannot be a {column.type}."
         )
-    if not pa.types.is_string(array.type):
-        column = Column(column.name, column.type, "en_US")
     texts = array.cast(pa.string()).to_pylist()
+    if pa.types.is_integer(array.type) or pa.types.is_floating(array.type) or pa.types.is_decimal(array.type):
+        texts = [text and Numeral(text) for text in texts]
     typed = column.convert(texts)
     for index in typed.failed:
         message = (
             f"{path}, row {index + 1}: {texts[index][:80]!r} is no {column.type}, so {column.name} is NULL."
         )
-        problems.append(
-            Problem(None, source.name, column.name, "conversion", f"{message} {typed.hint or ''}".strip())
-        )
+        message = f"{message} {typed.hints.get(index, '')}".strip()
+        problems.append(Problem(None, source.name, column.name, "conversion", message))
     return [(name, each) for (name, _), each in zip(column.fields(), typed.arrays, strict=True)]
 
 
@@ -115,11 +128,12 @@ def _read_json(files: list[Path]) -> pa.Table:
         "read_json(?, union_by_name = true, hive_partitioning = false, sample_size = -1, "
         "dateformat = 'iso', timestampformat = 'iso')"
     )
+    texts, exact = long_numbers.protected([file_text(file, None) for file in files])
     with tempfile.TemporaryDirectory() as folder:
         copies = [Path(folder, f"{index}.json") for index in range(len(files))]
-        for file, copy in zip(files, copies, strict=True):
-            copy.write_bytes(file_text(file, None).encode())
-        return pa.concat_tables(_scan(call, copies, f"{files[0]} as JSON"))
+        for text, copy in zip(texts, copies, strict=True):
+            copy.write_bytes(text.encode())
+        return long_numbers.restored(pa.concat_tables(_scan(call, copies, f"{files[0]} as JSON")), exact)
 
 
 def _parquet(files: list[Path], limit: str = "") -> Iterator[pa.Table]:

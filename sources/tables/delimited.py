@@ -14,10 +14,10 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
-from w3lib.encoding import html_to_unicode
 
 from sources.config.model import CsvConfig
 from sources.problems import SourceError
+from sources.tables.texts import file_text
 
 _SEPARATORS = (",", ";", "\t", "|")
 _HEAD_CHARACTERS, _HEAD_ROWS = 2**17, 200
@@ -31,6 +31,8 @@ class Delimited:
     table: pa.Table
     """Every column is text, and an empty cell is NULL."""
     separator: str
+    header: list[str]
+    """The cell above each column, or nothing."""
 
 
 def read_delimited(path: Path, config: CsvConfig) -> Delimited:
@@ -67,22 +69,9 @@ def read_delimited(path: Path, config: CsvConfig) -> Delimited:
                 "unreadable",
             )
         if name or cells.null_count < len(cells):
-            kept.append((name or f"column{index + 1}", cells))
-    return Delimited(pa.table([cells for _, cells in kept], [name for name, _ in kept]), separator)
-
-
-def file_text(path: Path, encoding: str | None) -> str:
-    try:
-        with pa.input_stream(path) as stream:  # which undoes .gz
-            content = stream.read()
-        text = (
-            content.decode(encoding).removeprefix("\ufeff") if encoding else html_to_unicode(None, content)[1]
-        )
-    except (OSError, LookupError, UnicodeError) as error:
-        raise SourceError(f"Cannot read {path}: {error}. Check `file` and `csv`.", "unreadable") from error
-    if "\0" in text:
-        raise SourceError(f"{path} is not a text file. Save it as CSV or JSON in UTF-8.", "unreadable")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+            kept.append(index)
+    table = pa.table([columns[at] for at in kept], [names[at] or f"column{at + 1}" for at in kept])
+    return Delimited(table, separator, [names[at] for at in kept])
 
 
 def _head(text: str, separator: str) -> list[tuple[list[str], int]]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from sources.problems import Problem
 from sources.schema import Batch
+from sources.tables.columns import Pages
 from sources.tables.layout import TIME, Layout
 from wrappers.tree import Record
 
@@ -33,11 +34,14 @@ class Visit(NamedTuple):
     base: str
     fetched_at: float
     inputs: tuple[tuple[str, str], ...] = ()
+    language: str | None = None
+    """The one that the page declares."""
 
 
 def flatten(layout: Layout, visits: Sequence[Visit], report: Callable[[Problem], None]) -> Batch:
     """Every table of the layout, for these pages. A value that will not convert is NULL, and reported."""
     source, bases = layout.table, [visit.base for visit in visits]
+    languages = [visit.language for visit in visits]
     bindings = [dict(visit.inputs) for visit in visits] if layout.inputs else []
     of_page = {name: pa.array([each.get(name) for each in bindings], pa.string()) for name in layout.inputs}
     of_page["_url"] = pa.array([visit.url for visit in visits], pa.string())
@@ -51,10 +55,11 @@ def flatten(layout: Layout, visits: Sequence[Visit], report: Callable[[Problem],
             arrays["_id"] = _ids(hashes)
         for column in (each for each in layout.columns if each.name not in layout.unused):
             texts = items if layout.plain else list(map(dict.get, items, repeat(column.name)))
-            typed, qualified = column.convert(texts, bases, rows), f"{layout.table}.{column.name}"
+            typed = column.convert(texts, Pages(rows, bases, languages))
+            qualified = f"{layout.table}.{column.name}"
             arrays.update(zip((name for name, _ in column.fields()), typed.arrays, strict=True))
             for index in typed.failed:
-                cure = typed.hint or f"The page's text is in {column.name}_text."
+                cure = typed.hints.get(index) or f"The page's text is in {column.name}_text."
                 message = f"{str(texts[index])[:80]!r} is no {column.type}, so {qualified} is NULL. {cure}"
                 report(Problem(visits[pages[index]].url, source, column.name, "conversion", message))
             if column.hint and items:

@@ -1,12 +1,18 @@
 """The type of a CSV column: the one that all its cells have, and text where that would lose anything."""
 
 import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sources.tables.columns import Column
-from wrappers.values.conversion import UNSETTLED, infer_locale, infer_type, locale_hint
+from sources.tables.columns import Column, exact_type
+from wrappers.values.conversion import convert_column, locale_hint
+from wrappers.values.inference import infer_type, settled_type, stored_locale
+from wrappers.values.locales import is_unsettled
+from wrappers.values.numbers import fits_double
 
 _SAMPLE = 200
 _CONVERTED = ("integer", "decimal", "date")
@@ -14,8 +20,10 @@ _NO_VALUE = ("na", "n/a", "#n/a", "nan", "null", "-")
 """What programs write for an empty cell. It is NULL among numbers or dates, and text among texts."""
 _INTEGER = r"^-?(0|[1-9]\d{0,17})$"
 _DECIMAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d{1,2})?$"
+_LONG_DECIMAL = r"^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]\d{1,2})?$"
 _BOOLEAN = r"^(?i:true|false)$"
 _MOMENT = r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
+_YEAR = re.compile("(1[89]|20)[0-9]{2}")
 _ROW_NUMBER = re.compile(r"(?:^|[\W_])(?:id|key|no|nr|num|number)$|[a-z](?-i:Id|ID)$", re.IGNORECASE)
 
 
@@ -41,17 +49,54 @@ def typed_column(
     except pa.ArrowInvalid:  # the thirteenth month
         return cells, None
 
+    if dotted and not locale and _all_match(distinct, _LONG_DECIMAL) and not _all_match(distinct, r"^-?\d+$"):
+        numbers = list(map(Decimal, distinct.to_pylist()))
+        return _array(numbers, Column(name, "decimal")).take(pc.index_in(values, distinct)), None
+
     texts = distinct.to_pylist() if kind in _CONVERTED else []
     if (kind := infer_type("", texts)) not in _CONVERTED:
         return cells, _odd_cell(name, values)
-    locale = locale or infer_locale(kind, texts)
-    if locale == UNSETTLED:
+    stored = stored_locale(kind, texts)
+    if is_unsettled(stored) and not locale:
         return cells, locale_hint(kind)
+    kind = settled_type(kind, stored, locale)
     for each in (kind, "decimal") if kind == "integer" else (kind,):
-        typed = Column(name, each, locale).convert(texts)
-        if not typed.failed:
-            return typed.arrays[0].take(pc.index_in(values, distinct)), None
-    return cells, f"{texts[typed.failed[0]]!r} is no {kind} in the locale {locale}."
+        converted = convert_column(each, texts, locale, stored=stored)
+        if not converted.failed:
+            return _array(converted.values, Column(name, each)).take(pc.index_in(values, distinct)), None
+    return cells, f"{texts[converted.failed[0]]!r} is no {kind} in the locale {locale or stored}."
+
+
+def looks_like_data(header: Sequence[str], columns: Sequence[pa.ChunkedArray]) -> bool:
+    """Whether each column of numbers or dates is headed by one more, and those are no series of years."""
+    below = [infer_type("", _digits(pc.drop_null(each[:_SAMPLE]).to_pylist())) for each in columns]
+    pairs = [(name, kind) for name, kind in zip(header, below, strict=True) if name and kind != "text"]
+    if not pairs or any(_family(infer_type("", _digits([name]))) != _family(kind) for name, kind in pairs):
+        return False
+    heads = [name for name, _ in pairs]
+    are_years = all(map(_YEAR.fullmatch, heads))
+    firsts = [each[0].as_py() or "" for each, kind in zip(columns, below, strict=True) if kind != "text"]
+    if are_years:
+        return len(heads) == 1 and bool(_YEAR.fullmatch(firsts[0]))
+    is_counting = heads[0] in ("0", "1") and heads == [str(int(heads[0]) + at) for at in range(len(heads))]
+    return len(heads) == 1 or not is_counting
+
+
+def _digits(texts: Sequence[str]) -> list[str]:
+    """A zip code or an ISBN is no number, but it is as little of a column's name."""
+    return ["1" if text.isdigit() else text for text in texts]
+
+
+def _family(kind: str) -> str:
+    return "decimal" if kind == "integer" else kind
+
+
+def _array(values: list[Any], column: Column) -> pa.Array:
+    if column.type != "decimal":
+        return pa.array(values, column.fields()[0][1])
+    if all(map(fits_double, values)):
+        return pa.array(map(float, values), pa.float64())
+    return pa.array([f"{each:f}" for each in values]).cast(exact_type(values))
 
 
 def _all_match(texts: pa.Array, pattern: str) -> bool:

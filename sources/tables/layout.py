@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import pyarrow as pa
 
@@ -13,9 +14,13 @@ from sources.problems import ConfigError
 from sources.schema import Source, TableSchema
 from sources.tables.columns import Column
 from wrappers.tree import Field, Node, NodePath
-from wrappers.values.conversion import UNSETTLED, locale_hint
+from wrappers.values.conversion import locale_hint
+from wrappers.values.inference import settled_type
+from wrappers.values.locales import is_unsettled
+from wrappers.values.types import ValueType
 
 TIME = pa.timestamp("us", "UTC")
+_SPELLED_ALIKE = ({"integer", "decimal", "money"}, {"date", "timestamp"})
 
 
 @dataclass(frozen=True)
@@ -115,12 +120,17 @@ def check_types(source: Source, known: list[str]) -> None:
 
 def _settled(column: Column, override: str | None, locale: str | None) -> Column:
     if override and override != column.type:
-        column = Column(column.name, override, "en_US" if column.is_json_number else None)
-    if column.is_json_number or (column.locale != UNSETTLED and not locale):
-        return column
-    if locale or override:
+        is_kept = not column.is_json_number and any(
+            {override, column.type} <= each for each in _SPELLED_ALIKE
+        )
+        return Column(column.name, override, column.stored if is_kept else None, locale)
+    if override or not is_unsettled(column.stored):
         return replace(column, locale=locale)
-    return Column(column.name, "text", hint=locale_hint("date" if column.type == "date" else "decimal"))
+    if locale:
+        return Column(
+            column.name, settled_type(cast(ValueType, column.type), column.stored, locale), None, locale
+        )
+    return Column(column.name, "text", hint=locale_hint(column.type))
 
 
 def schemas_of(layout: Layout, source: Source) -> tuple[TableSchema, ...]:

@@ -10,30 +10,27 @@ from __future__ import annotations
 
 import json
 import re
+from decimal import Decimal
 from typing import Any, TypeAlias
 
-from sources.tables.columns import JSON, Column
+from sources.tables.columns import EXACT, JSON, Column
 from sources.tables.layout import Layout
 from wrappers.tree import PLAIN, Record
+from wrappers.values.numbers import Numeral, fits_double
 
 Shape: TypeAlias = "dict[str, str | Shape | None]"
 TOP_LIST = "items"
 MAX_COLUMNS = 2000
-
-
-class _Integer(str):
-    """A number's own digits: 4.50 and a 20-digit id lose nothing on the way."""
-
-
-class _Decimal(str):
-    pass
+_LONG = "long"
+"""The type of an integer that a double would round. Beside fractions, it makes the column `EXACT`."""
+_NUMBERS = ("integer", _LONG, "decimal", EXACT)
 
 
 def parse(text: str) -> tuple[Record, Shape]:
     """A document's record, with every value as text, and its shape. Raises ValueError if it is not JSON."""
     shape: Shape = {}
     try:
-        document = json.loads(text, parse_int=_Integer, parse_float=_Decimal, parse_constant=lambda _: None)
+        document = json.loads(text, parse_int=Numeral, parse_float=Numeral, parse_constant=lambda _: None)
         return _record({TOP_LIST: document} if isinstance(document, list) else document, shape), shape
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
@@ -62,7 +59,7 @@ def _record(value: Any, shape: Shape) -> Record:
             found = {}
             record[name] = [_record(item, found) for item in value]
         else:
-            record[name] = value if found in ("text", None) else str(value).lower()
+            record[name] = str(value).lower() if isinstance(value, bool) else value
         shape[name] = _wider(shape.get(name), found, name)
         if len(shape) > MAX_COLUMNS:
             raise ValueError(f"it has over {MAX_COLUMNS:,} different keys")
@@ -77,10 +74,11 @@ def _plain_first(value: dict[str, Any]) -> list[str]:
 
 
 def _type(value: Any) -> str | None:
-    if isinstance(value, _Integer):
-        return "integer" if len(value) <= 19 and abs(int(value)) < 2**63 else "text"
-    if isinstance(value, _Decimal):
-        return "decimal"
+    if isinstance(value, Numeral):
+        if not value.removeprefix("-").isdigit():
+            return "decimal" if len(value) < 16 or fits_double(Decimal(value)) else EXACT
+        size = abs(int(value)) if len(value) <= 20 else 2**63
+        return "integer" if size <= 2**53 else _LONG if size < 2**63 else "text"
     return None if value is None else "boolean" if isinstance(value, bool) else "text"
 
 
@@ -96,7 +94,9 @@ def _wider(old: str | Shape | None, new: str | Shape | None, name: str) -> str |
         return widened(old, new)
     if isinstance(old, dict) or isinstance(new, dict):
         raise ValueError(f"{name} is a list in one place and a single value in another")
-    return "decimal" if {old, new} == {"integer", "decimal"} else "text"
+    if old not in _NUMBERS or new not in _NUMBERS:
+        return "text"
+    return EXACT if {old, new} == {_LONG, "decimal"} else max(old, new, key=_NUMBERS.index)
 
 
 def layout_of_shape(table: str, shape: Shape, key: str | None = None) -> Layout:
@@ -104,6 +104,8 @@ def layout_of_shape(table: str, shape: Shape, key: str | None = None) -> Layout:
     for name, kind in shape.items():
         if isinstance(kind, dict):
             children.append(layout_of_shape(f"{table}_{name}", kind, name))
+        elif kind in ("text", None):
+            columns.append(Column(name))
         else:
-            columns.append(Column(name) if kind in ("text", None) else Column(name, str(kind), JSON))
+            columns.append(Column(name, "integer" if kind == _LONG else str(kind), JSON))
     return Layout(table, tuple(columns), tuple(children), key)

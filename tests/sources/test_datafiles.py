@@ -2,7 +2,8 @@
 
 import gzip
 import json
-from datetime import date
+from datetime import date, datetime
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -36,6 +37,8 @@ SAVED = {
     "declared separator": "sep=;\n" + GERMAN,
     "title": "Places, 2026\nExported today\n\n" + CLEAN,
     "padded title": "Places;;;;\n;;;;\n" + GERMAN,
+    "Markdown": f"```csv\n{CLEAN}```\n",
+    "Markdown in a message": f"Here they are, as asked:\n\n~~~\n{GERMAN}~~~\nEnjoy, and bye.",
     "empty rows": CLEAN.replace("\n", "\n\n,,,,\n"),
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "spaces": CLEAN.replace("id,place,", "id , place,").replace("1,", "1, ").replace("\n10,", "\n 10 , "),
@@ -102,9 +105,10 @@ def test_types_and_csv_settings_override_what_is_inferred(project):
         ("a,b\n1,2\n3,4,5\n6,7\n", "row 2 has more cells than the header"),
         ("a,b\n" + "1,2\n" * 300 + "3,4,5\n", "line 302 has more cells"),
         ('a,b\n1,"2\n3,4\n', "quote"),
+        ("```\na,b\n1,2\n```\n```\nc\n3\n```", "line 8: there is a Markdown fence"),
         ("a,A\n1,2\n", "two columns of visited would be called A"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_damaged_csv_file_is_refused_with_its_cause(project, content, said):
     with pytest.raises((SourceError, ConfigError), match=said):
@@ -122,6 +126,75 @@ def test_parquet_and_json_keep_their_own_types(project):
     assert read(project, '[{"day": "03-04-2026"}]', "b.json").column("visited", "day") == ["03-04-2026"]
     with pytest.raises(SourceError, match=r"Cannot read .*b.parquet as Parquet"):
         read(project, CLEAN, "b.parquet")
+
+
+LONG = 9007199254740993
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", f"n,m\n{LONG},1\n1.5,2\n"),
+        ("a.csv", f"n;m\n{LONG};1\n1,5;2\n"),
+        ("a.json", f'[{{"n": {LONG}, "m": 1}}, {{"n": 1.5, "m": 2}}]'),
+        ("a.jsonl", f'{{"n": {LONG}, "m": 1}}\n{{"n": 15e-1, "m": 2}}'),
+    ],
+)
+def test_a_long_integer_beside_a_fraction_is_exact(project, name, content):
+    rows = read(project, content, name).tables["visited"]
+    assert rows == [{"n": LONG, "m": 1}, {"n": Decimal("1.5"), "m": 2}]
+
+
+def test_long_numbers_are_exact_at_any_depth_and_text_past_38_digits(project):
+    content = f'[{{"a": {{"b": [{LONG}, 0.5]}}, "c": {10**40 + 1}, "d": 0.1}}]'
+    assert read(project, content, "a.json").tables["visited"] == [
+        {"a": {"b": [LONG, Decimal("0.5")]}, "c": str(10**40 + 1), "d": 0.1}
+    ]
+
+
+@pytest.mark.parametrize(
+    "content", ["1001\n1002\n1003\n", "Ann,4.5,2026-03-04\nBo,3,2026-03-05\nCy,2,\n", "01234\n90210\n10001\n"]
+)
+def test_a_first_row_that_looks_like_data_is_pointed_out_until_header_is_set(project, content):
+    (problem,) = read(project, content).reader.problems
+    assert "header: false" in problem.message
+    for header, count in (("false", 3), ("true", 2)):
+        answer = read(project, content, keys=f"csv: {{header: {header}}}")
+        assert (len(answer.tables["visited"]), answer.kinds) == (count, [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "land,2025,2026\nDE,1,2\n",
+        "land,2026\nDE,83.5\n",
+        "0,1,2\n5,6,7\n",
+        "n,10\n1,2\n",
+        "a\nb\n",
+        "shop,2026-01-01,2026-02-01\nA,1,2\n",
+    ],
+)
+def test_a_header_of_years_or_positions_is_a_header(project, content):
+    assert read(project, content).kinds == []
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.csv"])
+def test_markup_in_a_value_says_nothing_of_the_file(project, name):
+    value = "<meta charset=iso-8859-1>Café\n```\ncode\n```\n."
+    content = json.dumps([{"a": value}], ensure_ascii=False) if name == "a.json" else f'a\n"{value}"\n'
+    assert read(project, content, name).column("visited", "a") == [value]
+
+
+def test_whole_numbers_in_groups_are_integers_in_their_locale(project):
+    (value,) = read(project, 'n\n"37,090"\n', keys="locale: en_US").column("visited", "n")
+    assert (value, type(value)) == (37090, int)
+
+
+def test_a_file_can_be_given_timestamps_and_its_numbers_need_no_locale(project):
+    content = '[{"at": "4.3.2026 15:05", "n": 1.234}, {"at": "2026-03-04T15:05+02:00", "n": 1e-3}]'
+    answer = read(project, content, "a.json", "locale: de_DE, types: {at: timestamp, n: money}")
+    assert answer.column("visited", "at") == [datetime(2026, 3, 4, 15, 5), datetime(2026, 3, 4, 13, 5)]
+    assert answer.column("visited", "n") == [Decimal("1.234"), Decimal("0.001")]
 
 
 def test_a_catalog_sees_a_file_change(project):

@@ -1,18 +1,20 @@
 import re
 import subprocess
 import sys
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
 from babel.dates import format_date
-from babel.numbers import format_currency, format_decimal
+from babel.numbers import format_currency, format_decimal, get_currency_precision, get_territory_currencies
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wrappers.errors import SkiptoError
-from wrappers.values.conversion import UNSETTLED, check_locale, convert_column, infer_locale, infer_type
+from wrappers.values.conversion import check_locale, convert_column
+from wrappers.values.inference import infer_field, infer_locale, infer_type, settled_type
+from wrappers.values.locales import UNSETTLED, page_language
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
@@ -152,8 +154,8 @@ def test_a_text_that_reads_two_ways_waits_for_a_locale(type, text, locale, value
     assert infer_locale(type, [text]) == UNSETTLED
     unsettled = convert_column(type, [text], None)
     assert (unsettled.values, unsettled.failed) == ([None], (0,))
-    assert text in unsettled.hint
-    assert "locale:" in unsettled.hint
+    assert text in unsettled.hints[0]
+    assert "locale:" in unsettled.hints[0]
     assert convert_column(type, [text], locale).values == [value]
 
 
@@ -170,17 +172,18 @@ def test_a_text_that_reads_two_ways_waits_for_a_locale(type, text, locale, value
 )
 def test_other_texts_settle_it_now_and_for_later(type, telling, text, value):
     assert convert_column(type, [text, telling], None).values[0] == value
-    assert convert_column(type, [text], infer_locale(type, [text, telling])).values == [value]
+    assert convert_column(type, [text], stored=infer_locale(type, [text, telling])).values == [value]
 
 
 def test_texts_that_contradict_each_other_settle_nothing():
     converted = convert_column("decimal", ["1,5", "2.5", "1.234"], None)
     assert converted.values == [Decimal("1.5"), Decimal("2.5"), None]
-    assert converted.hint
+    assert list(converted.hints) == [2]
 
 
 def test_a_locale_that_puts_the_year_first_does_not_settle_day_and_month():
-    assert convert_column("date", ["03/04/2026", "25/04/2026"], "ja_JP").values == [None, date(2026, 4, 25)]
+    assert convert_column("date", ["03/04/2026"], "ja_JP").values == [None]
+    assert convert_column("date", ["03/04/2026"], "ja_JP", stored="en_001").values == [date(2026, 4, 3)]
 
 
 def test_what_will_not_convert_is_listed_and_what_is_absent_is_not():
@@ -188,7 +191,222 @@ def test_what_will_not_convert_is_listed_and_what_is_absent_is_not():
     converted = convert_column("integer", texts, "en_US")
     assert converted.values == [7, None, None, None, None, None, None, None, 7, None]
     assert converted.failed == (3, 4, 5, 6, 7, 9)
-    assert converted.hint is None
+    assert not converted.hints
+
+
+def one(type, text, locale=None, stored=None, language=None):
+    converted = convert_column(type, [text], locale, stored=stored, languages=[language])
+    assert bool(converted.failed) == (converted.values == [None])
+    return converted.values[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "amount"),
+    [
+        ("Rp 15.000", "15000"),
+        ("CLP 15.990", "15990"),
+        ("IDR 15,499", "15499"),
+        ("15.000 ₫", "15000"),
+        ("1.299,- €", "1299"),
+        ("$3.459", "3.459"),
+        ("KWD 1.250", "1.25"),
+        ("1.299 €", None),
+        ("€15.000", None),
+        ("R$ 1.299", None),
+        ("₺1.299", None),
+        ("kr 1.299", None),
+    ],
+)
+@pytest.mark.parametrize("settings", [{"stored": "en"}, {"locale": "en_US"}])
+def test_the_spelling_of_dollars_is_not_forced_on_other_currencies(text, amount, settings):
+    assert one("money", text, **settings) == (amount and Decimal(amount))
+
+
+@pytest.mark.parametrize(
+    ("type", "text", "locale", "stored", "language", "value"),
+    [
+        ("money", "$15.000", None, "en", None, None),
+        ("money", "$ 1.299", None, "en", None, None),
+        ("money", "$12.990", None, "en", "es_CL", None),
+        ("money", "12,500 TND", None, "en", None, None),
+        ("money", "JPY 151.235", None, "en", None, None),
+        ("money", "JPY 151.235", "en_US", None, None, "151.235"),
+        ("money", "€1.799", "en_IE", None, None, "1.799"),
+        ("money", "1,799 €", None, "de", None, "1.799"),
+        ("money", "1,799 €", None, "en", "de", None),
+        ("money", "CHF 1.250", "fr_CH", None, None, "1.25"),
+        ("money", "1'250,50 CHF", "fr_CH", None, None, "1250.5"),
+        ("money", "CHF 1,250", "de_CH", None, None, None),
+        ("money", "S/.50", "es_PE", None, None, "50"),
+        ("money", "\u200f1,000.34 ر.س.\u200f", None, None, None, "1000.34"),
+        ("money", "1 299:- kr", None, None, None, "1299"),
+        ("decimal", "1.234", None, "en", "de", None),
+        ("decimal", "1,234", None, "en", "id", "1234"),
+        ("decimal", "1.234", None, "de", "en", "1234"),
+        ("decimal", "9,5", None, "en", "de", "9.5"),
+        ("decimal", "9,5", None, "en", None, None),
+        ("decimal", "1,234", None, None, "de", "1.234"),
+        ("decimal", "1.234", None, None, "en", None),
+        ("decimal", "1.234", None, None, "es", None),
+        ("decimal", "1.234", None, None, "fr", None),
+        ("decimal", "1.234", None, None, "zz", None),
+        ("decimal", "1.234", "en_US", "de", "de", "1.234"),
+        ("decimal", "1.234", None, "de_DE", "en", "1234"),
+        ("decimal", "١٫٢٣٤", None, None, None, "1.234"),
+        ("decimal", "–４．５", None, None, None, "-4.5"),
+        ("integer", "\u200e-१\u200f२", None, None, None, "-12"),
+        ("integer", "15.000", None, "en", None, None),
+        ("integer", "12²", None, None, None, None),
+        ("integer", "(5)", None, None, None, None),
+        ("integer", "5-", None, None, None, None),
+    ],
+)
+def test_a_number_is_read_by_its_config_wrapper_and_language(type, text, locale, stored, language, value):
+    assert one(type, text, locale, stored, language) == (value and Decimal(value))
+
+
+@pytest.mark.parametrize(
+    ("text", "locale", "stored", "language", "day"),
+    [
+        ("25/12/2569", "th_TH", None, None, date(2026, 12, 25)),
+        ("๒๙ ก.พ. ๒๕๖๗", None, None, "th", date(2024, 2, 29)),
+        ("25 ธันวาคม พ.ศ. 2569", "th_TH", None, None, date(2026, 12, 25)),
+        ("25/12/2026", "th_TH", None, None, date(2026, 12, 25)),
+        ("25/12/2569", None, "en_001", None, None),
+        ("2999-12-31", None, None, None, date(2999, 12, 31)),
+        ("۱۴۰۵/۱۰/۰۴", "fa_IR", None, None, None),
+        ("1448/06/15", None, None, "ar", None),
+        ("04\u200f/03\u200f/2026", "ar_EG", None, None, date(2026, 3, 4)),
+        ("03/04/2026", None, None, "en_GB", date(2026, 4, 3)),
+        ("03/04/2026", None, None, "en_US", None),
+        ("03/04/2026", None, "en_001", "en_US", date(2026, 4, 3)),
+        ("03/04/2026", None, "en", "de", None),
+        ("2026-03-04 10:00-12:00", None, None, None, date(2026, 3, 4)),
+    ],
+)
+def test_a_date_is_read_in_its_own_calendar_and_order_or_not_at_all(text, locale, stored, language, day):
+    assert one("date", text, locale, stored, language) == day
+
+
+def test_a_page_in_another_spelling_needs_its_texts_and_its_language_to_overturn_the_wrapper():
+    def page(language):
+        return convert_column("money", ["9,90 €", "1.299 €"], stored="en", languages=[language]).values
+
+    assert (page("de"), page(None)) == ([Decimal("9.9"), 1299], [None, None])
+
+
+def test_one_currency_says_nothing_of_another():
+    assert convert_column("money", ["$18.50", "1.299 €"]).values == [Decimal("18.5"), None]
+
+
+@pytest.mark.parametrize(
+    ("symbol", "locale", "language", "currency"),
+    [
+        ("£", None, None, "GBP"),
+        ("£", "de_DE", None, "GBP"),
+        ("£", "ar_EG", None, "EGP"),
+        ("UK£", "ar_EG", None, "GBP"),
+        ("£", "en_GI", None, "GIP"),
+        ("£", None, "ar_EG", "£"),
+        ("$", None, "en_US", "$"),
+        ("lei", "ro_MD", None, "MDL"),
+        ("R", "en_ZA", None, "ZAR"),
+        ("R", None, None, None),
+    ],
+)
+def test_a_symbol_is_read_in_its_country(symbol, locale, language, currency):
+    assert convert_column("money", [f"{symbol}5"], locale, languages=[language]).currencies == [currency]
+
+
+@pytest.mark.parametrize(
+    ("text", "moment"),
+    [
+        ("2026-03-04T15:05", "2026-03-04 15:05"),
+        ("2026-03-04T23:00:00.123456789-08:00", "2026-03-05 07:00:00.123456"),
+        ("2026-03-04T10:00-05:00", "2026-03-04 15:00"),
+        ("2026-03-04 10:00:00+02", "2026-03-04 08:00"),
+        ("2026-03-04T10:00:00+01:00[Europe/Paris]", "2026-03-04 09:00"),
+        ("Wed, 04 Mar 2026 15:05:07 GMT", "2026-03-04 15:05:07"),
+        ("Wed Mar 04 15:05:07 +0530 2026", "2026-03-04 09:35:07"),
+        ("Wed Mar 04 2026 15:05:07 GMT-0500 (Eastern Standard Time)", "2026-03-04 20:05:07"),
+        ("March 4, 2026 at 12:05 a.m. EST", "2026-03-04 05:05"),
+        ("March 4, 2026, 12\u202fPM", "2026-03-04 12:00"),
+        ("3:05pm, 4 March 2026", "2026-03-04 15:05"),
+        ("4. März 2026 um 15.05 Uhr", "2026-03-04 15:05"),
+        ("4 mars 2026 à 15h05", "2026-03-04 15:05"),
+        ("2026年3月4日 下午3:05", "2026-03-04 15:05"),
+        ("2026-03-04", "2026-03-04 00:00"),
+        ("2026-03-04 10:00-12:00", None),
+        ("2026-03-04 10:00 - 12:00", None),
+        ("2026-03-04 10:00 CST", None),
+        ("2026-03-04 10:00 XYZ", None),
+        ("2026-03-04 13:00 am", None),
+        ("2026-03-04 25:00", None),
+        ("2026-03-04T10:00+25:00", None),
+        ("03/04/2026 10:00", None),
+        ("10:00", None),
+        ("1772636700", None),
+    ],
+)
+def test_a_timestamp_is_in_utc_if_it_names_a_zone_and_as_written_if_not(text, moment):
+    assert one("timestamp", text) == (moment and datetime.fromisoformat(moment))
+
+
+@pytest.mark.parametrize(
+    ("texts", "languages", "expected"),
+    [
+        (["37,090", "211"], ["en"], ("integer", "en")),
+        (["37.090"], ["de"], ("integer", "de")),
+        (["37,090"], ["de"], ("decimal", "de")),
+        (["37,090", "4,5"], ["en"], ("decimal", "de")),
+        (["37,090"], ["en", "de"], ("decimal", "und-en")),
+        (["37.090"], ["en"], ("decimal", "und-de")),
+        (["1", "2", "Closed", "3"], [], ("integer", None)),
+        (["$5", "Free", "$6", "$7.50"], [], ("money", "en")),
+        (["1", "2", "Closed"], [], ("text", None)),
+        (["1", "2", "12b", "3"], [], ("text", None)),
+        (["S", "M", "L", *map(str, range(30, 50))], [], ("text", None)),
+        (["25/12/2569"], [], ("date", "und")),
+        (["25/12/2569"], ["th"], ("date", "en_001")),
+        (["1405/10/04"], ["fa"], ("text", None)),
+    ],
+)
+def test_a_new_field_is_typed_by_its_texts_and_language_despite_a_stray_word(texts, languages, expected):
+    assert infer_field("x", texts, languages) == expected
+
+
+@pytest.mark.parametrize("old", [("decimal", "und"), ("decimal", "en"), ("text", None)])
+def test_a_stored_type_stands(old):
+    assert infer_field("x", ["37,090", "1", "2", "3"], ["en"], old=old) == old
+    assert settled_type(*old, "en_US") == old[0]
+
+
+@pytest.mark.parametrize(
+    ("page", "language"),
+    [
+        ("<!doctype html><HTML class=a LANG=de-ch>", "de_CH"),
+        ("<html xml:lang='zh-Hant-TW'>", "zh_TW"),
+        ('<!--[if IE]><html lang="en"><![endif]--><html lang="fr">', "fr"),
+        ('<html data-lang="de"><p lang="de">', None),
+        ('<html lang="{{ lang }}">', None),
+    ],
+)
+def test_a_pages_language_is_that_of_its_root(page, language):
+    assert page_language(page) == language
+
+
+@pytest.mark.parametrize(
+    "locale",
+    "ar_EG ar_KW cs_CZ da_DK de_AT de_CH es_CL es_MX fr_CA fr_TN hi_IN hu_HU id_ID ja_JP pt_BR tr_TR".split(),  # noqa: SIM905
+)
+def test_a_countrys_prices_read_back_there_and_are_never_wrong_on_its_pages(locale):
+    (code,) = get_territory_currencies(locale[3:])
+    amounts = [Decimal(each) for each in ("1299", "15000", "-1234567", "1.25")]
+    for amount in (round(each, get_currency_precision(code)) for each in amounts):
+        text = format_currency(amount, code, locale=locale)
+        converted = convert_column("money", [text], locale)
+        assert (converted.values, converted.currencies) == ([amount], [code])
+        assert one("money", text, stored="en", language=locale) in (amount, None)
 
 
 def test_an_unknown_locale_is_named():
@@ -227,7 +445,7 @@ def test_a_date_reads_back_in_its_locale_and_is_never_wrong_without(day, locale,
 def test_the_texts_that_a_type_was_inferred_from_convert_to_it(texts):
     type = infer_type("x", texts)
     locale = infer_locale(type, texts)
-    failed = convert_column(type, texts, locale).failed
+    failed = convert_column(type, texts, stored=locale).failed
     assert locale == UNSETTLED or all(texts[index].strip() in ("-", "--") for index in failed)
 
 
@@ -235,9 +453,10 @@ def test_common_spellings_do_not_import_babel():
     code = """
 import sys
 from wrappers.values.conversion import *
-for texts in (["$1,299.50"], ["12/25/2026"], ["May 3, 2026"], ["2,5"], ["4000 Colfax"]):
+from wrappers.values.inference import *
+for texts in (["$1,299.50", "$1,299", "£5"], ["12/25/2026"], ["May 3, 2026"], ["2,5"], ["4000 Colfax"]):
     type = infer_type("x", texts)
-    convert_column(type, texts, infer_locale(type, texts))
+    convert_column(type, texts, stored=infer_locale(type, texts), languages=["en"])
 sys.exit("babel" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

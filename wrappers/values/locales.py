@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Final
+from unicodedata import normalize
 
 from wrappers.errors import SkiptoError
+from wrappers.values.characters import plain
 
 if TYPE_CHECKING:
     from babel import Locale
 
 ANY: Final = "*"
 """Stands for every locale, in the readings of a text that is spelled alike in all of them."""
+UNSETTLED: Final = "und"
+"""The locale, "undetermined", of a column whose texts read in two ways and do not show which is meant."""
+
+_HEAD: Final = 8192
+_ROOT: Final = re.compile(r"<!--.*?-->|<html(\s[^<>]*)", re.IGNORECASE | re.DOTALL)
+_LANG: Final = re.compile(
+    r"""\s(?:xml:)?lang\s*=\s*["']?([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}|[0-9]{3}))?(?![a-z0-9])""",
+    re.IGNORECASE,
+)
 
 
 class LocaleError(SkiptoError):
@@ -31,11 +42,41 @@ def load(name: str) -> Locale:
         ) from error
 
 
-@cache
-def decimal_mark(name: str) -> str:
-    from babel.numbers import get_decimal_symbol
+@lru_cache(1024)
+def is_known(name: str) -> bool:
+    try:
+        load(name)
+    except LocaleError:
+        return False
+    return True
 
-    return get_decimal_symbol(load(name))
+
+def is_unsettled(name: str | None) -> bool:
+    return language(name) == UNSETTLED
+
+
+def language(name: str | None) -> str:
+    """`de` of `de_CH`."""
+    return (name or "").replace("-", "_").partition("_")[0].lower()
+
+
+def page_language(page: str) -> str | None:
+    """What the page's `<html lang>` declares, such as `de` or `de_CH`. It need not be a known locale."""
+    for tag in _ROOT.finditer(page, 0, _HEAD):
+        if tag[1]:
+            found = _LANG.search(tag[1])
+            return found[1].lower() + (f"_{found[2].upper()}" if found[2] else "") if found else None
+    return None
+
+
+@cache
+def number_marks(name: str, *, money: bool = False) -> tuple[str, str]:
+    """The decimal mark and the mark between thousands. Some locales have others for money."""
+    symbols = load(name).number_symbols["latn"]
+    decimal, group = symbols["decimal"], symbols["group"]
+    if money:
+        return symbols.get("currencyDecimal", decimal), symbols.get("currencyGroup", group)
+    return decimal, group
 
 
 @cache
@@ -67,14 +108,15 @@ def weekdays(name: str) -> frozenset[str]:
 
 
 @cache
-def own_currency(name: str, symbol: str) -> str | None:
-    """The ISO code of the locale's own currency, if people there write it as `symbol`."""
-    from unicodedata import normalize
-
+def own_currencies(name: str) -> dict[str, str]:
+    """The ISO codes of the currencies of the locale's country, by the symbol that people there write."""
+    if language(name) == name or not is_known(name):
+        return {}
     from babel.numbers import get_currency_symbol, get_territory_currencies
 
     locale = load(name)
-    for code in get_territory_currencies(locale.territory) if locale.territory else ():
-        if normalize("NFKC", get_currency_symbol(code, locale)).rstrip(".") == symbol:
-            return code
-    return None
+    codes = get_territory_currencies(locale.territory) if locale.territory else []
+    return {
+        plain(normalize("NFKC", get_currency_symbol(code, locale))).rstrip("."): code
+        for code in reversed(codes)
+    }

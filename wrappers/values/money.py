@@ -2,70 +2,91 @@
 
 import re
 from decimal import Decimal
-from typing import Final
+from typing import Final, NamedTuple
 
-from wrappers.values import locales, numbers
+from wrappers.values import currencies, locales, numbers
 from wrappers.values.locales import ANY
+from wrappers.values.numbers import COMMA, POINT
 
-# Codes that are also common words or units (ALL, CUP, TOP, PEN) are left out: `2 CUP` is not money.
-_CODES: Final = """AED ARS AUD BDT BGN BHD BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR
-    ISK JOD JPY KES KRW KWD KZT LKR MXN MYR NGN NOK NZD OMR PHP PKR PLN QAR RON RSD RUB SAR SEK SGD THB TND
-    TRY TWD UAH USD UYU VND ZAR"""
-_SYMBOLS: Final = """€=EUR Euro=EUR euro=EUR euros=EUR £=GBP ₹=INR ₩=KRW ₪=ILS ₺=TRY ₽=RUB ₴=UAH ₫=VND ₦=NGN
-    ₱=PHP ฿=THB 円=JPY 원=KRW zł=PLN Kč=CZK lei=RON R$=BRL US$=USD $US=USD CA$=CAD CDN$=CAD A$=AUD AU$=AUD
-    NZ$=NZD HK$=HKD S$=SGD MX$=MXN NT$=TWD Rp=IDR RM=MYR $=$ C$=C$ ¥=¥ ￥=¥ 元=元 kr=kr Kr=kr Rs=Rs"""
-
-CURRENCIES: Final = {code: code for code in _CODES.split()} | dict(
-    pair.split("=") for pair in _SYMBOLS.split()
-)
-"""The ISO code for each spelling; a symbol that several currencies share stands for itself."""
-
-_CURRENCY: Final = "|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))
+_SYMBOL: Final = r"[^-+0-9\s.,'’](?:[^-+0-9\s,'’]*?[^-+0-9\s.,'’])??"
+_STOP: Final = r"(?:(?<=[^\W\d_]|/)(?<![A-Z]{2})\.)?"
+"""The full stop in `Rs.50` or `S/.50`, which is no decimal point."""
 _MONEY: Final = re.compile(
-    rf"""(?P<sign>[-−+]?) (?:(?P<before>{_CURRENCY}) (?:(?<=[a-z])\.)? \s?)?
-    (?P<number>[-−]?[0-9.,'’\s]*[0-9]) (?:[.,][-–—]{{1,2}})?
-    (?:\s?(?P<after>{_CURRENCY}) (?:(?<=[a-z])\.)?)?""",
+    rf"""(?P<sign>[-+]?) (?:(?P<before>{_SYMBOL}) {_STOP} (?P<gap>\s?))?
+    (?P<number>-?[0-9.,٫٬'’\s]*[0-9]) (?P<no_cents>[.,:][-—]{{1,2}})?
+    (?:\s?(?P<after>{_SYMBOL}) {_STOP})?""",
     re.VERBOSE,
 )
-_NEVER_DECIMAL_COMMA: Final = frozenset("$£¥￥₹₩₦₱฿") | {"US$", "USD", "GBP"}
 
 
-def readings(text: str) -> dict[str, Decimal]:
+class Amount(NamedTuple):
+    readings: dict[str, Decimal]
+    currency: str | None = None
+    """An ISO code, or the page's symbol (`$`) where that does not tell the currency."""
+    is_english: bool = False
+    """Whether the symbol stands right before the number, as in `€5`."""
+
+
+def read(text: str, locale: str | None = None, language: str | None = None) -> Amount:
     """The amounts that `text` can mean, by locale. The currency may be left out."""
-    match = _match(text)
+    match = _MONEY.fullmatch(text) if len(text) <= numbers.MAX_LENGTH else None
     if not match:
-        return {}
+        return Amount({})
+    symbols = [each for each in (match["before"], match["after"]) if each]
+    codes = {name for each in symbols if (name := currencies.named(each, None)) and currencies.is_code(name)}
+    names = [currencies.named(each, locale, language) for each in symbols]
+    if None in names or (len(set(names)) > 1 and len(codes) != 1):  # `$5 CAD` is fine, `€5 USD` is not
+        return Amount({})
+    currency = codes.pop() if len(set(names)) > 1 else next(iter(names), None)
     found = numbers.readings(match["sign"] + match["number"])
+    if len(found) > 1:
+        found = _likely(found, currency, match)
+    return Amount(found, currency, bool(match["before"]) and not match["gap"])
+
+
+def _likely(found: dict[str, Decimal], currency: str | None, match: re.Match[str]) -> dict[str, Decimal]:
+    """Of the two readings of `1.299`, those that the rest of the text leaves."""
+    thousands, home = numbers.grouped(found), currencies.spelling_at_home(currency)
+    if match["no_cents"]:
+        return {ANY: found[thousands]}
+    if currencies.places(currency) == 0:
+        # Only a rate of exchange has a fraction, with its own country's mark, and seldom a round one.
+        if home == thousands or match["number"].endswith("0"):
+            return {ANY: found[thousands]}
+        return {POINT: found[POINT]} if thousands == POINT else found
     # 1,299 € can be the price of a litre of petrol, but $1,299 is not a little over a dollar.
-    if len(found) > 1 and "," in text and match["before"] in _NEVER_DECIMAL_COMMA:
-        return {numbers.POINT: found[numbers.POINT]}
-    if len(found) > 1 and currency(text, None) in ("JPY", "KRW"):  # these have no fractions
-        return {ANY: max(found.values(), key=abs)}
+    if home == thousands == POINT and match["before"] and currencies.places(currency) == 2:
+        return {POINT: found[POINT]}
     return found
 
 
-def currency(text: str, locale: str | None) -> str | None:
-    """The ISO code of the currency in `text`, or its symbol where neither it nor `locale` tells which."""
-    match = _match(text)
-    if not match:
-        return None
-    named = [CURRENCIES[mark] for mark in (match["before"], match["after"]) if mark]
-    if not named:
-        return None
-    best = next(filter(_is_code, named), named[0])
-    if _is_code(best) or locale in (None, numbers.POINT, numbers.COMMA):
-        return best
-    return locales.own_currency(locale, best) or best
+def is_foreign(amount: Amount, spelling: str, locale: str) -> bool:
+    """Whether a fraction in the user's locale is rather another country's thousands: `1.299 €` in en_US."""
+    if spelling != POINT or spelling == numbers.grouped(amount.readings):
+        return False
+    if amount.currency == "EUR" and amount.is_english and not _is_round(amount, spelling):
+        return False  # English writes euros so
+    is_own = amount.currency in locales.own_currencies(locale).values()
+    return currencies.spelling_at_home(amount.currency) == COMMA and not is_own
 
 
-def _is_code(name: str) -> bool:
-    return len(name) == 3
+def is_doubtful(amount: Amount, spelling: str, spoken: str | None) -> bool:
+    """Whether a spelling that other pages showed, perhaps for another currency, may not hold for this one.
+
+    `spoken` is the reading that the page's language speaks for.
+    """
+    home = currencies.spelling_at_home(amount.currency)
+    if spelling == spoken or amount.currency is None:
+        return False
+    if spelling == numbers.grouped(amount.readings):
+        return home not in (None, spelling) and (spoken == home or currencies.places(amount.currency) == 3)
+    if currencies.places(amount.currency) == 3:
+        return home != spelling
+    if amount.currency == "$" and not amount.is_english:  # $ 1.299 is a price in pesos
+        return True
+    return home != spelling or _is_round(amount, spelling) or currencies.places(amount.currency) == 0
 
 
-def _match(text: str) -> re.Match[str] | None:
-    match = _MONEY.fullmatch(text) if len(text) <= numbers.MAX_LENGTH else None
-    if match and match["before"] and match["after"]:
-        before, after = CURRENCIES[match["before"]], CURRENCIES[match["after"]]
-        if before != after and _is_code(before) == _is_code(after):  # `$5 CAD` is fine, `€5 USD` is not
-            return None
-    return match
+def _is_round(amount: Amount, spelling: str) -> bool:
+    """15.000 is an unlikely way to write a price of fifteen."""
+    return amount.readings[spelling] % 1 == 0

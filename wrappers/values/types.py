@@ -2,4 +2,4 @@
 
 from typing import Literal, TypeAlias
 
-ValueType: TypeAlias = Literal["text", "integer", "decimal", "money", "date", "url"]
+ValueType: TypeAlias = Literal["text", "integer", "decimal", "money", "date", "timestamp", "url"]
