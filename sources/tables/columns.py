@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import Any, NamedTuple, cast
 
 import pyarrow as pa
@@ -29,6 +29,8 @@ _ARROW = {
     "timestamp": pa.timestamp("us"),
     "boolean": pa.bool_(),
 }
+_WIDE = Context(prec=39)
+_UNITS = {each.scale: Decimal(1).scaleb(-each.scale) for each in (_ARROW["money"], _ARROW[EXACT])}
 _WHOLE = r"^(0|-?[1-9][0-9]{0,14})$"
 _POINTED = r"^(0|-?[1-9][0-9]{0,11})(\.[0-9]{1,2})?$"
 JSON = "json"
@@ -135,8 +137,7 @@ def _strings(texts: Sequence[str | None]) -> pa.Array:
 
 
 def _fits(value: Decimal, arrow: pa.DataType) -> bool:
-    if arrow == pa.float64():
+    if not isinstance(arrow, pa.Decimal128Type):
         return fits_double(value)
-    _, digits, exponent = value.as_tuple()
-    beyond = digits[min(int(exponent) + arrow.scale, 0) or len(digits) :]
-    return value.adjusted() < arrow.precision - arrow.scale and not any(beyond)
+    is_small = value.adjusted() < arrow.precision - arrow.scale
+    return is_small and value == _WIDE.quantize(value, _UNITS[arrow.scale])

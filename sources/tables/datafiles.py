@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,10 +15,11 @@ import pyarrow as pa
 from sources.pages import list_files
 from sources.problems import ConfigError, Problem, SourceError
 from sources.schema import Source
-from sources.tables import long_numbers
+from sources.tables import json_text
 from sources.tables.columns import Column
 from sources.tables.delimited import Delimited, read_delimited
-from sources.tables.inference import looks_like_data, typed_column
+from sources.tables.headers import looks_like_data
+from sources.tables.inference import Sheet, odd_cell, typed_column
 from sources.tables.layout import check_distinct, check_types
 from sources.tables.texts import file_text
 from wrappers.values.numbers import Numeral
@@ -48,18 +50,18 @@ def read_data_file(source: Source, path: Path, followed: set[str]) -> DataFile:
     overrides |= {name.removeprefix(prefix): "url" for name in followed if name.startswith(prefix)}
 
     problems: list[Problem] = []
-    dotted: bool | None = None
+    sheet, mixed = None, dict[str, list[str | None]]()
     if suffix in (".parquet", ".pq"):
         schema = next(_parquet(files, "LIMIT 0")).schema
         if not overrides:
             return DataFile(schema, lambda: _parquet(files), watched)
         table = pa.concat_tables(_parquet(files))
     elif suffix in (".json", ".jsonl", ".ndjson"):
-        table = _read_json(files)
+        table, mixed = _read_json(source, files, problems)
     else:
         parts = [read_delimited(each, source.config.csv) for each in files]
         table = pa.concat_tables([part.table for part in parts], promote_options="default")
-        dotted = all(part.separator == "," for part in parts)
+        sheet = Sheet(table, {part.separator for part in parts}, source.locale)
         for file, part in zip(files, parts, strict=True):
             problems += [*_missing_header(source, file, part), *_closing_total(source, file, part.table)]
 
@@ -67,16 +69,20 @@ def read_data_file(source: Source, path: Path, followed: set[str]) -> DataFile:
     fields: list[tuple[str, pa.Array]] = []
     for name, array in zip(table.column_names, table.columns, strict=True):
         if kind := overrides.get(name.lower()):
-            fields += _converted(source, path, Column(name, kind, locale=source.locale), array, problems)
-        elif dotted is None:
-            fields.append((name, array))
+            column = Column(name, kind, locale=source.locale)
+            fields += _converted(
+                source, path, column, mixed.get(name) or _texts(source, column, array, sheet), problems
+            )
+            continue
+        if sheet:
+            typed, hint = typed_column(name, array, sheet)
         else:
-            typed, hint = typed_column(name, array, source.locale, dotted)
-            fields.append((name, typed))
-            if hint:
-                problems.append(
-                    Problem(None, source.name, name, "file", f"{source.name}.{name} stays text. {hint}")
-                )
+            typed, hint = array, odd_cell(name, array) if name in mixed else None
+        fields.append((name, typed))
+        if hint:
+            problems.append(
+                Problem(None, source.name, name, "file", f"{source.name}.{name} stays text. {hint}")
+            )
     names = [name for name, _ in fields]
     check_distinct(names, source, f"columns of {source.name}")
     whole = pa.table([array for _, array in fields], names)
@@ -84,7 +90,7 @@ def read_data_file(source: Source, path: Path, followed: set[str]) -> DataFile:
 
 
 def _missing_header(source: Source, path: Path, part: Delimited) -> list[Problem]:
-    if "header" in source.config.csv.model_fields_set or not looks_like_data(part.header, part.table.columns):
+    if "header" in source.config.csv.model_fields_set or not looks_like_data(part.header, part.table):
         return []
     message = (
         f"The first row of {path}, {part.separator.join(part.header)[:80]!r}, looks like data but is read "
@@ -102,53 +108,83 @@ def _closing_total(source: Source, path: Path, table: pa.Table) -> list[Problem]
     return [Problem(None, source.name, None, "file", message)]
 
 
-def _converted(
-    source: Source, path: Path, column: Column, array: pa.ChunkedArray, problems: list[Problem]
-) -> list[tuple[str, pa.Array]]:
+def _texts(source: Source, column: Column, array: pa.ChunkedArray, sheet: Sheet | None) -> list[str | None]:
     if pa.types.is_nested(array.type):
         raise ConfigError(
             f"{source.where}: {column.name} holds lists or records, so it cannot be a {column.type}."
         )
-    texts = array.cast(pa.string()).to_pylist()
-    if pa.types.is_integer(array.type) or pa.types.is_floating(array.type) or pa.types.is_decimal(array.type):
-        texts = [text and Numeral(text) for text in texts]
+    texts: list[str | None] = array.cast(pa.string()).to_pylist()
+    is_number = pa.types.is_floating(array.type) or pa.types.is_decimal(array.type)
+    if is_number or (sheet and sheet.has_numerals(array)):
+        return [text and Numeral(text) for text in texts]
+    return texts
+
+
+def _converted(
+    source: Source, path: Path, column: Column, texts: list[str | None], problems: list[Problem]
+) -> list[tuple[str, pa.Array]]:
     typed = column.convert(texts)
     for index in typed.failed:
-        message = (
-            f"{path}, row {index + 1}: {texts[index][:80]!r} is no {column.type}, so {column.name} is NULL."
-        )
+        shown = str(texts[index])[:80]
+        message = f"{path}, row {index + 1}: {shown!r} is no {column.type}, so {column.name} is NULL."
         message = f"{message} {typed.hints.get(index, '')}".strip()
         problems.append(Problem(None, source.name, column.name, "conversion", message))
     return [(name, each) for (name, _), each in zip(column.fields(), typed.arrays, strict=True)]
 
 
-def _read_json(files: list[Path]) -> pa.Table:
-    """Only ISO dates are dates: DuckDB would guess at 03-04-2026."""
+def _read_json(
+    source: Source, files: list[Path], problems: list[Problem]
+) -> tuple[pa.Table, dict[str, list[str | None]]]:
+    """The rows, and the cells of the columns that are text because they mix strings with numbers."""
+    # Only ISO dates are dates: DuckDB would guess at 03-04-2026.
     call = (
         "read_json(?, union_by_name = true, hive_partitioning = false, sample_size = -1, "
         "dateformat = 'iso', timestampformat = 'iso')"
     )
-    texts, exact = long_numbers.protected([file_text(file, None) for file in files])
+    texts = [file_text(file, None) for file in files]
+    if not any(map(str.strip, texts)):
+        message = f"{files[0]} is empty, so {source.name} has no rows. Write [] in it if that is meant."
+        problems.append(Problem(None, source.name, None, "file", message))
+    quoted, exact = json_text.protected(texts)
     with tempfile.TemporaryDirectory() as folder:
         copies = [Path(folder, f"{index}.json") for index in range(len(files))]
-        for text, copy in zip(texts, copies, strict=True):
+        for text, copy in zip(quoted, copies, strict=True):
             copy.write_bytes(text.encode())
-        return long_numbers.restored(pa.concat_tables(_scan(call, copies, f"{files[0]} as JSON")), exact)
+        try:
+            with _relation(call, copies, f"{files[0]} as JSON") as relation:
+                table, types = relation.to_arrow_table(), list(map(str, relation.types))
+        except SourceError as error:
+            for file, fault in zip(files, map(json_text.fault_in, texts), strict=True):
+                if fault:
+                    raise SourceError(
+                        f"Cannot read {file} as JSON: line {fault.lineno}, column {fault.colno}: "
+                        f"{fault.msg}. JSON has no comments, single quotes or comma after the last item.",
+                        "unreadable",
+                    ) from error
+            raise
+    mixed = {}
+    for index, name in enumerate(table.column_names):
+        if types[index] == "JSON" and (cells := json_text.unquoted(table[index].to_pylist())):
+            table = table.set_column(index, name, pa.array(cells, pa.string()))
+            mixed[name] = cells
+    return json_text.restored(table, exact), mixed
 
 
 def _parquet(files: list[Path], limit: str = "") -> Iterator[pa.Table]:
-    return _scan(f"read_parquet(?, union_by_name = true) {limit}", files, f"{files[0]} as Parquet")
-
-
-def _scan(call: str, files: list[Path], what: str) -> Iterator[pa.Table]:
     """The rows in batches; at least one, which may be empty."""
+    call = f"read_parquet(?, union_by_name = true) {limit}"
+    with _relation(call, files, f"{files[0]} as Parquet") as relation:
+        reader: pa.RecordBatchReader = relation.to_arrow_reader(_BATCH_ROWS)
+        yield reader.schema.empty_table()
+        yield from (pa.Table.from_batches([batch]) for batch in reader)
+
+
+@contextmanager
+def _relation(call: str, files: list[Path], what: str) -> Iterator[duckdb.DuckDBPyRelation]:
     names = [re.sub(r"[*?\[]", r"[\g<0>]", str(each)) for each in files]  # DuckDB would take them for globs
     try:
         with duckdb.connect() as connection:
-            relation = connection.sql(f"FROM {call}", params=[names])
-            reader: pa.RecordBatchReader = relation.to_arrow_reader(_BATCH_ROWS)
-            yield reader.schema.empty_table()
-            yield from (pa.Table.from_batches([batch]) for batch in reader)
+            yield connection.sql(f"FROM {call}", params=[names])
     except (duckdb.Error, OSError) as error:
         cause = re.sub(r'^.*? Error: | in file ".*?"', "", str(error).splitlines()[0])
         raise SourceError(f"Cannot read {what}: {cause}", "unreadable") from error

@@ -1,8 +1,9 @@
 """The type of a CSV column: the one that all its cells have, and text where that would lose anything."""
 
 import re
-from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -10,9 +11,10 @@ import pyarrow.compute as pc
 
 from sources.tables.columns import Column, exact_type
 from wrappers.values.conversion import convert_column, locale_hint
-from wrappers.values.inference import infer_type, settled_type, stored_locale
+from wrappers.values.evidence import Evidence, read
+from wrappers.values.inference import infer_locale, infer_type, settled_type, stored_locale
 from wrappers.values.locales import is_unsettled
-from wrappers.values.numbers import fits_double
+from wrappers.values.numbers import COMMA, POINT, fits_double
 
 _SAMPLE = 200
 _CONVERTED = ("integer", "decimal", "date")
@@ -23,17 +25,40 @@ _DECIMAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d{1,2})?$"
 _LONG_DECIMAL = r"^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]\d{1,2})?$"
 _BOOLEAN = r"^(?i:true|false)$"
 _MOMENT = r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
-_YEAR = re.compile("(1[89]|20)[0-9]{2}")
 _ROW_NUMBER = re.compile(r"(?:^|[\W_])(?:id|key|no|nr|num|number)$|[a-z](?-i:Id|ID)$", re.IGNORECASE)
 
 
-def typed_column(
-    name: str, cells: pa.ChunkedArray, locale: str | None, dotted: bool
-) -> tuple[pa.ChunkedArray, str | None]:
-    """The column in its type or, if it stays text against appearances, the reason.
+@dataclass
+class Sheet:
+    """The text of one or more CSV files, and what it shows of its spelling."""
 
-    `dotted` says that commas separate the file's cells, and so that its points are decimal points.
-    """
+    table: pa.Table
+    separators: set[str]
+    locale: str | None
+
+    @property
+    def is_dotted(self) -> bool:
+        """Where commas separate the cells, a point is a decimal point."""
+        return self.separators == {","} and not self.locale
+
+    def has_numerals(self, cells: pa.Array) -> bool:
+        """Whether these are numbers as programs write them."""
+        return self.is_dotted and _all_match(cells, _LONG_DECIMAL)
+
+    @cached_property
+    def spelling(self) -> str | None:
+        """The decimal mark that its columns prove, if they agree."""
+        samples = (pc.drop_null(each[:_SAMPLE]).to_pylist() for each in self.table.columns)
+        proved = {
+            infer_locale("decimal", each)
+            for each in samples
+            if infer_type("", each) in ("integer", "decimal")
+        }
+        return next((each for each in (POINT, COMMA) if proved & {POINT, COMMA} == {each}), None)
+
+
+def typed_column(name: str, cells: pa.ChunkedArray, sheet: Sheet) -> tuple[pa.ChunkedArray, str | None]:
+    """The column in its type or, if it stays text against appearances, the reason."""
     values = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(_NO_VALUE)), None, cells)
     distinct = pc.drop_null(pc.unique(values))
     if not len(distinct):
@@ -44,51 +69,33 @@ def typed_column(
         return cells, None
     kind = infer_type("", distinct[:_SAMPLE].to_pylist())
     try:
-        if plain := _plain_type(distinct, kind, dotted and not locale):
+        if plain := _plain_type(distinct, kind, sheet.is_dotted):
             return (pc.utf8_lower(values) if plain == pa.bool_() else values).cast(plain), None
     except pa.ArrowInvalid:  # the thirteenth month
         return cells, None
 
-    if dotted and not locale and _all_match(distinct, _LONG_DECIMAL) and not _all_match(distinct, r"^-?\d+$"):
+    if sheet.has_numerals(distinct) and not _all_match(distinct, r"^-?\d+$"):
         numbers = list(map(Decimal, distinct.to_pylist()))
         return _array(numbers, Column(name, "decimal")).take(pc.index_in(values, distinct)), None
 
     texts = distinct.to_pylist() if kind in _CONVERTED else []
     if (kind := infer_type("", texts)) not in _CONVERTED:
-        return cells, _odd_cell(name, values)
-    stored = stored_locale(kind, texts)
-    if is_unsettled(stored) and not locale:
-        return cells, locale_hint(kind)
+        return cells, odd_cell(name, values)
+    stored, locale = stored_locale(kind, texts), sheet.locale
+    if not locale and is_unsettled(stored) and settled_type(kind, stored, sheet.spelling) == "integer":
+        kind, stored = "integer", sheet.spelling  # other columns can show thousands, but no fraction
+    # Files with different separators are of different origins, and prove nothing of each other.
+    if not locale and (is_unsettled(stored) or len(sheet.separators) > 1):
+        evidence = Evidence(kind)
+        ambiguous = next((text for text in texts if read(text, evidence).is_ambiguous), None)
+        if ambiguous or is_unsettled(stored):
+            return cells, locale_hint(kind, ambiguous)
     kind = settled_type(kind, stored, locale)
     for each in (kind, "decimal") if kind == "integer" else (kind,):
         converted = convert_column(each, texts, locale, stored=stored)
         if not converted.failed:
             return _array(converted.values, Column(name, each)).take(pc.index_in(values, distinct)), None
     return cells, f"{texts[converted.failed[0]]!r} is no {kind} in the locale {locale or stored}."
-
-
-def looks_like_data(header: Sequence[str], columns: Sequence[pa.ChunkedArray]) -> bool:
-    """Whether each column of numbers or dates is headed by one more, and those are no series of years."""
-    below = [infer_type("", _digits(pc.drop_null(each[:_SAMPLE]).to_pylist())) for each in columns]
-    pairs = [(name, kind) for name, kind in zip(header, below, strict=True) if name and kind != "text"]
-    if not pairs or any(_family(infer_type("", _digits([name]))) != _family(kind) for name, kind in pairs):
-        return False
-    heads = [name for name, _ in pairs]
-    are_years = all(map(_YEAR.fullmatch, heads))
-    firsts = [each[0].as_py() or "" for each, kind in zip(columns, below, strict=True) if kind != "text"]
-    if are_years:
-        return len(heads) == 1 and bool(_YEAR.fullmatch(firsts[0]))
-    is_counting = heads[0] in ("0", "1") and heads == [str(int(heads[0]) + at) for at in range(len(heads))]
-    return len(heads) == 1 or not is_counting
-
-
-def _digits(texts: Sequence[str]) -> list[str]:
-    """A zip code or an ISBN is no number, but it is as little of a column's name."""
-    return ["1" if text.isdigit() else text for text in texts]
-
-
-def _family(kind: str) -> str:
-    return "decimal" if kind == "integer" else kind
 
 
 def _array(values: list[Any], column: Column) -> pa.Array:
@@ -115,7 +122,7 @@ def _plain_type(distinct: pa.Array, kind: str, dotted: bool) -> pa.DataType | No
     return pa.float64() if dotted and _all_match(distinct, _DECIMAL) else None
 
 
-def _odd_cell(name: str, cells: pa.ChunkedArray) -> str | None:
+def odd_cell(name: str, cells: pa.ChunkedArray) -> str | None:
     """Numbers that a stray word has made text would sort and compare as text, so the word is pointed out."""
     is_odd = pc.invert(pc.match_substring_regex(cells, r"^[-+]?[\d.,]+$"))
     odd = pc.sum(is_odd).as_py()

@@ -197,6 +197,42 @@ def test_a_file_can_be_given_timestamps_and_its_numbers_need_no_locale(project):
     assert answer.column("visited", "n") == [Decimal("1.234"), Decimal("0.001")]
 
 
+def test_strings_among_a_json_files_numbers_are_text_without_quotes_and_pointed_out(project):
+    content = json.dumps([{"n": each, "o": each or [1]} for each in (1.234, "n/a", 3, None, 4)])
+    answer = read(project, content, "a.json")
+    assert (answer.column("visited", "n"), answer.kinds) == (["1.234", "n/a", "3", None, "4"], ["file"])
+    assert answer.column("visited", "o")[1:4] == ['"n/a"', "3", "[1]"]
+    answer = read(project, content, "a.json", "locale: de_DE, types: {n: decimal}")
+    assert (answer.column("visited", "n"), answer.kinds) == ([1.234, None, 3, None, 4], ["conversion"])
+
+
+def test_an_empty_or_malformed_json_file_is_pointed_out(project):
+    assert (read(project, "\n", "a.json").kinds, read(project, "[]", "a.json").kinds) == (["file"], [])
+    with pytest.raises(SourceError, match="line 3, column 2"):
+        read(project, '[\n {"a": 1},\n // more\n {"a": 2}]', "a.json")
+
+
+def test_other_columns_show_thousands_but_never_a_fraction(project):
+    assert read(project, "a;b\n1.234,5;12.000\n").tables["visited"] == [{"a": 1234.5, "b": 12000}]
+    answer = read(project, "section;b\n1.5;12.000\n")
+    assert answer.column("visited", "b") == ["12.000"]
+    assert "12.000 can be read in two ways" in answer.reader.problems[0].message
+
+
+def test_a_point_is_a_decimal_point_between_commas_under_types_too(project):
+    assert read(project, "a,b\nx,1.234\n", keys="types: {b: money}").column("visited", "b") == [
+        Decimal("1.234")
+    ]
+
+
+def test_a_file_with_commas_settles_nothing_of_one_with_semicolons(project):
+    project.write("us.csv", "a,b\nx,4.5\n")
+    project.write("de.csv", "a;b\ny;1.234\n")
+    project.write("sources.yaml", "sources: {both: {file: '*.csv'}}")
+    answer = project.read("both")
+    assert (answer.column("both", "b"), answer.kinds) == (["1.234", "4.5"], ["file"])
+
+
 def test_a_catalog_sees_a_file_change(project):
     read(project, "a\n1\n")
     catalog = project.catalog()

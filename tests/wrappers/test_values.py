@@ -191,7 +191,8 @@ def test_what_will_not_convert_is_listed_and_what_is_absent_is_not():
     converted = convert_column("integer", texts, "en_US")
     assert converted.values == [7, None, None, None, None, None, None, None, 7, None]
     assert converted.failed == (3, 4, 5, 6, 7, 9)
-    assert not converted.hints
+    assert list(converted.hints) == [7]
+    assert "not spelled so in en_US" in converted.hints[7]
 
 
 def one(type, text, locale=None, stored=None, language=None):
@@ -230,7 +231,9 @@ def test_the_spelling_of_dollars_is_not_forced_on_other_currencies(text, amount,
         ("money", "$12.990", None, "en", "es_CL", None),
         ("money", "12,500 TND", None, "en", None, None),
         ("money", "JPY 151.235", None, "en", None, None),
-        ("money", "JPY 151.235", "en_US", None, None, "151.235"),
+        ("money", "JPY 151.235", "en_US", None, None, None),
+        ("money", "JPY 151.235", "ja_JP", None, None, "151.235"),
+        ("money", "1.299 JPY", "en_US", None, None, "1299"),
         ("money", "€1.799", "en_IE", None, None, "1.799"),
         ("money", "1,799 €", None, "de", None, "1.799"),
         ("money", "1,799 €", None, "en", "de", None),
@@ -460,6 +463,15 @@ for texts in (["$1,299.50", "$1,299", "£5"], ["12/25/2026"], ["May 3, 2026"], [
 sys.exit("babel" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_documented_timestamps_have_the_documented_values():
+    doc = (Path(__file__).parents[2] / "docs/types.md").read_text("utf-8").partition("## Timestamps")[2]
+    rows = re.findall(r"^\| (`.*`) \| (.*) \|$", doc.partition("\n## ")[0], re.MULTILINE)
+    assert len(rows) == 5
+    for texts, value in rows:
+        moment = None if value.startswith("NULL") else datetime.fromisoformat(value[:16])
+        assert {one("timestamp", text) for text in re.findall("`(.+?)`", texts)} == {moment}
 
 
 def test_the_documented_spellings_have_the_documented_types():

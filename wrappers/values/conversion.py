@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from functools import cache
+from itertools import repeat
 from typing import Final, TypeAlias
 
 from wrappers.values import dates, locales
 from wrappers.values.characters import plain
 from wrappers.values.evidence import Cell, Evidence, choose, from_settings, lacks_calendar, read
+from wrappers.values.locales import ANY
 from wrappers.values.numbers import Numeral
 from wrappers.values.types import ValueType
 
@@ -49,38 +50,41 @@ def convert_column(
     evidence = {language: settings._replace(language=language) for language in set(languages)}
     pages = [0] * len(texts) if pages is None else pages
 
-    @cache
-    def alone(text: str, language: str | None) -> tuple[Cell, Value | None]:
-        cell = read(text, evidence[language])
-        return cell, _value(cell, choose(cell, evidence[language]), type)
+    # Each text is read once for each language, and apart from the numeral that equals it.
+    spoken = [languages[0]] * len(texts) if len(evidence) == 1 else [languages[page] for page in pages]
+    keys = list(zip(texts, spoken, map(isinstance, texts, repeat(Numeral)), strict=True))
+    cells, alone = {}, {}
+    for key in dict.fromkeys(keys):
+        text, language, is_numeral = key
+        cell = cells[key] = _numeral(text or "", type) if is_numeral else read(text or "", evidence[language])
+        alone[key] = _value(cell, choose(cell, evidence[language]), type)
+    values = list(map(alone.__getitem__, keys))
 
-    cells, values = [], []
-    for text, page in zip(texts, pages, strict=True):
-        cell, value = (
-            _numeral(text, type) if isinstance(text, Numeral) else alone(text or "", languages[page])
-        )
-        cells.append(cell)
-        values.append(value)
-
-    if ambiguous := [index for index, cell in enumerate(cells) if len(cell.readings) > 1]:
+    ambiguous = {key for key, cell in cells.items() if len(cell.readings) > 1}
+    telling = (
+        {key: tuple(cell.readings) for key, cell in cells.items() if ANY not in cell.readings}
+        if ambiguous
+        else {}
+    )
+    if len(set(telling.values())) > 1:
         shown = defaultdict(set)
-        for cell, page in zip(cells, pages, strict=True):
-            shown[page, cell.currency].add(tuple(cell.readings))
-        for index in ambiguous:
-            cell, page = cells[index], pages[index]
-            if len(others := shown[page, cell.currency]) > 1:
-                values[index] = _value(cell, choose(cell, evidence[languages[page]], others), type)
+        for key, page in zip(keys, pages, strict=True):
+            if key in telling:
+                shown[page, cells[key].currency].add(telling[key])
+        for index, (key, page) in enumerate(zip(keys, pages, strict=True)):
+            if key in ambiguous and len(others := shown[page, cells[key].currency]) > 1:
+                values[index] = _value(cells[key], choose(cells[key], evidence[spoken[index]], others), type)
 
     failed = tuple(index for index, value in enumerate(values) if value is None and plain(texts[index] or ""))
     hints = {
         index: hint
         for index in failed
-        if (hint := _hint(plain(texts[index] or ""), cells[index], evidence[languages[pages[index]]]))
+        if (hint := _hint(plain(texts[index] or ""), cells[keys[index]], evidence[spoken[index]]))
     }
     currencies = None
     if type == "money":
         currencies = [
-            None if value is None else cell.currency for cell, value in zip(cells, values, strict=True)
+            None if value is None else cells[key].currency for key, value in zip(keys, values, strict=True)
         ]
     return Converted(values, currencies, failed, hints)
 
@@ -103,11 +107,9 @@ def check_locale(locale: str) -> None:
     locales.load(locale)
 
 
-def _numeral(text: Numeral, type: ValueType) -> tuple[Cell, Value | None]:
-    if type in ("date", "timestamp") or not (number := Decimal(text)).is_finite():
-        return Cell({}), None
-    cell = Cell({locales.ANY: number})
-    return cell, _value(cell, locales.ANY, type)
+def _numeral(text: str, type: ValueType) -> Cell:
+    number = Decimal(text)
+    return Cell({ANY: number} if number.is_finite() and type not in ("date", "timestamp") else {})
 
 
 def _value(cell: Cell, choice: str | None, type: ValueType) -> Value | None:
@@ -120,8 +122,13 @@ def _value(cell: Cell, choice: str | None, type: ValueType) -> Value | None:
 def _hint(text: str, cell: Cell, evidence: Evidence) -> str | None:
     if evidence.type == "timestamp" and not cell.readings and dates.readings(text) and dates.has_time(text):
         return "Its time or zone is not certain. Read it with `strptime` in a view, or make it a `date`."
+    if not cell.readings or (choose(cell, evidence) and not cell.is_ambiguous):
+        return None
+    if not cell.is_ambiguous and not lacks_calendar(cell):
+        where = f"in {evidence.locale}" if evidence.locale else "on the pages that the wrapper learned from"
+        return f"It is not spelled so {where}. Set `locale:` to the country that wrote it."
     if not evidence.locale:
-        return locale_hint(evidence.type, text) if cell.is_ambiguous or lacks_calendar(cell) else None
-    if not cell.is_ambiguous:
+        return locale_hint(evidence.type, text)
+    if choose(cell, evidence):
         return None
     return f"{text} can be read in two ways in {evidence.locale}. Set `locale:` to the country that wrote it."

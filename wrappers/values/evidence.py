@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from datetime import date
 from decimal import Decimal
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 from wrappers.values import dates, locales, money, numbers
 from wrappers.values.characters import plain
@@ -63,7 +63,7 @@ def read(text: str, evidence: Evidence) -> Cell:
 def choose(cell: Cell, evidence: Evidence, shown: Shown = ()) -> str | None:
     """The key of the reading that the evidence settles on, if it does."""
     found, locale = cell.readings, evidence.locale
-    if not found or (not locale and lacks_calendar(cell)):
+    if not found or (not locale and evidence.is_temporal and lacks_calendar(cell)):
         return None
     if ANY in found:
         return ANY
@@ -75,7 +75,7 @@ def choose(cell: Cell, evidence: Evidence, shown: Shown = ()) -> str | None:
     learned = evidence.learned and _spelling(evidence.learned, evidence)
     if not cell.is_ambiguous:
         return next(iter(found)) if not learned or learned in found else spoken_for(cell, evidence)
-    choice = _weighed(cell, learned, spoken_for(cell, evidence), _votes(found, shown))
+    choice = _weighed(cell, learned, spoken_for(cell, evidence), _votes(found, shown) if shown else set())
     if evidence.type == "integer" and choice != numbers.grouped(_numbers(cell)):
         return None  # 15.000 is no way to write fifteen
     return choice
@@ -118,7 +118,8 @@ def _weighed(cell: Cell, learned: str | None, spoken: str | None, votes: set[str
     if spoken in (None, learned):
         return learned
     # Many sites write 1,234 in any language, and thousands are far commoner than three decimal places.
-    return learned if (found := _numbers(cell)) and learned == numbers.grouped(found) else None
+    is_number = isinstance(cell.readings[learned], Decimal)
+    return learned if is_number and learned == numbers.grouped(_numbers(cell)) else None
 
 
 def _votes(found: Readings, shown: Shown) -> set[str]:
@@ -131,8 +132,8 @@ def _spelling(locale: str, evidence: Evidence) -> str | None:
     return dates.spelled_like(locale) if evidence.is_temporal else numbers.spelled_like(locale)
 
 
-def _numbers(cell: Cell) -> dict[str, Decimal]:
-    return {key: value for key, value in cell.readings.items() if isinstance(value, Decimal)}
+def _numbers(cell: Cell) -> Mapping[str, Decimal]:
+    return cast("Mapping[str, Decimal]", cell.readings)
 
 
 def from_settings(kind: ValueType, locale: str | None, stored: str | None) -> Evidence:

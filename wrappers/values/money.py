@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 from wrappers.values import currencies, locales, numbers
@@ -32,16 +33,24 @@ def read(text: str, locale: str | None = None, language: str | None = None) -> A
     match = _MONEY.fullmatch(text) if len(text) <= numbers.MAX_LENGTH else None
     if not match:
         return Amount({})
-    symbols = [each for each in (match["before"], match["after"]) if each]
-    codes = {name for each in symbols if (name := currencies.named(each, None)) and currencies.is_code(name)}
-    names = [currencies.named(each, locale, language) for each in symbols]
-    if None in names or (len(set(names)) > 1 and len(codes) != 1):  # `$5 CAD` is fine, `€5 USD` is not
+    before, after = match["before"], match["after"]
+    currency = _currency(before, after, locale, language) if before or after else None
+    if (before or after) and not currency:
         return Amount({})
-    currency = codes.pop() if len(set(names)) > 1 else next(iter(names), None)
     found = numbers.readings(match["sign"] + match["number"])
     if len(found) > 1:
         found = _likely(found, currency, match)
-    return Amount(found, currency, bool(match["before"]) and not match["gap"])
+    return Amount(found, currency, bool(before) and not match["gap"])
+
+
+@lru_cache(1024)
+def _currency(before: str | None, after: str | None, locale: str | None, language: str | None) -> str | None:
+    symbols = [each for each in (before, after) if each]
+    names = {currencies.named(each, locale, language) for each in symbols}
+    if len(names) == 1 or None in names:
+        return None if None in names else names.pop()
+    codes = {name for each in symbols if (name := currencies.named(each, None)) and currencies.is_code(name)}
+    return codes.pop() if len(codes) == 1 else None  # `$5 CAD` is fine, `€5 USD` is not
 
 
 def _likely(found: dict[str, Decimal], currency: str | None, match: re.Match[str]) -> dict[str, Decimal]:
@@ -51,7 +60,7 @@ def _likely(found: dict[str, Decimal], currency: str | None, match: re.Match[str
         return {ANY: found[thousands]}
     if currencies.places(currency) == 0:
         # Only a rate of exchange has a fraction, with its own country's mark, and seldom a round one.
-        if home == thousands or match["number"].endswith("0"):
+        if home == thousands or match["number"].endswith("0") or (home == POINT and match["after"]):
             return {ANY: found[thousands]}
         return {POINT: found[POINT]} if thousands == POINT else found
     # 1,299 € can be the price of a litre of petrol, but $1,299 is not a little over a dollar.
@@ -67,7 +76,10 @@ def is_foreign(amount: Amount, spelling: str, locale: str) -> bool:
     if amount.currency == "EUR" and amount.is_english and not _is_round(amount, spelling):
         return False  # English writes euros so
     is_own = amount.currency in locales.own_currencies(locale).values()
-    return currencies.spelling_at_home(amount.currency) == COMMA and not is_own
+    is_unusual = currencies.spelling_at_home(amount.currency) == COMMA or not currencies.places(
+        amount.currency
+    )
+    return is_unusual and not is_own
 
 
 def is_doubtful(amount: Amount, spelling: str, spoken: str | None) -> bool:

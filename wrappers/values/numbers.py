@@ -50,7 +50,9 @@ def readings(text: str) -> dict[str, Decimal]:
 
 def grouped(found: Mapping[str, Decimal]) -> str:
     """Of the two readings of `1.234`, the one in which the mark separates thousands."""
-    return max(found, key=lambda locale: abs(found[locale]))
+    if len(found) == 1:
+        return next(iter(found))
+    return POINT if abs(found[POINT]) > abs(found[COMMA]) else COMMA
 
 
 def spelled_like(locale: str, *, money: bool = False) -> str:

@@ -16,7 +16,7 @@ _UNSETTLED_ZONES: Final = "cst|ist|bst|ast|et|ct|mt|pt"
 _AT: Final = r"at|um|à|às|a\slas?|alle(?:\sore)?|om|kl\.?|o|в|[-|@·]"
 _HALF: Final = r"[ap]\.?\s?m\b\.?|[صم](?!\w)"
 _TIME: Final = re.compile(
-    rf"""(?: (?P<iso>(?<=[0-9])t) | ^ | (?<=[日일]) | ,?\s(?:(?:{_AT})\s)? )
+    rf"""(?: (?P<iso>(?<=[0-9.日일])t) | ^ | (?<=[日일]) | ,?\s(?:(?:{_AT})\s)? )
     (?:(?P<leading>{_AM}|{_PM})\s?)?
     (?P<hour>[0-9]{{1,2}})
     (?: (?:[:h時时시]\s?|\.(?=[0-9]{{2}}\s?(?:uhr|{_HALF}))) (?P<minute>[0-9]{{2}}) [分분]?

@@ -1,4 +1,7 @@
-"""Numbers in a JSON file that DuckDB would round: they reach it as strings, and are cast afterwards."""
+"""What DuckDB gets wrong in the text of a JSON file: the place of a fault, mixed columns, and long numbers.
+
+Numbers that a double would round reach it as strings, and are cast afterwards.
+"""
 
 from __future__ import annotations
 
@@ -13,13 +16,34 @@ import pyarrow as pa
 
 from sources.tables.columns import exact_type
 from wrappers.values.conversion import INT64
-from wrappers.values.numbers import fits_double
+from wrappers.values.numbers import Numeral, fits_double
 
 Keys: TypeAlias = tuple[str, ...]
 """The keys that lead to a value. Lists are passed through."""
 
 _LONG = re.compile(r"(?<![\w.\"])[0-9]{16}")
 _START = re.compile(r"\S")
+
+
+def fault_in(text: str) -> json.JSONDecodeError | None:
+    try:
+        for _ in _documents(text):
+            pass
+    except json.JSONDecodeError as error:
+        return error
+    except (ValueError, RecursionError):  # Python's own limits
+        pass
+    return None
+
+
+def unquoted(cells: Sequence[str | None]) -> list[str | None]:
+    """A column of `1` and `"a"` is kept as JSON, where `= 'a'` finds nothing. Empty if it holds more."""
+    if any(cell.startswith(("[", "{")) for cell in cells if cell):
+        return []
+    values = (json.loads(cell or "null", parse_int=Numeral, parse_float=Numeral) for cell in cells)
+    return [
+        value if isinstance(value, str | None) else cell for value, cell in zip(values, cells, strict=True)
+    ]
 
 
 def protected(texts: Sequence[str]) -> tuple[Sequence[str], dict[Keys, pa.DataType]]:
@@ -30,7 +54,7 @@ def protected(texts: Sequence[str]) -> tuple[Sequence[str], dict[Keys, pa.DataTy
     try:
         files = [list(_documents(text)) for text in texts]
         _gather(files, (), found)
-    except (ValueError, RecursionError):  # DuckDB says what is wrong, and where
+    except (ValueError, RecursionError):  # reading it will say what is wrong
         return texts, {}
     types = {
         keys: exact_type(list(map(Decimal, values))) for keys, values in found.items() if _rounds(values)
