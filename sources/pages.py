@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,6 +34,7 @@ _SIGNATURES = {
     b"WARC/": "a WARC file",
 }
 _BEGINNINGS = tuple(_SIGNATURES)
+_JSON = re.compile(rb'\s*[{\[]\s*["{\[0-9-]')
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,9 @@ def decode(body: bytes, name: str, content_type: str | None = None) -> str:
         kind = next(kind for signature, kind in _SIGNATURES.items() if body.startswith(signature))
         cure = "Register it with `pages: {warc: FILE}`" if "WARC" in kind else "Leave it out"
         raise SourceError(f"{name} is {kind}, not a web page. {cure}.", "unreadable", name)
+    if _JSON.match(body):  # it is UTF-8, whatever a header or a `<meta>` in one of its strings says
+        with suppress(UnicodeDecodeError):
+            return body.decode()
     return html_to_unicode(content_type, body)[1]
 
 

@@ -29,7 +29,8 @@ from wrappers.rules.terminals import user_wildcards
 from wrappers.samples import affordable, spread
 from wrappers.suggestion import suggest
 from wrappers.tree import Field, ListNode, Node, NodePath, Record, dotted, values_at, walk, with_node
-from wrappers.values.conversion import UNSETTLED, infer_locale, infer_type
+from wrappers.values.inference import Languages, infer_field
+from wrappers.values.locales import page_language
 from wrappers.wrapper import Wrapper
 
 MAX_UNLABELLED = 200
@@ -113,7 +114,8 @@ def learn_wrapper(
         page = page_of(rows[0].parent)
         spans = [range(items[0].tag, items[-1].hi) for items in lists if items[0].page is page]
         template = template_of([*(page_of(parent) for parent, _ in rows), *pages], spans, setting)
-        wrapper = replace(wrapper, nodes=_typed(wrapper.nodes, records, previous), template=template)
+        typed = _typed(wrapper.nodes, records, set(map(page_language, every)), previous)
+        wrapper = replace(wrapper, nodes=typed, template=template)
         wrong = dict(
             reversed(
                 [
@@ -214,9 +216,11 @@ def _by_path(outcomes: Sequence[Outcome], above: NodePath = ()) -> Iterator[tupl
         yield from _by_path(outcome.children, path)
 
 
-def _typed(nodes: tuple[Node, ...], records: Sequence[Record], previous: Wrapper | None) -> tuple[Node, ...]:
+def _typed(
+    nodes: tuple[Node, ...], records: Sequence[Record], languages: Languages, previous: Wrapper | None
+) -> tuple[Node, ...]:
     known = {
-        path: node
+        path: (node.type, node.locale)
         for path, node in walk(previous.nodes if previous else ())
         if isinstance(node, Field) and node.rule
     }
@@ -225,8 +229,7 @@ def _typed(nodes: tuple[Node, ...], records: Sequence[Record], previous: Wrapper
         if isinstance(node, Field):
             texts = [text for record in records for text in values_at(nodes, record, path) if text]
             link = any(start and start[-1] in links and not end for start, end in node.rule)
-            old = known.get(path)
-            kind = old.type if old else infer_type(dotted(nodes, path).rpartition(".")[2], texts, link=link)
-            locale = old.locale if old and old.locale not in (None, UNSETTLED) else infer_locale(kind, texts)
+            name = dotted(nodes, path).rpartition(".")[2]
+            kind, locale = infer_field(name, texts, languages, link=link, old=known.get(path))
             nodes = with_node(nodes, path, replace(node, type=kind, locale=locale))
     return nodes

@@ -17,7 +17,8 @@ from wrappers.rules.notation import describe
 from wrappers.rules.syntax import WHOLE, Tag
 from wrappers.suggestion import first_difference, shorten
 from wrappers.tree import Field, ListNode, Node, NodePath, Record, values_at, walk
-from wrappers.values.conversion import UNSETTLED, locale_hint
+from wrappers.values.conversion import locale_hint
+from wrappers.values.locales import is_unsettled
 from wrappers.wrapper import Wrapper
 
 _CLOSE_CALL = 0.08
@@ -53,7 +54,7 @@ def reports(
         if isinstance(node, Field):
             kind, samples = str(node.type), [shorten(text) for text in dict.fromkeys(found[:100])][:3]
             doubts += _field_doubts(outcome.field_rule) if outcome and outcome.field_rule else ()
-            doubts += [f"It stays text: {locale_hint(node.type)}"] * (node.locale == UNSETTLED)
+            doubts += [f"It stays text: {locale_hint(node.type)}"] * is_unsettled(node.locale)
         else:
             sizes = sorted({len(rows) for rows in found})
             kind, samples = (

@@ -23,6 +23,7 @@ from sources.web.exchange import Request, Response
 from sources.web.fetching import Session
 from sources.web.forms import Forms
 from wrappers.tree import Record
+from wrappers.values.locales import page_language
 
 
 @dataclass(frozen=True)
@@ -203,7 +204,16 @@ class Chain:
             self._site.crawl.trails[response.url, seed.inputs] = self._trail
         base = page.base if self._site.layout.has_links else response.final_url
         place = f"{self._start.place}\n{number}"
-        return Visit(record, place, response.url, response.final_url, base, response.fetched_at, seed.inputs)
+        return Visit(
+            record,
+            place,
+            response.url,
+            response.final_url,
+            base,
+            response.fetched_at,
+            seed.inputs,
+            page_language(page.text),
+        )
 
     def _content(self, record: Record) -> bytes | None:
         """A digest of the page's rows, to know it again under another number. None if it has no rows."""

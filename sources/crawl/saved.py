@@ -19,6 +19,7 @@ from sources.problems import Problem, SourceError
 from sources.schema import Seed, Source
 from sources.tables.flattening import Visit
 from sources.web import urls
+from wrappers.values.locales import page_language
 
 if TYPE_CHECKING:
     from sources.archives.captures import Capture
@@ -128,6 +129,8 @@ def read_saved(
         return
     record = site.extractor.record(text, url)
     base = urls.base_of(text, base) if site.layout.has_links else base
-    yield Read(Visit(record, place, url, url, base, fetched_at, seed.inputs), lambda: text)
+    yield Read(
+        Visit(record, place, url, url, base, fetched_at, seed.inputs, page_language(text)), lambda: text
+    )
     if opened.total_field:
         yield from check_total(opened, [record], url)
