@@ -63,8 +63,10 @@ class Extractor:
         self._readers = [(node.name, _reader(node, wanted)) for node in nodes]
 
     def __call__(self, html: str) -> Record:
-        page, end = RawPage(html), len(html)
-        return {name: read(page, 0, end, 0) for name, read in self._readers}
+        return self.read(RawPage(html))
+
+    def read(self, page: RawPage) -> Record:
+        return {name: read(page, 0, len(page.text), 0) for name, read in self._readers}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Extractor, self._arguments

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import gc
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 
+from wrappers.doubt import Doubt
 from wrappers.drift.merging import with_repairs
 from wrappers.drift.profiling import profile_of
 from wrappers.errors import ExampleError
 from wrappers.example import Example
 from wrappers.extraction import items_of, read_record
-from wrappers.induction.hierarchy import Labelled, Outcome, learn_nodes
+from wrappers.induction.doubting import doubts_of
+from wrappers.induction.hierarchy import Labelled, Outcome, has_twins, learn_nodes
 from wrappers.induction.rivals import rivals_of
-from wrappers.induction.setting import Setting, Signal
+from wrappers.induction.setting import Setting
+from wrappers.induction.signs import expectation
 from wrappers.induction.template import template_of
 from wrappers.induction.verifying import misfits, refuse_swapped
 from wrappers.labelling.labels import (
@@ -32,7 +35,7 @@ from wrappers.page.inert import as_shown
 from wrappers.page.markup import LINK_ATTRIBUTES
 from wrappers.report import Report, reports
 from wrappers.rules.interpreted import Page
-from wrappers.rules.regions import whole
+from wrappers.rules.regions import Region, whole
 from wrappers.rules.spans import page_of, span_of
 from wrappers.rules.syntax import Op, Step
 from wrappers.rules.terminals import user_wildcards
@@ -82,70 +85,95 @@ def learn(
 
 def learn_wrapper(
     examples: Sequence[Example],
-    unlabelled: Iterable[str] = (),
+    unlabelled: Iterable[str | tuple[str, str]] = (),
     *,
     wildcards: Mapping[str, list[str] | str] | None = None,
     previous: Wrapper | None = None,
     progress: Callable[[str], None] | None = None,
-    signals: frozenset[Signal] = frozenset(Signal),
     raw: bool = False,
+    plain_stalker: bool = False,
 ) -> Learned:
-    """Learn, and say how it went. Fields of a `previous` wrapper keep their types and repairs."""
+    """Learn, and say how it went. Fields of a `previous` wrapper keep their types and repairs.
+
+    An unlabelled page is its text, or its name and its text.
+    """
     with _collector_paused():
         own = user_wildcards(wildcards or {})
         raw, rows = _located(
             examples, raw=raw or bool(previous and previous.raw and previous.profile.replaced)
         )
-        setting = Setting(signals, tuple(own.values()), data_words([row for _, row in rows]))
-        texts = _read(unlabelled, {example.text for example in examples})
+        setting = Setting(tuple(own.values()), data_words([row for _, row in rows]), plain_stalker)
+        names = {example.text: example.name for example in examples}
+        others = _read(unlabelled, names)
+        names |= others
+        pages = {page_of(parent): example.name for (parent, _), example in zip(rows, examples, strict=True)}
+        studied: list[Region] = []
+        outcomes: dict[NodePath, Outcome] = {}
         tree = infer_tree([row for _, row in rows])
-        pages: list[Page] = []
 
-        def induce(studied: Sequence[str]) -> tuple[Wrapper, dict[NodePath, Outcome]]:
+        def induce(nodes: Sequence[Node], texts: Sequence[str]) -> Wrapper:
             if progress:
-                progress(f"Learning from {len(rows)} labelled and {len(pages) + len(studied)} other pages")
-            pages.extend(Page(text if raw else as_shown(text)) for text in studied)
-            outcomes = dict(_by_path(learn_nodes(tree, rows, [whole(page) for page in pages], setting)))
-            nodes = tuple(outcomes[node.name,].node for node in tree)
+                progress(f"Learning from {len(rows)} labelled and {len(studied) + len(texts)} other pages")
+            more = {Page(text if raw else as_shown(text)): names[text] for text in texts}
+            pages.update(more)
+            studied.extend(map(whole, more))
+            outcomes.update(_by_path(learn_nodes(nodes, rows, studied, setting)))
             rivals = tuple(
                 (path, rival) for path, outcome in outcomes.items() for rival in rivals_of(outcome)
             )
-            return Wrapper(nodes, dict(wildcards or {}), rivals=rivals, raw=raw), outcomes
+            learned = tuple(outcomes[node.name,].node for node in tree)
+            return Wrapper(learned, dict(wildcards or {}), rivals=rivals, raw=raw)
 
-        studied = affordable(spread(texts, _STUDIED))
-        wrapper, outcomes = induce(studied)
-        if hard := _hard_pages(wrapper, [text for text in texts if text not in studied]):
-            wrapper, outcomes = induce(hard)
+        sample = affordable(spread(list(others), _STUDIED))
+        wrapper = induce(tree, sample)
+        troubled, hard = _hard_pages(wrapper, [text for text in others if text not in sample])
+        if hard:
+            wrapper = induce([node for node in tree if node.name in troubled or has_twins(node, rows)], hard)
         refuse_swapped(wrapper.nodes, rows)
-        every = [*dict.fromkeys(example.text for example in examples), *texts]
-        records = [wrapper.extract(text) for text in every]
-        lists = [
-            items
-            for node in wrapper.nodes
-            if isinstance(node, ListNode) and (items := items_of(node, rows[0].parent))
-        ]
-        page = page_of(rows[0].parent)
-        spans = [range(items[0].tag, items[-1].hi) for items in lists if items[0].page is page]
-        template = template_of([*(page_of(parent) for parent, _ in rows), *pages], spans, setting)
-        typed = _typed(wrapper.nodes, records, set(map(page_language, every)), previous)
+        records = [wrapper.extract(text) for text in names]
+        typed = _typed(wrapper.nodes, records, set(map(page_language, names)), previous)
+        template = template_of(list(pages), _list_extents(wrapper.nodes, rows[0].parent), setting)
         wrapper = replace(wrapper, nodes=typed, template=template)
-        wrong = dict(
-            reversed(
-                [
-                    m
-                    for p, row in rows
-                    for m in misfits(wrapper.nodes, row, read_record(wrapper.nodes, p, span_of))
-                ]
-            )
+        wrong = _misfits(wrapper.nodes, rows)
+        doubts = doubts_of(
+            wrapper.nodes,
+            outcomes,
+            list(zip(names.values(), records, strict=True)),
+            lambda at: pages[_outermost(at)],
         )
-        said = tuple(
-            replace(report, doubts=(wrong[report.path], *report.doubts)) if report.path in wrong else report
-            for report in reports(wrapper, outcomes, records)
+        profile = replace(
+            profile_of(wrapper, list(names), records),
+            doubts=(*wrong, *doubts),
+            expectations={
+                path: expectation(each.field_rule) for path, each in outcomes.items() if each.field_rule
+            },
         )
-        wrapper = replace(wrapper, profile=profile_of(wrapper, every, records))
+        wrapper = replace(wrapper, profile=profile)
+        said = tuple(reports(wrapper, records))
         if previous and previous.profile.replaced:
             wrapper, said = _keep_repairs(wrapper, said, previous, rows)
-        return Learned(wrapper, said, tuple(wrong.values()), len(texts))
+        return Learned(wrapper, said, tuple(doubt.message for doubt in wrong), len(others))
+
+
+def _outermost(region: Region) -> Page:
+    page = page_of(region)
+    while page.host:
+        page = page.host.page
+    return page
+
+
+def _list_extents(nodes: Sequence[Node], page: Region) -> list[range]:
+    lists = (items_of(node, page) for node in nodes if isinstance(node, ListNode))
+    return [range(items[0].tag, items[-1].hi) for items in lists if items and items[0].page is page.page]
+
+
+def _misfits(nodes: Sequence[Node], rows: Sequence[Labelled]) -> list[Doubt]:
+    """Give the first label of each node that the wrapper does not reproduce."""
+    found: dict[NodePath, Doubt] = {}
+    for parent, row in rows:
+        for doubt in misfits(nodes, row, read_record(nodes, parent, span_of)):
+            found.setdefault(doubt.path, doubt)
+    return list(found.values())
 
 
 def _keep_repairs(
@@ -209,28 +237,33 @@ def _locate(examples: Sequence[Example], *, raw: bool) -> list[Labelled]:
     return rows
 
 
-def _read(unlabelled: Iterable[str], labelled: set[str]) -> list[str]:
-    texts: dict[str, None] = {}
+def _read(unlabelled: Iterable[str | tuple[str, str]], labelled: Collection[str]) -> dict[str, str]:
+    """Map each page's text to its name."""
+    names: dict[str, str] = {}
     size = 0
-    for text in islice(unlabelled, MAX_UNLABELLED):
+    for number, page in enumerate(islice(unlabelled, MAX_UNLABELLED), 1):
+        name, text = page if isinstance(page, tuple) else (f"unlabelled page {number}", page)
         if not isinstance(text, str):
             raise ExampleError("An unlabelled page must be its text as a str. Read or decode it first.")
         if text not in labelled and len(text) <= MAX_LABELLED_SIZE:
-            texts[text] = None
+            names.setdefault(text, name)
             if (size := size + len(text)) > _READ_SIZE:
                 break
-    return list(texts)
+    return names
 
 
-def _hard_pages(wrapper: Wrapper, texts: Sequence[str]) -> list[str]:
-    """Choose the pages that the sample did not prepare the wrapper for, a few for each kind of trouble."""
-    troubles: dict[tuple[str, str], list[str]] = {}
+def _hard_pages(wrapper: Wrapper, texts: Sequence[str]) -> tuple[set[str], list[str]]:
+    """Choose the pages that the sample did not prepare the wrapper for, a few for each kind of trouble.
+
+    Also name the top-level nodes that have trouble.
+    """
+    troubles: dict[tuple[NodePath, str], list[str]] = {}
     for suggestion in suggest(wrapper, ((str(n), text) for n, text in enumerate(texts))):
         for reason in suggestion.reasons:
             if reason.kind != "unusual":
-                troubles.setdefault((reason.field, reason.kind), []).append(texts[int(suggestion.page)])
+                troubles.setdefault((reason.path, reason.kind), []).append(texts[int(suggestion.page)])
     ranked = dict.fromkeys(pages[n] for n in range(3) for pages in troubles.values() if n < len(pages))
-    return affordable(list(ranked)[:_HARD_PAGES])
+    return {path[0] for path, _ in troubles}, affordable(list(ranked)[:_HARD_PAGES])
 
 
 def _by_path(outcomes: Sequence[Outcome], above: NodePath = ()) -> Iterator[tuple[NodePath, Outcome]]:

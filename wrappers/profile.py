@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from wrappers.doubt import Doubt
+from wrappers.ranking.expectations import Expectation
 from wrappers.tree import Node, NodePath
 
 
@@ -43,6 +45,9 @@ class Profile:
     """Signs of a login or bot-check page that ordinary pages had too."""
     replaced: tuple[Node, ...] = ()
     """Top-level nodes as the examples taught them, before a repair changed their rules."""
+    doubts: tuple[Doubt, ...] = ()
+    """Those that learning left."""
+    expectations: Mapping[NodePath, Expectation] = field(default_factory=dict)
 
 
 def header_order(headers: Iterable[str], text: str) -> tuple[str, ...]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+import zlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,11 +11,13 @@ from typing import Any, NoReturn, cast, get_args
 
 import yaml
 
+from wrappers.doubt import Doubt
 from wrappers.errors import WrapperError
 from wrappers.files import replacing
 from wrappers.page.noise import KEEP_ALL, KEEP_NONE, Keep, Noise
 from wrappers.profile import FieldProfile, Profile
-from wrappers.rules.notation import read_steps, write_steps
+from wrappers.ranking.expectations import Expectation
+from wrappers.rules.notation import describe, read_steps, write_steps
 from wrappers.rules.syntax import END_OPS, SEARCH_OPS, START_OPS, Disjunct, Op, Rule, Step, Steps, Terminal
 from wrappers.rules.terminals import SPACE, user_wildcards
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, walk
@@ -26,7 +29,9 @@ _READABLE = ("1", "2")
 _HEADER = "# A skipto wrapper. You may edit its rules; keep the closing ... line.\n"
 _MAX_PARTS = 200_000
 _CURE = "Mend the file, or make it again with `skipto learn`."
-_LEARNED = ("origin", "template", "rivals", "profile", "headers", "gates", "replaced")
+_LEARNED = ("origin", "template", "rivals", "profile", "headers", "gates", "replaced", "expected", "doubts")
+_DOUBT = ("sign", "message", "value", "page", "label")
+_EXPECTED = ("always", "patterns", "whole", "inner")
 _COUNTS = ("seen", "found", "rows", "distinct")
 _TEXTS = ("samples", "captions", "marks", "around", "echoes", "neighbours")
 
@@ -60,12 +65,20 @@ def save_wrapper(wrapper: Wrapper, path: Path) -> None:
 
 def wrapper_text(wrapper: Wrapper) -> str:
     wildcards = wrapper.wildcards
+    digests = _digests(wrapper.nodes)
     learned = {
         "origin": wrapper.origin,
         "template": [write_steps((Step(Op.TO, landmark),), wildcards) for landmark in wrapper.template],
         "rivals": [{"path": list(path), **_write_node(node, wildcards)} for path, node in wrapper.rivals],
         "profile": [
             _Line(path=list(path), **_filled(asdict(trace))) for path, trace in wrapper.profile.traces.items()
+        ],
+        "expected": [
+            _Line(path=list(path), rule=digests[path], **_filled(asdict(each)))
+            for path, each in wrapper.profile.expectations.items()
+        ],
+        "doubts": [
+            _Line(_filled(asdict(doubt)), rule=digests[doubt.path]) for doubt in wrapper.profile.doubts
         ],
         "headers": wrapper.profile.order,
         "gates": wrapper.profile.gates,
@@ -171,7 +184,9 @@ class _Reading:
             raw=self.flag(keys["raw"]) if "raw" in keys else self.is_format_1,
         )
 
-    def flag(self, source: yaml.Node) -> bool:
+    def flag(self, source: yaml.Node | None) -> bool:
+        if source is None:
+            return False
         if (text := self.text(source).lower()) not in ("true", "false"):
             self.fail(source, "expected true or false")
         return text == "true"
@@ -192,7 +207,30 @@ class _Reading:
             self.texts(learned.get("headers")),
             self.texts(learned.get("gates")),
             tuple(node for node in replaced if (node.name,) in paths),
+            tuple(
+                Doubt(path, *(self.text(keys.get(name)) for name in _DOUBT))
+                for path, keys in self.unedited(learned.get("doubts"), nodes, _DOUBT)
+            ),
+            {
+                path: Expectation(
+                    self.flag(keys.get("always")),
+                    self.texts(keys.get("patterns")),
+                    self.flag(keys.get("whole")),
+                    self.texts(keys.get("inner")),
+                )
+                for path, keys in self.unedited(learned.get("expected"), nodes, _EXPECTED)
+            },
         )
+
+    def unedited(
+        self, source: yaml.Node | None, nodes: tuple[Node, ...], names: Sequence[str]
+    ) -> Iterator[tuple[NodePath, dict[str, yaml.Node]]]:
+        """Yield the lines about rules that are as they were learned. Whoever edits one vouches for it."""
+        digests = _digests(nodes)
+        for line in self.sequence(source):
+            keys = self.mapping(line, needed=("path", "rule"), optional=names)
+            if digests.get(path := self.texts(keys["path"])) == self.text(keys["rule"]):
+                yield path, keys
 
     def trace(self, source: yaml.Node) -> tuple[NodePath, FieldProfile]:
         keys = self.mapping(source, needed=("path",), optional=(*_COUNTS, *_TEXTS, "lengths", "medium"))
@@ -317,6 +355,16 @@ class _Reading:
         raise WrapperError(
             f"{self.path}, line {source.start_mark.line + 1}: {complaint}{stop} {cure}".rstrip()
         )
+
+
+def _digests(nodes: tuple[Node, ...]) -> dict[NodePath, str]:
+    """Give each node a fingerprint of its rules, and of those of the lists around it."""
+    found: dict[NodePath, str] = {(): ""}
+    for path, node in walk(nodes):
+        rules = (node.rule,) if isinstance(node, Field) else (node.rule, node.items, node.unless)
+        written = found[path[:-1]] + repr([describe(rule) for rule in rules])
+        found[path] = f"{zlib.crc32(written.encode(errors='replace')):08x}"
+    return found
 
 
 def _shape(node: Node) -> tuple[tuple[NodePath, bool], ...]:

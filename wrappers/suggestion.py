@@ -7,11 +7,10 @@ from itertools import zip_longest
 from math import log2
 from typing import Any
 
-from wrappers.extraction import read_record
+from wrappers.doubt import shorten
+from wrappers.extraction import Extractor
 from wrappers.ranking.patterns import pattern_of
 from wrappers.rules.compiled import RawPage
-from wrappers.rules.regions import Region, whole
-from wrappers.rules.values import text_of
 from wrappers.tree import Field, Node, NodePath, Record, dotted, values_at, walk, with_node
 from wrappers.wrapper import Wrapper
 
@@ -24,6 +23,7 @@ class Reason:
     kind: str
     values: tuple[str | None, ...]
     weight: float
+    path: NodePath = ()
 
     def __str__(self) -> str:
         shown = ["nothing" if value is None else f'"{shorten(value)}"' for value in self.values]
@@ -41,50 +41,51 @@ class Suggestion:
     reasons: tuple[Reason, ...]
 
 
-def shorten(text: str, most: int = 60) -> str:
-    return text if len(text) <= most else f"{text[: most - 20]}…{text[-19:]}"
-
-
 def suggest(wrapper: Wrapper, pages: Iterable[tuple[str, str]]) -> list[Suggestion]:
     """Rank `(name, text)` pairs, the one most worth labelling first."""
     fields = [path for path, node in walk(wrapper.nodes) if isinstance(node, Field)]
     usual: dict[NodePath, Counter[tuple[str, int]]] = defaultdict(Counter)
     seen = []
+    rivals: dict[NodePath, list[Extractor]] = defaultdict(list)
+    for path, node in wrapper.rivals:
+        rivals[path].append(
+            Extractor(with_node(wrapper.nodes, path, node), [p for p, _ in walk((node,), path[:-1])])
+        )
+    extractor = Extractor(wrapper.nodes)
     for name, text in pages:
-        page = whole(RawPage(wrapper.seen(text)))
-        record = read_record(wrapper.nodes, page, text_of)
+        page = RawPage(wrapper.seen(text))
+        record = extractor.read(page)
         examples = {}
         for path in fields:
             values = values_at(wrapper.nodes, record, path) or [None]
             usual[path].update(map(_outline, values))
             examples[path] = {_outline(value): value and shorten(value) for value in values}
-        seen.append((name, list(_disagreements(wrapper, page, record)), examples))
+        seen.append((name, list(_disagreements(wrapper.nodes, rivals, page, record)), examples))
     ranked = []
     for name, reasons, examples in seen:
         disputed = {reason.field for reason in reasons}
-        oddities = (_oddity(dotted(wrapper.nodes, path), examples[path], usual[path]) for path in fields)
+        oddities = (
+            _oddity(dotted(wrapper.nodes, path), path, examples[path], usual[path]) for path in fields
+        )
         reasons += [reason for reason in oddities if reason and reason.field not in disputed]
         reasons.sort(key=lambda reason: -reason.weight)
         ranked.append(Suggestion(name, round(sum(reason.weight for reason in reasons), 3), tuple(reasons)))
     return sorted(ranked, key=lambda suggestion: -suggestion.score)
 
 
-def _disagreements(wrapper: Wrapper, page: Region, record: Record) -> Iterator[Reason]:
-    rivals: dict[NodePath, list[Node]] = defaultdict(list)
-    for path, node in wrapper.rivals:
-        rivals[path].append(node)
-    for path, nodes in rivals.items():
-        branch = tuple(node for node in wrapper.nodes if node.name == path[0])
-        own = values_at(branch, record, path)
-        trees = [with_node(branch, path, node) for node in nodes]
-        others = [values_at(tree, read_record(tree, page, text_of), path) for tree in trees]
+def _disagreements(
+    nodes: tuple[Node, ...], rivals: dict[NodePath, list[Extractor]], page: RawPage, record: Record
+) -> Iterator[Reason]:
+    for path, extractors in rivals.items():
+        own = values_at(nodes, record, path)
+        others = [values_at(nodes, extractor.read(page), path) for extractor in extractors]
         differences = [(n, first_difference(own, other)) for n, other in enumerate(others) if other != own]
         if differences:
             mine = differences[0][1][0]
             theirs = dict.fromkeys(pair[1] for _, pair in differences if pair[0] == mine)
             # The rivals stand best first, and one that only fails says less than one that answers.
             weight = sum((1 if pair[1] else 0.4) / (n + 1) for n, pair in differences)
-            yield Reason(dotted(wrapper.nodes, path), "rivals", (mine, *theirs), 0.5 + weight)
+            yield Reason(dotted(nodes, path), "rivals", (mine, *theirs), 0.5 + weight, path)
 
 
 def first_difference(one: list[Any], other: list[Any]) -> tuple[str | None, str | None]:
@@ -107,15 +108,15 @@ def _outline(value: str | None) -> tuple[str, int]:
 
 
 def _oddity(
-    field: str, values: dict[tuple[str, int], str | None], usual: Counter[tuple[str, int]]
+    field: str, path: NodePath, values: dict[tuple[str, int], str | None], usual: Counter[tuple[str, int]]
 ) -> Reason | None:
     if ("", -1) in values:
-        return Reason(field, "missing", (None,), 0.6)
+        return Reason(field, "missing", (None,), 0.6, path)
     rarest = min(values, key=lambda outline: usual[outline])
     # Among values that all differ in outline, none is unusual.
     surprise = (usual.most_common(1)[0][1] - usual[rarest]) / usual.total()
     return (
-        Reason(field, "unusual", (values[rarest],), 0.5 * surprise)
+        Reason(field, "unusual", (values[rarest],), 0.5 * surprise, path)
         if surprise > 0.4 and usual[rarest] < usual.total() / 8
         else None
     )

@@ -79,14 +79,20 @@ def with_node(nodes: tuple[Node, ...], path: NodePath, new: Node) -> tuple[Node,
     return tuple(changed(node) if node.name == path[0] else node for node in nodes)
 
 
+def records_at(nodes: tuple[Node, ...], record: Record, path: NodePath) -> list[Record]:
+    """List the rows of the list at a path, each as a record. At the empty path that is the record itself."""
+    if not path:
+        return [record]
+    node = next(node for node in nodes if node.name == path[0])
+    assert isinstance(node, ListNode)
+    held = record.get(node.name) or []
+    rows = [{PLAIN: item} for item in held] if node.plain else held
+    return [inner for row in rows for inner in records_at(node.children, row, path[1:])] if path[1:] else rows
+
+
 def values_at(nodes: tuple[Node, ...], record: Record, path: NodePath) -> list[Any]:
     """List what a record holds at a path, once for each item of the lists on the way."""
-    node = next(node for node in nodes if node.name == path[0])
-    held = record.get(node.name)
-    if len(path) == 1 or not isinstance(node, ListNode):
-        return [held]
-    rows = [{PLAIN: item} for item in held or []] if node.plain else held or []
-    return [value for row in rows for value in values_at(node.children, row, path[1:])]
+    return [row.get(path[-1]) for row in records_at(nodes, record, path[:-1])]
 
 
 def dotted(nodes: tuple[Node, ...], path: NodePath) -> str:

@@ -71,7 +71,7 @@ def test_figure_3_is_learned_from_its_first_two_addresses_and_reads_another_rest
 
 def test_the_plain_algorithm_learns_figure_4s_two_disjuncts():
     examples = [Example(text, {"area_code": code}) for text, code in FIGURE_4.items()]
-    (field,) = learn_wrapper(examples, signals=frozenset()).wrapper.nodes
+    (field,) = learn_wrapper(examples, plain_stalker=True).wrapper.nodes
     assert [write_steps(disjunct.start) for disjunct in field.rule] == ['SkipTo("(")', "SkipTo(- <b>)"]
 
 

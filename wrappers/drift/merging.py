@@ -84,5 +84,13 @@ def with_repairs(learned: Wrapper, previous: Wrapper, fits: Callable[[Node], Seq
         nodes=tuple(nodes),
         template=previous.template,
         rivals=tuple((path, node) for path, node in learned.rivals if path[0] not in names),
-        profile=replace(previous.profile, traces=traces, replaced=tuple(kept)),
+        profile=replace(
+            previous.profile,
+            traces=traces,
+            replaced=tuple(kept),
+            doubts=tuple(doubt for doubt in learned.profile.doubts if doubt.path[0] not in names),
+            expectations={
+                path: each for path, each in learned.profile.expectations.items() if path[0] not in names
+            },
+        ),
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from wrappers.suggestion import shorten
+from wrappers.doubt import shorten
 from wrappers.tree import NodePath
 
 Kind: TypeAlias = Literal["missing", "wrong", "swapped", "short", "unrecognised", "blocked"]

@@ -4,9 +4,10 @@ from bisect import bisect_right
 from math import log2
 from typing import NamedTuple
 
-from wrappers.induction.terminals import marks
 from wrappers.labelling.labels import Row, Rows, values_in
 from wrappers.page.markup import opening
+from wrappers.ranking.traits import marks
+from wrappers.ranking.weights import RULE
 from wrappers.rules.interpreted import Page
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span
@@ -60,19 +61,20 @@ def _chains(rows: tuple[Row, ...], columns: list[list[Span]], parent: Region) ->
             continue
         for first in seen[0][:_FIRSTS]:
             if chain := _extend(first, seen[1:]):
-                embedded = page is not parent.page
-                found.append(
-                    chain._replace(
-                        risk=chain.risk
-                        + embedded * (0.3 if page.host and page.host.step.op is Op.JSON else 1.5)
-                    )
-                )
+                found.append(chain._replace(risk=chain.risk + (page is not parent.page) * _embedding(page)))
     found.sort(key=lambda chain: chain.risk)
     # Two chains that differ only in their first row are one list and a chance occurrence before it.
     distinct = {chain.places[-1]: chain for chain in reversed(found)}
     return [
         chain for chain in found if distinct[chain.places[-1]] is chain and chain.risk < found[0].risk + 3
     ][:_CHAINS]
+
+
+def _embedding(page: Page) -> float:
+    if not (host := page.host) or host.step.op is Op.ATTRIBUTE:
+        return RULE.rows_in_attribute
+    is_linked = "ld+json" in opening(host.page.tokens[host.tag])
+    return RULE.rows_in_script + RULE.rows_in_linked_data * is_linked
 
 
 def _is_plain(rows: tuple[Row, ...]) -> bool:
@@ -118,13 +120,13 @@ def _extend(first: Span, columns: list[list[Span]]) -> Chain | None:
         cost, _, place = min(costs)
         places.append(place)
         risk += cost
-    return Chain(tuple(places), risk / len(places))
+    return Chain(tuple(places), risk * (1 / len(places)))
 
 
 def _cost(previous: Span, place: Span) -> float:
     one, other = _context(previous), _context(place)
     unlike = 1 - len(one & other) / max(1, len(one | other))
-    return 2 * unlike + 0.15 * log2(place.first - previous.last) + _looseness(place)
+    return RULE.rows_unlike * unlike + RULE.rows_apart * log2(place.first - previous.last) + _looseness(place)
 
 
 def _context(span: Span) -> set[tuple[int, str]]:
@@ -140,4 +142,4 @@ def _looseness(span: Span) -> float:
     """Words right beside a value suggest that it is only mentioned there."""
     page, first, last = span
     beside = (at for at in (first - 1, last + 1) if 0 <= at < len(page.tokens))
-    return 0.5 * sum(page.tokens[at].isalpha() for at in beside)
+    return RULE.rows_loose * sum(page.tokens[at].isalpha() for at in beside)

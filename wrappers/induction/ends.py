@@ -5,8 +5,8 @@ from itertools import product
 from typing import NamedTuple
 
 from wrappers.induction.moves import Seed, spaces_at
-from wrappers.induction.setting import Signal
-from wrappers.induction.terminals import choices
+from wrappers.induction.terminals import choices, shape_terminals
+from wrappers.ranking.weights import RULE
 from wrappers.rules.syntax import Landmark, Op, Step, Steps, Tag, Wildcard
 from wrappers.rules.terminals import SPACE
 
@@ -25,43 +25,48 @@ def end_rules(seed: Seed) -> list[End]:
     ceiling = page.index(seed.region(page).hi)
     following = min(page.word_after(last), ceiling)
     found = [End(0, ())]
-    if Signal.NESTING in seed.setting:
+    if not seed.setting.is_plain:
         holders = [at for at in page.ancestors(first) if last < page.end_of(at) <= following][:4]
-        found += [End(0.3, (Step(Op.CLOSE, (Tag(page.names[at]),)),)) for at in holders]
+        found += [End(RULE.close, (Step(Op.CLOSE, (Tag(page.names[at]),)),)) for at in holders]
     one_line = not page.breaks(first, last)
     if page.breaks(last, following):
-        found.append(End(0.25, (_LINE_END,)))
+        found.append(End(RULE.line_end, (_LINE_END,)))
     if last + 1 < following:
-        found.append(End(0.45, (Step(Op.STOP, (Wildcard("HtmlTag"),)),)))
+        found.append(End(RULE.any_tag, (Step(Op.STOP, (Wildcard("HtmlTag"),)),)))
     spaces = spaces_at(page, last)
     if SPACE in spaces and " " not in seed.place.text:
         return _class_word_ends(seed)
     if last + 1 < len(page.tokens):
         gap = page.text[page.ends[last] : page.starts[last + 1]]
         found += [
-            End(0.3, (Step(Op.STOP, (space,)),)) for space, holds in spaces.items() if holds.search(gap)
+            End(RULE.space, (Step(Op.STOP, (space,)),))
+            for space, holds in spaces.items()
+            if holds.search(gap)
         ]
     for risk, landmark, at in _landmarks_after(seed, following, ceiling):
         stop, until, back = (Step(op, landmark) for op in (Op.STOP, Op.UNTIL, Op.BACK_TO))
         found += [
-            End(risk + 0.35 + 0.3 * bool(page.names[at]), (stop,)),
-            End(risk + 0.4, (until,)),
-            End(risk + 0.6, (back,)),
+            End(risk + RULE.stop + RULE.stop_at_tag * bool(page.names[at]), (stop,)),
+            End(risk + RULE.end_until, (until,)),
+            End(risk + RULE.back, (back,)),
         ]
         if one_line and not page.breaks(last, at + len(landmark)):
             found += [
-                End(risk + 0.33 + 0.3 * bool(page.names[at]), (_LINE_END, stop)),
-                End(risk + 0.65, (_LINE_END, back)),
+                End(risk + RULE.stop_in_line + RULE.stop_at_tag * bool(page.names[at]), (_LINE_END, stop)),
+                End(risk + RULE.back_in_line, (_LINE_END, back)),
             ]
         inside = page.count(landmark, page.starts[first], page.starts[at])
         if 0 < inside <= _MAX_REPEATS:
-            found.append(End(risk + 0.9, (*[Step(Op.TO, landmark)] * inside, until)))
+            found.append(End(risk + RULE.end_counted, (*[Step(Op.TO, landmark)] * inside, until)))
         beyond = page.count(landmark, page.ends[at], seed.region(page).hi)
         if 0 < beyond <= _MAX_REPEATS:
-            found.append(End(risk + 1, (back,) * (beyond + 1)))
+            found.append(End(risk + RULE.back_counted, (back,) * (beyond + 1)))
     for choice in choices(page, last, seed.setting):
         closing = (choice.terminal,)
-        found += [End(0.6 + choice.risk, (Step(op, closing),)) for op in (Op.TO, Op.BACK_UNTIL)]
+        found += [End(RULE.own_token + choice.risk, (Step(op, closing),)) for op in (Op.TO, Op.BACK_UNTIL)]
+    for start in range(max(first, last - 4), last) if one_line else ():
+        if shape := shape_terminals(page, start, last):
+            found.append(End(RULE.own_shape, (Step(Op.TO, shape),)))
     return sorted(dict.fromkeys(found), key=lambda end: end.risk)
 
 
@@ -70,7 +75,7 @@ def _class_word_ends(seed: Seed) -> list[End]:
     page, _, last = seed.place
     word_end = Step(Op.STOP, (SPACE,))
     cuts = [Step(Op.STOP, (token,)) for token in page.tokens[last + 1 : last + 2] if not token.isalnum()]
-    return [End(0, (word_end,)), *(End(0.3, (word_end, cut)) for cut in cuts)]
+    return [End(0, (word_end,)), *(End(RULE.stop, (word_end, cut)) for cut in cuts)]
 
 
 def _landmarks_after(seed: Seed, following: int, ceiling: int) -> Iterator[tuple[float, Landmark, int]]:
@@ -85,5 +90,5 @@ def _landmarks_after(seed: Seed, following: int, ceiling: int) -> Iterator[tuple
                     choices(page, n, seed.setting)[: 4 if length == 1 else 2] for n in range(at, at + length)
                 ]
                 for picked in product(*columns):
-                    risk = sum(choice.risk for choice in picked) / 2 + 0.1 * (length - 1)
+                    risk = sum(choice.risk for choice in picked) * 0.5 + RULE.end_token * (length - 1)
                     yield risk, tuple(choice.terminal for choice in picked), at

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wrappers.induction.setting import Setting, Signal
+from wrappers.induction.setting import Setting
 from wrappers.induction.terminals import choices
+from wrappers.ranking.weights import RULE
 from wrappers.rules.apply import advance
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span, page_of
@@ -23,7 +24,7 @@ def entries(parent: Region, place: Span, setting: Setting) -> list[Entry]:
     is_inside = place.within(parent)
     found = [Entry((), parent, 0)] * is_inside
     seen = place.seen_from(parent.page)
-    if not seen or Signal.NESTING not in setting:
+    if not seen or setting.is_plain:
         return found
     steps = [*_by_column(parent, seen, is_inside), *(() if is_inside else _from_above(seen, setting))]
     reached: dict[tuple[Op, Region], int] = {}
@@ -49,15 +50,18 @@ def _by_column(parent: Region, place: Span, is_inside: bool) -> Iterator[tuple[S
     if not (cell := next((each for each in positions if not row or each.grid is row.grid), None)):
         return
     grid, number, column = cell
-    ops = {Op.COLUMN: 0.0} if is_inside else {Op.COLUMN: 0.0, Op.FILL_DOWN: 0.1}
+    ops = {Op.COLUMN: 0.0} if is_inside else {Op.COLUMN: 0.0, Op.FILL_DOWN: RULE.special_column}
     if row and any(slot and slot.row != n for n, each in enumerate(grid.rows[:200]) for slot in each.slots):
-        ops[Op.OWN_COLUMN] = 0.1
+        ops[Op.OWN_COLUMN] = RULE.special_column
     half = next((each.start for each in grid.halves if column in each), 0)
     for op, risk in ops.items():
         if (names := grid.names(number, column)) and (row or len(grid.rows) <= grid.header.stop + 1):
-            yield Step(op, names), risk - 0.3
+            yield Step(op, names), risk + RULE.by_header
         if row:
-            yield Step(op, (f"#{column - half + 1}",)), risk + (0.6 if names or len(grid.rows) < 3 else 0.3)
+            yield (
+                Step(op, (f"#{column - half + 1}",)),
+                risk + (RULE.by_position_headed if names or len(grid.rows) < 3 else RULE.by_position),
+            )
 
 
 def _from_above(place: Span, setting: Setting) -> Iterator[tuple[Step, float]]:
@@ -68,5 +72,8 @@ def _from_above(place: Span, setting: Setting) -> Iterator[tuple[Step, float]]:
             if isinstance(choice.terminal, Tag):
                 yield (
                     Step(Op.ABOVE, (choice.terminal,)),
-                    0.5 + choice.risk + 0.1 * depth + 0.3 * (not choice.named),
+                    RULE.above
+                    + choice.risk
+                    + RULE.above_outer * depth
+                    + RULE.above_bare * (not choice.named),
                 )

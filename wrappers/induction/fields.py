@@ -4,30 +4,34 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from wrappers.induction.ends import end_rules
 from wrappers.induction.entries import Entry, entries
-from wrappers.induction.moves import Candidate, Seed, steps_of
-from wrappers.induction.options import RISK_WEIGHT, Appraiser, Option, evidence
+from wrappers.induction.moves import Seed
+from wrappers.induction.options import Appraiser, Option, evidence
 from wrappers.induction.places import rank_places
-from wrappers.induction.setting import Setting, Signal
+from wrappers.induction.setting import Setting
 from wrappers.induction.stalker import Tally, learn_disjuncts
 from wrappers.induction.trial import Trial
+from wrappers.induction.variants import guess_values
 from wrappers.labelling.labels import Value
 from wrappers.page.noise import Keep
+from wrappers.ranking.weights import FIXED, RULE
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span, filled, is_bounded, page_of, span_of
 from wrappers.rules.syntax import Disjunct, Rule, Steps
 
-_COVERAGE = 0.6
-_PLACES = 8
-_STARTS = 200
-_BEHAVIOURS = 40
-_ENDS = 6
+_PLACES = 6
+_STARTS = 120
+_BEHAVIOURS = 20
+_ENDS = 5
 _GUIDES = 6
 _MAX_DISJUNCTS = 8
+_SURE = 0.5
+"""The least gain of each value that a disjunct adds where no label calls for it."""
 
 
 class Case(NamedTuple):
@@ -45,6 +49,9 @@ class FieldRule(NamedTuple):
     chosen: list[Option]
     rivals: list[Option]
     missed: list[Value]
+    appraiser: Appraiser
+    guessed: int = 0
+    """How many of the last disjuncts were learned from a likely value, and not from a label."""
 
 
 def learn_rule(
@@ -59,7 +66,7 @@ def learn_rule(
     """Cover the labels with disjuncts, then the unlabelled parents where a good value is still missed."""
     covering = _Covering(name, cases, others, setting, keep)
     if plain and (option := covering.whole()):
-        return FieldRule((option.disjunct,), 1, [option], [], [])
+        return FieldRule((option.disjunct,), RULE.evidence, [option], [], [], covering.appraiser)
     uncovered = [n for n, case in enumerate(cases) if case.label.text is not None]
     open_places = list(range(len(others)))
     chosen: list[Option] = []
@@ -75,7 +82,9 @@ def learn_rule(
             uncovered.remove(seed)
             continue
         # One contrived disjunct for all labels is worse than a plain one for each layout.
-        best = max(options, key=lambda o: _COVERAGE * len(o.covered) / len(uncovered) + o.score(open_places))
+        best = max(
+            options, key=lambda o: FIXED.coverage * len(o.covered) / len(uncovered) + o.score(open_places)
+        )
         chosen.append(best)
         pool += options
         uncovered = [n for n in uncovered if n not in best.covered]
@@ -92,24 +101,38 @@ def learn_rule(
         if fitting and (extra := max(fitting, key=lambda option: option.score(open_places))):
             chosen.append(extra)
             open_places = [n for n in open_places if not extra.matched[n]]
+    guessed = covering.variants(chosen, open_places) if chosen and not setting.is_plain else []
+    chosen += guessed
     gains = [next((o.gains[n] for o in chosen if o.matched[n]), 0) for n in range(len(others))]
-    score = evidence(gains, len(gains)) - RISK_WEIGHT * sum(option.risk for option in chosen)
+    score = evidence(gains, len(gains)) - sum(option.risk for option in chosen)
     rivals = [o for o in pool if chosen and o.covered >= chosen[0].covered and o not in chosen]
     rivals.sort(key=lambda option: -option.score())
-    return FieldRule(tuple(option.disjunct for option in chosen), score, chosen, rivals, missed)
+    return FieldRule(
+        tuple(option.disjunct for option in chosen),
+        score,
+        chosen,
+        rivals,
+        missed,
+        covering.appraiser,
+        len(guessed),
+    )
 
 
 def _fit_risk(region: Region, end: Steps, open_end: bool, elements: Sequence[int]) -> float:
     """Prefer to take a value that fills elements as the outermost of them, and to close its end."""
-    risk = 0.7 * (not end) if open_end else 0.1 * len(end)
+    risk = RULE.open_end * (not end) if open_end else RULE.needless_end * len(end)
     if elements:
         entered = page_of(region).index(region.tag)
-        risk += 0.15 * elements[::-1].index(entered) if entered in elements and not end else 0.7
+        risk += (
+            RULE.inner_element * elements[::-1].index(entered)
+            if entered in elements and not end
+            else RULE.not_entered
+        )
     return risk
 
 
 def _sure(option: Option, among: Sequence[int]) -> bool:
-    return all(option.gains[n] > 0.8 for n in among if option.values[n])
+    return all(option.gains[n] > _SURE for n in among if option.values[n])
 
 
 class _Covering:
@@ -119,11 +142,13 @@ class _Covering:
         self.name, self.cases, self.others, self.setting, self.keep = name, cases, others, setting, keep
         self.places = [case.label.reachable(case.parent) for case in cases]
         self.labelled = Trial([case.parent for case in cases], keep)
-        self.appraiser = Appraiser([case.parent for case in cases], others, setting, keep)
+        self.appraiser = Appraiser(
+            [case.parent for case in cases], others, keep, any(case.label.text is None for case in cases)
+        )
 
     def whole(self) -> Option | None:
         """Where each plain value is all of its element, no part of the element is a likelier rule."""
-        if Signal.RISK not in self.setting or not all(is_bounded(case.parent) for case in self.cases):
+        if self.setting.is_plain or not all(is_bounded(case.parent) for case in self.cases):
             return None
         place = span_of(self.cases[0].parent, self.keep)
         if option := place and self._option(Disjunct(), place, range(len(self.cases))):
@@ -143,7 +168,7 @@ class _Covering:
         free = [place for place in self.places[seed] if place not in case.taken] or self.places[seed]
         places = rank_places(free, page_of(case.parent), case.near, self.name, self.setting)
         guides = [seed, *[n for n in uncovered if n != seed][:_GUIDES]]
-        wanted = 1 if Signal.BREADTH not in self.setting else _PLACES if len(uncovered) < 3 else _PLACES // 2
+        wanted = 1 if self.setting.is_plain else _PLACES if len(uncovered) < 3 else _PLACES // 2
         found = (
             [
                 option
@@ -156,6 +181,26 @@ class _Covering:
         self.appraiser.appraise(options)
         return options
 
+    def variants(self, chosen: Sequence[Option], lacking: Sequence[int]) -> list[Option]:
+        """Where every label has the field and other parents seem to, learn from its likely places there."""
+        if not lacking or any(case.label.text is None for case in self.cases):
+            return []
+        siblings = [place for case in self.cases for place in case.near]
+        guesses, added = guess_values(self.appraiser, chosen[0], lacking, siblings), list[Option]()
+        while guesses and len(added) < 2:
+            cases = [Case(self.others[n], Value(span.text, (span,))) for n, span in list(guesses.items())[:3]]
+            inner = _Covering(self.name, cases, [], self.setting, self.keep)
+            options = inner.options(0, range(len(cases)))
+            for option in options:
+                self.appraiser.run(option)
+                self.appraiser.reward(option)
+            if not options or not _sure(best := max(options, key=lambda one: one.score(lacking)), lacking):
+                break
+            added.append(replace(best, likeness=chosen[0].likeness))
+            lacking = [n for n in lacking if not best.matched[n]]
+            guesses = {n: span for n, span in guesses.items() if n in lacking}
+        return added
+
     def _options_at(
         self, place: Span, entry: Entry, risk: float, guides: list[int], judges: list[int]
     ) -> Iterator[Option]:
@@ -163,8 +208,8 @@ class _Covering:
         guiding = Trial([self.cases[n].parent for n in guides], self.keep)
         tallies: dict[int, Tally] = {}
 
-        def tally(candidate: Candidate) -> Tally:
-            steps = entry.steps + steps_of(candidate)
+        def tally(inner: Steps) -> Tally:
+            steps = entry.steps + inner
             if (behaviour := guiding.behaviour(steps)) not in tallies:
                 tallies[behaviour] = self._tally(guiding.reach(Disjunct(steps)), guides)
             return tallies[behaviour]
@@ -195,6 +240,7 @@ class _Covering:
                     option.risk = (
                         risk + start.risk + end.risk + _fit_risk(reached[0], end.steps, open_end, elements)
                     )
+                    option.place_risk = risk - entry.risk
                     fitting.append(option)
                     most = max(len(option.covered) for option in fitting)
                     if most >= start.tally.correct and len(fitting) >= (

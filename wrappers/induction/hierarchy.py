@@ -13,9 +13,10 @@ from wrappers.induction.fields import Case, FieldRule, learn_rule
 from wrappers.induction.inheritance import inherited_fields, without
 from wrappers.induction.layouts import Judge, Layout, ListCase
 from wrappers.induction.lists import learn_layouts
-from wrappers.induction.setting import Setting, Signal
+from wrappers.induction.setting import Setting
 from wrappers.labelling.labels import Row, Rows, Value, label_of, values_in
 from wrappers.page.noise import Keep
+from wrappers.ranking.weights import FIXED, RULE
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span, span_of
 from wrappers.samples import spread
@@ -24,6 +25,8 @@ from wrappers.tree import Field, ListNode, Node
 _UNLABELLED_ROWS = 60
 _UNLABELLED_LISTS = 12
 _FINALISTS = 4
+_BEHIND, _FAR_BEHIND = 5, 13
+"""How far a layout's score may be from the best of its reading, and a reading's from the best of all."""
 
 
 class Labelled(NamedTuple):
@@ -44,6 +47,10 @@ class Outcome:
     """Other nodes that fit, each with how far its score fell short."""
     children: list[Outcome] = field(default_factory=list)
     parents: Sequence[Region] = ()
+    rows: Sequence[Region] = ()
+    """A list's unlabelled items that hold a value."""
+    may_be_empty: bool = False
+    """Whether a label shows a list with no rows."""
 
 
 def learn_nodes(
@@ -55,14 +62,19 @@ def learn_nodes(
 ) -> list[Outcome]:
     """Learn sibling nodes. `hint` names the list, whose name also describes its plain values."""
     outcomes = _learn_in_turn(nodes, rows, others, setting, hint)
-    twins = [node for node in nodes if all(_has_twin(row, node) for _, row in rows if label_of(row, node))]
+    twins = [node for node in nodes if has_twins(node, rows)]
     if 1 < len(twins) <= 4:
         # Fields with one value take its places in turn, so who goes first matters.
         swapped = {one.node.name: one for one in _learn_in_turn(twins[::-1], rows, others, setting, hint)}
         other = [swapped.get(one.node.name, one) for one in outcomes]
-        if sum(one.score for one in other) > sum(one.score for one in outcomes) + 0.01:
+        if sum(one.score for one in other) > sum(one.score for one in outcomes) + 0.15:
             return other
     return outcomes
+
+
+def has_twins(node: Node, rows: Sequence[Labelled]) -> bool:
+    """Say whether a field's labels always equal another field's, so that the two must be learned together."""
+    return all(_has_twin(row, node) for _, row in rows if label_of(row, node))
 
 
 def _has_twin(row: Row, node: Node) -> bool:
@@ -115,17 +127,17 @@ def _learn_list(
     readings = learn_layouts(node.name, judge)
     finalists = _finalists(readings)
     if not finalists:
-        return Outcome(node, -2, sum(len(case.label.rows) for case in cases))
+        return Outcome(node, -2 * FIXED.misfit, sum(len(case.label.rows) for case in cases))
     outcomes = [_learn_children(node, layout, cases, inherited, setting) for layout in finalists]
     judge.score(finalists, [_amounts(outcome) for outcome in outcomes])
     for outcome, layout in zip(outcomes, finalists, strict=True):
         labelled = sum(len(case.label.rows) for case in cases)
         outcome.score = (
             layout.score
-            + 0.4 * fmean(child.score for child in outcome.children)
-            - 2 * outcome.missed / labelled
+            + RULE.children * fmean(child.score for child in outcome.children)
+            - 2 * FIXED.misfit * outcome.missed / labelled
         )
-    if Signal.AGREEMENT in setting:
+    if not setting.is_plain:
         _reward_agreement(outcomes)
     best = max(outcomes, key=lambda outcome: outcome.score)
     assert isinstance(best.node, ListNode)
@@ -148,6 +160,7 @@ def _learn_list(
                 (chosen.score - layout.score, replace(best.node, rule=layout.rule, items=layout.iteration))
             )
     best.parents = [*(case.parent for case in cases), *others]
+    best.may_be_empty = not all(case.label.rows for case in cases)
     best.rivals.sort(key=lambda rival: rival[0])
     return best
 
@@ -155,7 +168,7 @@ def _learn_list(
 def _finalists(readings: Sequence[Sequence[Layout]]) -> list[Layout]:
     """Take each reading's best layout, then the next best that cut the labelled rows differently."""
     top = max((ranked[0].score for ranked in readings), default=0)
-    readings = [ranked for ranked in readings if ranked[0].score > top - 0.8]
+    readings = [ranked for ranked in readings if ranked[0].score > top - _FAR_BEHIND]
     finalists = [ranked[0] for ranked in readings]
     if finalists and all(layout.misfit for layout in finalists):
         cleanest = min((layout for ranked in readings for layout in ranked), key=lambda layout: layout.misfit)
@@ -166,7 +179,7 @@ def _finalists(readings: Sequence[Sequence[Layout]]) -> list[Layout]:
             if (
                 len(finalists) < _FINALISTS
                 and len(cuts) < 3
-                and layout.score > ranked[0].score - 0.3
+                and layout.score > ranked[0].score - _BEHIND
                 and _cut(layout) not in cuts
             ):
                 cuts.add(_cut(layout))
@@ -218,15 +231,20 @@ def _learn_children(
         unless=unless,
     )
     # An item in which no child finds anything is no row, so it neither counts nor costs.
+    found = [item for items in layout.unlabelled for item in items if not is_excluded(unless, item)]
+    kept = dict.fromkeys(
+        item
+        for item in found
+        if any(any(read_record((child,), item, span_of).values()) for child in learned.witnesses)
+    )
     layout.gains = [
-        [
-            gain * any(read_record(learned.witnesses, item, span_of).values())
-            for gain, item in zip(*place, strict=True)
-        ]
+        [gain * (item in kept) for gain, item in zip(*place, strict=True)]
         for place in zip(layout.gains, layout.unlabelled, strict=True)
     ]
-    lost = sum(len(case.label.rows) - len(fit.rows) for fit, case in pairs)
-    return Outcome(learned, 0, lost + sum(child.missed for child in children), None, layout, [], children)
+    missed = sum(len(case.label.rows) - len(fit.rows) for fit, case in pairs) + sum(
+        c.missed for c in children
+    )
+    return Outcome(learned, missed=missed, layout=layout, children=children, rows=list(kept))
 
 
 def _amounts(outcome: Outcome) -> list[float]:
@@ -253,7 +271,7 @@ def _reward_agreement(outcomes: Sequence[Outcome]) -> None:
     firsts = [outcome.layout.fits[0].rows[:1] for outcome in outcomes if outcome.layout]
     for n, outcome in enumerate(outcomes):
         independent = [m for m in range(len(outcomes)) if not _overlap(firsts[n], firsts[m])]
-        outcome.score += 0.2 * max(
+        outcome.score += RULE.copy_agrees * max(
             (len(texts[n] & texts[m]) / max(1, len(texts[n] | texts[m])) for m in independent), default=0
         )
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import pairwise
 
 from wrappers.induction.chains import chains
-from wrappers.induction.terminals import marks
 from wrappers.labelling.labels import Row, Rows, Value
 from wrappers.page.markup import HEADINGS
+from wrappers.ranking.traits import marks
 from wrappers.rules.interpreted import Page
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span, page_of

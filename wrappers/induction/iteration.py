@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from wrappers.induction.chains import Chain
 from wrappers.induction.moves import is_plain_text
-from wrappers.induction.setting import Setting, Signal
+from wrappers.induction.setting import Setting
 from wrappers.induction.terminals import choices
 from wrappers.page.markup import VOID
 from wrappers.page.tables import Position
+from wrappers.ranking.weights import RULE
 from wrappers.rules.interpreted import Page
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Tag, Wildcard
 
@@ -34,7 +35,7 @@ def by_element(rule: Rule) -> bool:
 
 def iterations(chain: Chain, floor: int, ceiling: int, setting: Setting) -> list[Iteration]:
     """Propose rules that give each row of a chain an item of its own: elements first, then by risk."""
-    found = [*_by_element(chain, floor, setting)] if Signal.NESTING in setting else []
+    found = [*_by_element(chain, floor, setting)] if not setting.is_plain else []
     found += _by_landmark(chain, floor, ceiling, setting)
     return sorted(found, key=lambda iteration: (not iteration.by_element, iteration.risk))
 
@@ -55,8 +56,12 @@ def _by_element(chain: Chain, floor: int, setting: Setting) -> Iterator[Iteratio
         kinds.append(
             {
                 choice.terminal: choice.risk
-                + 0.1 * (not choice.named)
-                + (0.04 * (len(own) - depth) if len(around) > 1 else page.names[at] in _LISTS)
+                + RULE.item_bare * (not choice.named)
+                + (
+                    RULE.item_inner * (len(own) - depth)
+                    if len(around) > 1
+                    else RULE.item_is_list * (page.names[at] in _LISTS)
+                )
                 for depth, at in enumerate(own)
                 for choice in choices(page, at, setting)
                 if isinstance(choice.terminal, Tag)
@@ -77,7 +82,7 @@ def _by_element(chain: Chain, floor: int, setting: Setting) -> Iterator[Iteratio
         if not missing and tag in kinds[0]:
             is_row = are_records and grid and not grid.halves and all(one.name == "tr" for one in tags)
             rule = tuple(Disjunct((Step(Op.ROW if is_row else Op.INTO, (one,)),)) for one in tags)
-            yield Iteration(rule, sum(0.5 + risks[one] for one in tags))
+            yield Iteration(rule, sum(RULE.item_element + risks[one] for one in tags))
     if are_records and grid and grid.halves:
         yield Iteration((Disjunct((Step(Op.ROW, (Tag("tr"),)),)),), 0)
 
@@ -103,17 +108,22 @@ def _by_landmark(chain: Chain, floor: int, ceiling: int, setting: Setting) -> It
             continue
         opens = isinstance(head, Tag) and head.name[0] != "/" and head.name not in ("br", "hr")
         rule = Disjunct((Step(Op.UNTIL if opens else Op.TO, landmark),))
-        risk = 1.3 + risks[0] + 0.5 * (len(risks) > 1) + 0.3 * (not opens)
+        risk = (
+            RULE.item_landmark
+            + risks[0]
+            + RULE.item_repeated * (len(risks) > 1)
+            + RULE.item_separator * (not opens)
+        )
         if landmark in leading:
             yield Iteration((rule,), risk)
         if not opens or landmark not in leading or (isinstance(head, Tag) and head.name in VOID):
-            yield Iteration((Disjunct(), rule), risk + 0.1 + 0.8 * opens)
+            yield Iteration((Disjunct(), rule), risk + RULE.item_leading + RULE.item_leading_tag * opens)
     if all(is_plain_text(page, place.first) for place in places):
-        yield Iteration((Disjunct(), Disjunct((Step(Op.TO, (Wildcard("Newline"),)),))), 0.8)
+        yield Iteration((Disjunct(), Disjunct((Step(Op.TO, (Wildcard("Newline"),)),))), RULE.item_newline)
     if len(places) == 1:
-        yield Iteration((Disjunct(),), 2.5)
+        yield Iteration((Disjunct(),), RULE.item_whole)
     else:
-        yield Iteration((Disjunct(), Disjunct((Step(Op.TO, (Wildcard("BlockTag"),)),))), 2)
+        yield Iteration((Disjunct(), Disjunct((Step(Op.TO, (Wildcard("BlockTag"),)),))), RULE.item_line)
 
 
 def _landmarks(page: Page, window: Sequence[int], setting: Setting) -> dict[Landmark, list[float]]:
@@ -128,13 +138,19 @@ def _landmarks(page: Page, window: Sequence[int], setting: Setting) -> dict[Land
                 continue
             found.setdefault((choice.terminal,), []).append(
                 choice.risk
-                + (0 if is_tag else 1 if page.tokens[at] == "." or page.tokens[at].isalpha() else 0.3)
+                + (
+                    0
+                    if is_tag
+                    else RULE.item_word
+                    if page.tokens[at] == "." or page.tokens[at].isalpha()
+                    else RULE.item_sign
+                )
             )
             for second in choices(page, at + 1, setting)[:1] if at < window[-1] else ():
                 if page.names[at + 1] or not page.tokens[at + 1].isalpha():
                     found.setdefault((choice.terminal, second.terminal), []).append(
-                        0.3 + choice.risk + second.risk
+                        RULE.item_two_tokens + choice.risk + second.risk
                     )
         if not is_tag and page.tokens[at].isdecimal() and at < window[-1] and page.tokens[at + 1] in ".)":
-            found.setdefault((Wildcard("Numeric"), page.tokens[at + 1]), []).append(0.3)
+            found.setdefault((Wildcard("Numeric"), page.tokens[at + 1]), []).append(RULE.item_two_tokens)
     return found

@@ -9,11 +9,11 @@ from itertools import islice, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from wrappers.induction.kinship import Kinship, cohesive, describe_item, is_next_row
-from wrappers.induction.options import RISK_WEIGHT
-from wrappers.induction.setting import Setting, Signal
+from wrappers.induction.setting import Setting
 from wrappers.induction.trial import Trial
 from wrappers.labelling.labels import Rows, values_in
+from wrappers.ranking.items import Clue, RowLikeness, clue_of, cohesive, describe_item, is_next_row
+from wrappers.ranking.weights import FIXED, RULE, chance
 from wrappers.rules.apply import iterate
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span, page_of, span_of
@@ -46,7 +46,11 @@ class Layout:
     fits: list[Fit]
     misfit: float
     gains: list[list[float]] = field(default_factory=list)
+    """How much likelier each unlabelled item is to be a row than not."""
     score: float = 0
+    odds: list[dict[Region, float]] = field(default_factory=list)
+    """For each parent, the log-odds of every item that this or a like layout finds."""
+    likeness: RowLikeness | None = None
 
     @property
     def unlabelled(self) -> list[list[Region]]:
@@ -131,15 +135,27 @@ class Judge:
             found = [{item for items in place for item in items} for place in places]
             if self._item(rows[0]).length:
                 found = [{item for item in items if self._item(item).length} for items in found]
-            kinship = Kinship([self._item(row) for row in rows], self._pages)
-            gains = [kinship.gains({item: self._item(item) for item in items}) for items in found]
+            likeness = RowLikeness([self._item(row) for row in rows], self._clues(group[0]), self._pages)
+            odds = [likeness.log_odds({item: self._item(item) for item in items}) for items in found]
+            gains = [{item: 2 * chance(own) - 1 or 0.01 for item, own in each.items()} for each in odds]
             for layout in group:
+                layout.odds, layout.likeness = odds, likeness
                 layout.gains = [
                     [gain.get(item, 0) for item in items]
                     for gain, items in zip(gains, layout.unlabelled, strict=True)
                 ]
         self.score(ranked)
         return sorted(ranked, key=lambda layout: -layout.score)
+
+    def _clues(self, layout: Layout) -> list[Clue]:
+        columns: dict[tuple[str, ...], list[tuple[Span, Region]]] = {}
+        for fit, case in zip(layout.fits, self.cases, strict=True):
+            for item, row in zip(fit.rows[:8], case.label.rows, strict=False):
+                for path, value in dict(values_in(row)).items():
+                    columns.setdefault(path, []).extend((place, item) for place in value.inside(item)[:1])
+        count = sum(len(fit.rows[:8]) for fit in layout.fits)
+        usual = (pairs for pairs in columns.values() if len(pairs) == count > 1)
+        return [clue for pairs in usual if (clue := clue_of(*zip(*pairs, strict=True)))]
 
     def score(self, layouts: Sequence[Layout], amounts: Sequence[Sequence[float]] = ()) -> None:
         """Charge each layout for the rows that it has fewer than the best, in each parent.
@@ -152,7 +168,7 @@ class Judge:
         sound = [own for own, layout in zip(totals, layouts, strict=True) if layout.misfit <= least + 0.1]
         best = [max(place) for place in zip(*sound, strict=True)]
         for number, layout in enumerate(layouts):
-            loss = 0.0
+            loss = any_loss = 0.0
             for place, most in enumerate(best):
                 short = max(0, most - totals[number][place])
                 if (
@@ -162,17 +178,18 @@ class Judge:
                 ):
                     short = min(short, most * (1 - amounts[number][place] / fullest))
                 # One wrong or missing row counts for something, however long the list.
-                loss += 0.8 * min(1.5, short / max(1, most)) + 0.2 * min(1, short)
-            evidence = (
-                loss / max(1, sum(most > 0 for most in best)) if Signal.RESEMBLANCE in self.setting else 0
-            )
-            layout.score = -evidence - layout.misfit - RISK_WEIGHT * layout.risk
+                loss, any_loss = loss + min(1.5, short / max(1, most)), any_loss + min(1, short)
+            share = (not self.setting.is_plain) / max(1, sum(most > 0 for most in best))
+            evidence = RULE.list_loss * (loss * share) + RULE.list_short * (any_loss * share)
+            layout.score = -(evidence + FIXED.misfit * layout.misfit + layout.risk)
 
     def _total(self, layout: Layout, place: int) -> float:
         """Count the good items of a parent, less the bad ones and those after the list breaks off."""
         items = [self._item(item) for item in layout.items[place]]
         rows = [[self._item(row) for row in fit.rows[:4]] for fit in layout.fits]
         gap = max((b.extent[0] - a.extent[1] for some in rows for a, b in pairwise(some)), default=0)
+        if layout.likeness and layout.likeness.has_telling_fields:
+            gap = 10**9  # Such rows are known by themselves, however far apart.
         skipped = len(items) - len(layout.gains[place])
         kept = max(0, self._cohesive(tuple(layout.items[place]), gap) - skipped)
         gains = layout.gains[place]

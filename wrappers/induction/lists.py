@@ -8,8 +8,8 @@ from wrappers.induction.chains import Chain, chains
 from wrappers.induction.iteration import Iteration, iterations
 from wrappers.induction.layouts import Judge, Layout
 from wrappers.induction.scopes import Scope, containers, scopes, stops
-from wrappers.induction.setting import Signal
 from wrappers.labelling.labels import Row, values_in
+from wrappers.ranking.weights import RULE
 from wrappers.rules.apply import iterate
 from wrappers.rules.regions import Region, whole
 from wrappers.rules.spans import Span, page_of, span_of
@@ -31,7 +31,7 @@ def learn_layouts(name: str, judge: Judge) -> list[list[Layout]]:
 
 def _chains(judge: Judge, case: int) -> list[Chain]:
     parent, label = judge.cases[case]
-    return chains(label, parent)[: None if Signal.BREADTH in judge.setting else 1]
+    return chains(label, parent)[: None if not judge.setting.is_plain else 1]
 
 
 def _lost(layout: Layout, judge: Judge) -> list[int]:
@@ -137,4 +137,6 @@ def _ended(layout: Layout, case: int, judge: Judge) -> Iterator[Layout | None]:
     labelled = items.index(fit.rows[-1]) + 1
     gains = [1.0] * labelled + (layout.gains[case] or [0.0] * len(fit.strays))
     for end in stops(items, labelled, gains, judge.setting):
-        yield judge.layout((layout.rule[0]._replace(end=end),), layout.iteration, layout.risk + 0.5, case)
+        yield judge.layout(
+            (layout.rule[0]._replace(end=end),), layout.iteration, layout.risk + RULE.scope_stop, case
+        )

@@ -9,21 +9,20 @@ from itertools import product
 from math import log2
 from typing import NamedTuple, TypeAlias
 
-from wrappers.induction.setting import Setting, Signal
-from wrappers.induction.terminals import Choice, choices, mentions
+from wrappers.induction.setting import Choice, Setting
+from wrappers.induction.terminals import choices, mentions, shape_terminals
 from wrappers.page.images import address_attribute
 from wrappers.page.markup import HEADINGS
+from wrappers.ranking.weights import RULE
 from wrappers.rules.interpreted import Page
 from wrappers.rules.regions import Region, whole
 from wrappers.rules.spans import Span, page_of
 from wrappers.rules.syntax import Op, Step, Steps, Tag, Wildcard
 from wrappers.rules.terminals import SPACE, SPACES
 
-_STEP_RISK = 0.5
-_TOKEN_RISK = 0.12
-_NAME_BONUS = 0.45
 _MAX_LANDMARK = 5
 _MAX_REPEATS = 60
+_ANCHORS, _UNFINISHED_ANCHORS = 14, 3
 
 
 class Move(NamedTuple):
@@ -59,6 +58,7 @@ class Seed:
         self.setting = setting
         self._moves: dict[tuple[Page, int, Op], list[Move]] = {}
         self._anchors: dict[Page, list[Move]] = {}
+        self._weights: dict[tuple[int, int, int], tuple[Move, tuple[bool, float]]] = {}
 
     def region(self, page: Page) -> Region:
         return self.parent if page is self.parent.page else whole(page)
@@ -70,7 +70,7 @@ class Seed:
         """List the one-token moves onto a token."""
         if (page, at, op) not in self._moves:
             self._moves[page, at, op] = [
-                Move(Step(op, (choice.terminal,)), page, at, at, _STEP_RISK + choice.risk, choice.named)
+                Move(Step(op, (choice.terminal,)), page, at, at, RULE.step + choice.risk, choice.named)
                 for choice in choices(page, at, self.setting)
                 if op is Op.TO
                 or (not _is_word(choice) if op is Op.UNTIL else isinstance(choice.terminal, Tag))
@@ -82,7 +82,7 @@ class Seed:
         seen = self.place.seen_from(page)
         assert seen
         holds = at < seen.first and at in page.ancestors(seen.first) and page.end_of(at) > seen.last
-        return Op.INTO if holds and Signal.NESTING in self.setting else Op.TO
+        return Op.INTO if holds and not self.setting.is_plain else Op.TO
 
     @cached_property
     def gateways(self) -> list[Candidate]:
@@ -91,13 +91,13 @@ class Seed:
         if page is self.parent.page or not host:
             return [()]
         if host.step.op is Op.APP_DATA:
-            return [(Move(host.step, host.page, host.tag, host.tag, _STEP_RISK, None),)]
+            return [(Move(host.step, host.page, host.tag, host.tag, RULE.step, None),)]
         if isinstance(host.step.landmark[0], Tag):
             return [(move,) for move in self.moves(host.page, host.tag, Op.JSON)]
         entries = [Move(host.step, host.page, host.tag, host.tag, 0, None)]
-        is_image = host.page.names[host.tag] == "img" and Signal.BREADTH in self.setting
+        is_image = host.page.names[host.tag] == "img" and not self.setting.is_plain
         if is_image and (address_attribute(host.page.tokens[host.tag]),) == host.step.landmark:
-            entries = [entries[0]._replace(step=Step(Op.IMAGE, ())), entries[0]._replace(risk=0.5)]
+            entries = [entries[0]._replace(step=Step(Op.IMAGE, ())), entries[0]._replace(risk=RULE.plain_src)]
         if host.tag < self.floor(host.page):
             return [(entry,) for entry in entries]
         onto = self.moves(host.page, host.tag, Op.TO)
@@ -110,7 +110,7 @@ class Seed:
 
     def _looking_ahead(self, move: Move, following: range) -> list[Move]:
         """Stop short of a tag that is known by what follows it, as a link is by its text."""
-        if len(following) > _MAX_LANDMARK or Signal.CAPTIONS not in self.setting:
+        if len(following) > _MAX_LANDMARK or self.setting.is_plain:
             return []
         page, last = move.page, following[-1]
         middle = [choices(page, at, self.setting)[:1] for at in following[:-1]]
@@ -120,7 +120,7 @@ class Seed:
                 page,
                 move.first,
                 last,
-                0.1 + min(picked[-1].risk, 0.3),
+                RULE.looks_ahead + min(picked[-1].risk, RULE.wildcard),
                 True,
             )
             for picked in product(*middle, choices(page, last, self.setting)[:6])
@@ -131,18 +131,30 @@ class Seed:
         """End on the tokens just before the place, or stop short of its first token."""
         page, first, _ = self.place
         floor, word = self.floor(page), page.word_before(first)
-        unseen = range(max(word, floor, first - 8 if Signal.BREADTH in self.setting else first - 1), first)
+        unseen = range(max(word, floor, first - 8 if not self.setting.is_plain else first - 1), first)
         finals: list[Candidate] = [
             (move,) for at in unseen for move in self.moves(page, at, self.passing(page, at))
         ]
-        if word >= floor and word not in unseen and Signal.BREADTH in self.setting:
+        if word >= floor and word not in unseen and not self.setting.is_plain:
             finals += [(move,) for move in self.moves(page, word, Op.TO)]
         if word < floor:
             finals.append(())
         if word == first - 1 or not finals:
-            finals += [(move._replace(risk=move.risk + 0.2),) for move in self.moves(page, first, Op.UNTIL)]
+            finals += [
+                (move._replace(risk=move.risk + RULE.until),) for move in self.moves(page, first, Op.UNTIL)
+            ]
             finals += [(move,) for move in self.spaces(page, first)]
+            finals += [(move,) for move in self._until_shape()]
         return self.through_gateways(finals + self._before_caption())
+
+    def _until_shape(self) -> Iterator[Move]:
+        """Stop short of the value's own pattern, as that of a date in a sentence."""
+        page, first, last = self.place
+        for end in (
+            range(first + 1, min(last, first + _MAX_LANDMARK - 1) + 1) if not self.setting.is_plain else ()
+        ):
+            if landmark := shape_terminals(page, first, end):
+                yield Move(Step(Op.UNTIL, landmark), page, first, end, RULE.step + RULE.until_shape, False)
 
     def _before_caption(self) -> list[Candidate]:
         """Reach an element by the caption after it, as in `<b>16</b> votes`."""
@@ -167,7 +179,7 @@ class Seed:
         if at > self.floor(page):
             for space, holds in spaces_at(page, at).items():
                 if holds.search(page.text, page.ends[at - 1], page.starts[at]):
-                    yield Move(Step(Op.TO, (space,)), page, at, at - 1, _STEP_RISK, False)
+                    yield Move(Step(Op.TO, (space,)), page, at, at - 1, RULE.step, False)
 
     def _origins(self, candidate: Candidate) -> Iterator[tuple[Move, int, int]]:
         """Pair each move with the offsets that it searches between, if all before it land as meant."""
@@ -184,29 +196,36 @@ class Seed:
             if move.step.op in (Op.INTO, Op.INTO_EACH):
                 hi = page.close(page.names[move.last], lo, hi)
 
-    def first_early(self, candidate: Candidate) -> int | None:
-        """Return the number of the first move that matches before its place."""
-        for number, (move, lo, _) in enumerate(self._origins(candidate)):
-            if move.step.op in (Op.TO, Op.UNTIL, Op.INTO) and move.page.count(
-                move.step.landmark, lo, move.begin
-            ):
-                return number
-        return None
+    def assess(self, candidate: Candidate) -> tuple[int | None, float]:
+        """Return the number of the first move that matches before its place, and the rule's risk.
 
-    def risk(self, candidate: Candidate) -> float:
-        """Estimate how easily the rule goes wrong elsewhere, as by seeking a common landmark from afar."""
-        total = 0.0 if candidate or self.parent.lo else 1.2  # What happens to come first on a page.
-        for move, lo, hi in self._origins(candidate):
-            total += move.risk
-            if move.named is not None:
-                alone = move.page.count(move.step.landmark, lo, hi) == 1 or move.step.op is Op.INTO_EACH
-                commonness = (0.1 if alone else 0.45) if move.named else (0.4 if alone else 0.8)
-                total += commonness * log2(2 + max(0, move.first - move.page.index(lo))) / 3
-                total += 0.3 * (not alone and move.first - move.page.index(lo) > 8)
-                total += 0.35 * self._searches_data(move, lo)
-        terminals = (terminal for move in candidate for terminal in move.step.landmark)
-        named = Signal.NAMES in self.setting and any(mentions(one, self.name) for one in terminals)
-        return total - _NAME_BONUS * named
+        The risk is how easily it goes wrong elsewhere, as by seeking a common landmark from afar.
+        """
+        early, total = None, 0.0 if candidate or self.parent.lo else RULE.page_start
+        for number, (move, lo, hi) in enumerate(self._origins(candidate)):
+            is_early, risk = self._weighed(move, lo, hi)
+            early = number if is_early and early is None else early
+            total += risk
+        if any(mentions(terminal, self.name) for move in candidate for terminal in move.step.landmark):
+            total += RULE.field_name
+        return early, 0 if self.setting.is_plain else total
+
+    def _weighed(self, move: Move, lo: int, hi: int) -> tuple[bool, float]:
+        """Say whether a move that searches between two offsets matches too early, and what it risks."""
+        if known := self._weights.get((id(move), lo, hi)):
+            return known[1]
+        (op, landmark), page, risk = move.step, move.page, move.risk
+        is_early = op in (Op.TO, Op.UNTIL, Op.INTO) and page.count(landmark, lo, move.begin) > 0
+        if move.named is not None:
+            alone = op is Op.INTO_EACH or (not is_early and page.count(landmark, lo, hi) == 1)
+            way = max(0, move.first - page.index(lo))
+            named, bare = (
+                (RULE.far_named_alone, RULE.far_bare_alone) if alone else (RULE.far_named, RULE.far_bare)
+            )
+            risk += (named if move.named else bare) * (log2(2 + way) / 3)
+            risk += RULE.common * (not alone and way > 8) + RULE.past_data * self._searches_data(move, lo)
+        self._weights[id(move), lo, hi] = move, (is_early, risk)  # Holding the move keeps its id its own.
+        return is_early, risk
 
     def _searches_data(self, move: Move, lo: int) -> bool:
         """Say whether a move seeks punctuation or a wildcard past another value, which may hold one."""
@@ -222,19 +241,37 @@ class Seed:
         floor = page.index(lo)
         for longer in self._longer(move, floor, after):
             yield (*before, longer, *after)
-        for anchor in self.anchors(page):
-            if anchor.begin >= lo and anchor.last < move.first:
-                yield (*before, anchor, move, *after)
+        for anchor in self._anchors_for(move, lo):
+            yield (*before, anchor, move, *after)
         single = move.first == move.last
         earlier = (
             [at for at in page.indexes(move.step.landmark) if floor <= at < move.first] if single else []
         )
-        if 1 <= len(earlier) <= _MAX_REPEATS and Signal.BREADTH in self.setting:
+        if 1 <= len(earlier) <= _MAX_REPEATS and not self.setting.is_plain:
             # Counting is the way to a table's column, and a poor second anywhere else.
-            risk = 0.02 if page.names[move.first] in ("td", "th") and move.first - earlier[0] < 400 else 0.5
+            risk = (
+                RULE.count_cell
+                if page.names[move.first] in ("td", "th") and move.first - earlier[0] < 400
+                else RULE.count_other
+            )
             counted = [Move(Step(Op.TO, move.step.landmark), page, at, at, risk, None) for at in earlier]
             counted[0] = counted[0]._replace(risk=move.risk, named=move.named)
-            yield (*before, *counted, move._replace(risk=0.3, named=None), *after)
+            yield (*before, *counted, move._replace(risk=RULE.counted, named=None), *after)
+
+    def _anchors_for(self, move: Move, lo: int) -> list[Move]:
+        """Choose the safest anchors that lead to a move's place, and a few that may once they are refined."""
+        page, begin, landmark = move.page, move.begin, move.step.landmark
+        anchors = [each for each in self.anchors(page) if each.last < move.first and each.begin >= lo]
+        if self.setting.is_plain:
+            return anchors
+        earlier = page.find_last(landmark, lo, begin) if move.step.op in (Op.TO, Op.UNTIL, Op.INTO) else None
+        ranked = sorted(
+            (self._weighed(anchor, lo, self.region(page).hi), n, anchor)
+            for n, anchor in enumerate(anchors)
+            if not earlier or page.ends[anchor.last] > earlier[0]
+        )
+        landing = [anchor for (is_early, _), _, anchor in ranked if not is_early]
+        return landing[:_ANCHORS] + [anchor for *_, anchor in ranked[len(landing) :][:_UNFINISHED_ANCHORS]]
 
     def _longer(self, move: Move, floor: int, after: Candidate) -> Iterator[Move]:
         (op, landmark), page = move.step, move.page
@@ -274,7 +311,12 @@ class Seed:
     def _with(self, move: Move, step: Step, added: Choice) -> Move:
         # Two start tags in a row stop matching as soon as a page puts a heading between them.
         nested = sum(isinstance(one, Tag) and one.name[0] != "/" for one in step.landmark) > 1
-        risk = move.risk + _TOKEN_RISK + added.risk + 0.3 * (nested and isinstance(added.terminal, Tag))
+        risk = (
+            move.risk
+            + RULE.token
+            + added.risk
+            + RULE.nested_tags * (nested and isinstance(added.terminal, Tag))
+        )
         return move._replace(step=step, risk=risk, named=move.named or added.named)
 
     def anchors(self, page: Page) -> list[Move]:
@@ -283,10 +325,10 @@ class Seed:
             seen = self.place.seen_from(page)
             assert seen
             target, floor = seen.first, self.floor(page)
-            near = range(max(floor, target - (14 if Signal.BREADTH in self.setting else 60)), target)
+            near = range(max(floor, target - (14 if not self.setting.is_plain else 60)), target)
             found = [move for at in near for move in self.moves(page, at, self.passing(page, at))]
             found += [move for at in near for move in self.spaces(page, at)]
-            if Signal.BREADTH in self.setting:
+            if not self.setting.is_plain:
                 tags = page.tags_between(floor, near.start)
                 far = [at for at in page.ancestors(target) if floor <= at < near.start][:8]
                 far += [at for at in tags[-30:] if "=" in page.tokens[at] and at not in far][-4:]
@@ -314,7 +356,7 @@ class Seed:
             for first, stop in ((start, start), (max(start, last - 3), last), (max(start, last - 1), last)):
                 literal = [c for at in range(first, stop + 1) for c in choices(page, at, self.setting)[:1]]
                 if literal and not any(isinstance(choice.terminal, Wildcard) for choice in literal):
-                    risk = _STEP_RISK + _TOKEN_RISK * (len(literal) - 1) / 2
+                    risk = RULE.step + RULE.token * (len(literal) - 1) / 2
                     risk += max(choice.risk for choice in literal)
                     step = Step(Op.TO, tuple(choice.terminal for choice in literal))
                     yield Move(step, page, first, stop, risk, any(choice.named for choice in literal))

@@ -1,102 +1,106 @@
 """Disjuncts that fit a field's labels, and what their values in unlabelled parents are worth."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
 from wrappers.induction.places import in_menu
-from wrappers.induction.resemblance import Resemblance, value_look
-from wrappers.induction.setting import Setting, Signal
 from wrappers.induction.trial import Trial
 from wrappers.page.noise import Keep
+from wrappers.ranking.values import Likeness, Look, chances, value_look
+from wrappers.ranking.weights import RULE, VALUE
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span
 from wrappers.rules.syntax import Disjunct
 
-RISK_WEIGHT = 0.06
-"""What a unit of risk costs, where a good value in every unlabelled parent earns 1."""
 
-
-@dataclass
+@dataclass(eq=False)
 class Option:
-    """`labelled` has an entry for each labelled parent; the last three, for each unlabelled one."""
+    """`labelled` has an entry for each labelled parent; the lists after it, for each unlabelled one."""
 
     disjunct: Disjunct
     risk: float
     place: Span
     labelled: list[Span | None]
     covered: frozenset[int]
+    place_risk: float = 0
     matched: list[bool] = field(default_factory=list)
     values: list[Span | None] = field(default_factory=list)
     gains: list[float] = field(default_factory=list)
+    """How much likelier each value is than that there is none."""
+    likeness: Likeness | None = None
 
     def score(self, among: Sequence[int] | None = None) -> float:
         gains = self.gains if among is None else [self.gains[n] for n in among]
-        return evidence(gains, len(self.gains)) - RISK_WEIGHT * self.risk
+        return evidence(gains, len(self.gains)) - self.risk
 
 
 def evidence(gains: Sequence[float], parents: int) -> float:
     """Average gains, shrunk where there are few parents to go by."""
-    return sum(gains) / (parents + 1.5)
+    return RULE.evidence * (sum(gains) / (parents + 1.5))
 
 
 class Appraiser:
+    """Holds, for each unlabelled parent, every value that was found there and its chance."""
+
     def __init__(
-        self, labelled: Sequence[Region], others: Sequence[Region], setting: Setting, keep: Keep
+        self, labelled: Sequence[Region], others: Sequence[Region], keep: Keep, has_nulls: bool
     ) -> None:
-        self.labelled, self.others, self.setting = labelled, others, setting
+        self.labelled, self.others, self.has_nulls = labelled, others, has_nulls
         self.trial = Trial(others, keep)
-        self._look = cache(lambda span, parent: value_look(span, parent, setting))
-        self._text = cache(lambda span: span.text if span.last - span.first < 2000 else "")
+        self.look = cache(lambda span, parent: value_look(span, parent, keep))
+        self.candidates: list[dict[Span, tuple[str, float]]] = [{} for _ in others]
+        self.chances: list[dict[str | None, float]] = [{None: 1} for _ in others]
 
     def appraise(self, options: Sequence[Option]) -> None:
         """Fill in what each option finds in the unlabelled parents, and its gain there."""
-        for option in options:
-            values = self.trial.values(option.disjunct)
-            option.matched = [value is not False for value in values]
-            option.values = [value or None for value in values]
-            option.gains = [0.0] * len(values)
-        for signal, apply in (
-            (Signal.RESEMBLANCE, self._reward_resemblance),
-            (Signal.VARIETY, self._penalise_sameness),
-            (Signal.AGREEMENT, self._reward_agreement),
-        ):
-            if signal in self.setting:
-                apply(options)
-
-    def _reward_resemblance(self, options: Sequence[Option]) -> None:
         groups: dict[tuple[Span | None, ...], list[Option]] = defaultdict(list)
         for option in options:
+            self.run(option)
             groups[tuple(option.labelled)].append(option)
         for labelled, group in groups.items():
-            labels = [self._look(*pair) for pair in zip(labelled, self.labelled, strict=True) if pair[0]]
+            labels = [self.look(*pair) for pair in zip(labelled, self.labelled, strict=True) if pair[0]]
             found = [
-                {span: self._look(span, parent) for span in {option.values[n] for option in group} if span}
+                {
+                    span: self.look(span, parent)
+                    for span in dict.fromkeys(one.values[n] for one in group)
+                    if span
+                }
                 for n, parent in enumerate(self.others)
             ]
-            resemblance = Resemblance(labels, [looks.values() for looks in found])
-            gains = [{span: resemblance.gain(look) for span, look in looks.items()} for looks in found]
+            likeness = Likeness(labels, [looks.values() for looks in found])
+            prior = VALUE.place * float(group[0].place_risk) + VALUE.nulls_labelled * self.has_nulls
+            for n, looks in enumerate(found):
+                self.add(n, ((span, look, likeness.log_odds(look) + prior) for span, look in looks.items()))
             for option in group:
-                option.gains = [gains[n][span] if span else 0.0 for n, span in enumerate(option.values)]
-
-    def _penalise_sameness(self, options: Sequence[Option]) -> None:
-        """A constant is suspect if it stands in a menu, or if it is not even the label."""
+                option.likeness = likeness
         is_menu = cache(in_menu)
         for option in options:
-            if texts := Counter(self._text(span) for span in option.values if span):
-                usual, count = texts.most_common(1)[0]
-                if is_menu(option.place) if usual == self._text(option.place) else count == texts.total() > 3:
-                    cost = 0.6 * (count / texts.total()) ** 2
-                    option.gains = [gain - cost * (gain > cost) for gain in option.gains]
+            self.reward(option)
+            # A constant is suspect if it stands in a menu, or if it is not even the label.
+            for usual, count in (texts := Counter(filter(None, self.texts(option)))).most_common(1):
+                if is_menu(option.place) if usual == option.place.text else count == texts.total() > 3:
+                    option.risk += RULE.constant * (
+                        (count / texts.total()) ** 2 * count / (len(self.others) + 1.5)
+                    )
 
-    def _reward_agreement(self, options: Sequence[Option]) -> None:
-        """The best option at each place votes for its values; an option gains from other places' votes."""
-        voters = {option.place: option for option in sorted(options, key=Option.score)}
-        for n in range(len(self.others)):
-            votes = {place: self._text(v.values[n]) for place, v in voters.items() if v.gains[n] > 0.5}
-            counts = Counter(votes.values())
-            for option in options:
-                if span := option.values[n]:
-                    agreeing = counts[self._text(span)] - (votes.get(option.place) == self._text(span))
-                    option.gains[n] += 0.3 * agreeing / (agreeing + 1)
+    def run(self, option: Option) -> None:
+        values = self.trial.values(option.disjunct)
+        option.matched = [value is not False for value in values]
+        option.values = [value or None for value in values]
+
+    def add(self, parent: int, found: Iterable[tuple[Span, Look, float]]) -> None:
+        known = self.candidates[parent]
+        for span, look, log_odds in found:
+            if span not in known or known[span][1] < log_odds:
+                known[span] = look.text, log_odds
+        self.chances[parent] = chances(known)
+
+    def texts(self, option: Option) -> list[str | None]:
+        pairs = zip(option.values, self.candidates, strict=True)
+        return [(known[span][0] if span in known else "?") if span else None for span, known in pairs]
+
+    def reward(self, option: Option) -> None:
+        pairs = zip(self.texts(option), self.chances, strict=True)
+        option.gains = [each.get(text, 0) - each[None] for text, each in pairs]

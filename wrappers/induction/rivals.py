@@ -8,7 +8,7 @@ from wrappers.rules.syntax import Rule
 from wrappers.tree import Field, ListNode, Node
 
 _KEPT = 4
-_MARGIN = 0.25
+_MARGIN = 4
 
 
 def rivals_of(outcome: Outcome) -> Sequence[Node]:

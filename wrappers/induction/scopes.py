@@ -4,18 +4,20 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from wrappers.induction.chains import Chain
-from wrappers.induction.moves import Candidate, Seed, steps_of
-from wrappers.induction.setting import Setting, Signal
+from wrappers.induction.moves import Candidate, Seed
+from wrappers.induction.setting import Setting
 from wrappers.induction.stalker import Tally, learn_disjuncts
-from wrappers.induction.terminals import choices, marks
+from wrappers.induction.terminals import choices
 from wrappers.induction.trial import Trial
 from wrappers.page.markup import BLOCKS, HEADINGS
+from wrappers.ranking.traits import marks
+from wrappers.ranking.weights import RULE
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span, page_of
 from wrappers.rules.syntax import Disjunct, Op, Step, Steps, Tag, Wildcard
 
 _CONTAINERS = 6
-_EACH_GOAL = 10
+_EACH_GOAL = 6
 _STOPS = 14
 
 
@@ -37,31 +39,27 @@ def scopes(
     page, last = chain.page, chain.places[-1].last
 
     def search(seed: Seed, finals: list[Candidate], risk: float, most: int = _EACH_GOAL) -> Iterator[Scope]:
-        def tally(candidate: Candidate) -> Tally:
-            reached = sum(map(bool, trial.reach(Disjunct(steps_of(candidate)))))
-            return (
-                Tally(correct=reached)
-                if seed.first_early(candidate) is None
-                else Tally(correct=0, early=reached)
-            )
+        def tally(steps: Steps) -> Tally:
+            """Any parent's list may begin anywhere, so it only counts how many the steps reach."""
+            return Tally(correct=sum(map(bool, trial.reach(Disjunct(steps)))))
 
         for start in learn_disjuncts(seed, seed.through_gateways(finals), tally, enough=most)[:most]:
             yield Scope(Disjunct(start.steps), start.risk + risk)
 
     rows = Seed(parent, Span(page, first_item, last), name, setting)
-    yield from search(rows, [()], 1)
+    yield from search(rows, [()], RULE.scope_parent)
     floor = rows.floor(page)
     around = [at for at in containers(chain, floor) if at < first_item][:_CONTAINERS]
-    for depth, element in enumerate(around if Signal.NESTING in setting else ()):
+    for depth, element in enumerate(around if not setting.is_plain else ()):
         seed = Seed(parent, Span(page, element, last), name, setting)
         risk = (
-            0.15 * depth
-            + (page.names[element] in ("html", "body"))
-            + 0.6 * (page.names[element] not in BLOCKS)
+            RULE.scope_outer * depth
+            + RULE.scope_body * (page.names[element] in ("html", "body"))
+            + RULE.scope_inline * (page.names[element] not in BLOCKS)
         )
         # Another page may hold the list in several elements, which a name of their own tells from others.
-        each = -0.05 if marks(page.tokens[element]) and depth < 2 else 0.4
-        for op in (Op.INTO, Op.INTO_EACH) if Signal.SECTIONS in setting else (Op.INTO,):
+        each = RULE.scope_each_named if marks(page.tokens[element]) and depth < 2 else RULE.scope_each
+        for op in (Op.INTO, Op.INTO_EACH) if not setting.is_plain else (Op.INTO,):
             yield from search(
                 seed, [(move,) for move in seed.moves(page, element, op)], risk + each * (op is Op.INTO_EACH)
             )
@@ -71,15 +69,15 @@ def scopes(
     moves += [move for move in rows.anchors(page) if move.step.op is Op.TO and move.named]
     heading = page.heading_before(first_item)
     ends: list[Steps] = [
-        (Step(Op.CLOSE, (Tag(page.names[at]),)),) for at in around[:1] if Signal.NESTING in setting
+        (Step(Op.CLOSE, (Tag(page.names[at]),)),) for at in around[:1] if not setting.is_plain
     ]
     if heading is not None and heading >= floor:
         ends += [
             (Step(Op.STOP, (terminal,)),) for terminal in (Tag(page.names[heading]), Wildcard("Heading"))
         ]
-    for scope in search(rows, [(move,) for move in moves], 0.8, most=2 * _EACH_GOAL):
-        yield scope._replace(risk=scope.risk + 0.5)
-        yield from (Scope(scope.disjunct._replace(end=end), scope.risk + 0.2) for end in ends)
+    for scope in search(rows, [(move,) for move in moves], 0, most=2 * _EACH_GOAL):
+        yield scope._replace(risk=scope.risk + RULE.scope_landmark)
+        yield from (Scope(scope.disjunct._replace(end=end), scope.risk + RULE.scope_ended) for end in ends)
 
 
 def stops(

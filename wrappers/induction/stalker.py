@@ -9,12 +9,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wrappers.induction.moves import Candidate, Seed, steps_of
-from wrappers.induction.setting import Signal
 from wrappers.rules.syntax import SEARCH_OPS, Op, Steps, Wildcard
 
 _BEAM = 6
-_POST_PROCESSED = 4
-_ROUNDS = 5
+_ROUNDS = 4
 _PAPER_ROUNDS = 12
 
 
@@ -37,6 +35,12 @@ class Start(NamedTuple):
     tally: Tally
     risk: float
     moves: Candidate
+    early: int | None = None
+    """The number of the first move that matches before its place in the seed."""
+
+    @property
+    def is_perfect(self) -> bool:
+        return self.early is None and self.tally.perfect
 
 
 def best_refiner(start: Start) -> tuple[int, ...]:
@@ -73,10 +77,10 @@ def _end(steps: Steps) -> int:
 
 
 def learn_disjuncts(
-    seed: Seed, initial: Sequence[Candidate], tally: Callable[[Candidate], Tally], enough: int = 60
+    seed: Seed, initial: Sequence[Candidate], tally: Callable[[Steps], Tally], enough: int = 30
 ) -> list[Start]:
     """Return the start rules that reach the seed's place, the most promising first."""
-    broad, wary = Signal.BREADTH in seed.setting, Signal.RISK in seed.setting
+    broad = not seed.setting.is_plain
     seen: set[Steps] = set()
     solutions: list[Start] = []
 
@@ -84,46 +88,44 @@ def learn_disjuncts(
         for candidate in candidates:
             if (steps := steps_of(candidate)) not in seen:
                 seen.add(steps)
-                yield Start(steps, tally(candidate), seed.risk(candidate) if wary else 0, candidate)
+                early, risk = seed.assess(candidate)
+                yield Start(steps, tally(steps), risk, candidate, early)
 
     def refiner_key(start: Start) -> tuple[float, ...]:
-        return best_refiner(start)[0], start.risk, *best_refiner(start)
+        coverage, *rest = best_refiner(start)
+        return coverage, start.risk, *rest
 
     def solution_key(start: Start) -> tuple[float, ...]:
-        return not start.tally.perfect, -start.tally.correct, start.risk, *best_solution(start)
+        return not start.is_perfect, -start.tally.correct, start.risk, *best_solution(start)
 
     candidates = list(weigh(initial))
     widest = max((start.tally.correct + start.tally.early for start in candidates), default=0)
     for depth in range(_ROUNDS if broad else _PAPER_ROUNDS):
-        landed = [start for start in candidates if seed.first_early(start.moves) is None]
-        solutions += landed
-        perfect = sorted((start for start in landed if start.tally.perfect), key=solution_key)
+        solutions += [start for start in candidates if start.early is None]
+        perfect = sorted((start for start in candidates if start.is_perfect), key=solution_key)
         if perfect and not broad:
             return list(weigh(post_process(seed, perfect[0], tally)))[:1] or perfect[:1]
-        if (
-            depth > 0
-            and sum(start.tally.perfect and start.tally.correct >= widest for start in solutions) >= enough
-        ):
-            break
-        done = {start.steps for start in perfect}
-        unfinished = sorted((start for start in candidates if start.steps not in done), key=refiner_key)
-        refiners = unfinished[: _BEAM * (2 if depth == 0 else 1) if broad else 1]
+        if depth > 0 and sum(one.is_perfect and one.tally.correct >= widest for one in solutions) >= enough:
+            return sorted(solutions, key=solution_key)
+        unfinished = sorted((start for start in candidates if not start.is_perfect), key=refiner_key)
+        width = max(2, min(_BEAM, enough // 3))
+        refiners = unfinished[: width * (2 if depth == 0 else 1) if broad else 1]
         # A rule that is already right still gains from a caption, which fails where the field is absent.
-        refiners += perfect[: _POST_PROCESSED * (2 if depth == 0 else 1)] if depth < 2 else []
+        refiners += perfect[: width if depth == 0 else width // 2] if depth < 2 else []
         candidates = list(weigh(refined for start in refiners for refined in refine(seed, start)))
-    solutions += [start for start in candidates if seed.first_early(start.moves) is None]
+    solutions += [start for start in candidates if start.early is None]
     return sorted(solutions, key=solution_key)
 
 
 def refine(seed: Seed, start: Start) -> Iterator[Candidate]:
     """Refine the move that matches too early or, if none does, the first and the last."""
-    early = seed.first_early(start.moves)
+    early = start.early
     searching = [n for n, step in enumerate(start.steps) if step.op in SEARCH_OPS]
     for number in [early] if early is not None else dict.fromkeys(searching[:1] + searching[-1:]):
         yield from seed.refine(start.moves, number)
 
 
-def post_process(seed: Seed, start: Start, tally: Callable[[Candidate], Tally]) -> Iterator[Candidate]:
+def post_process(seed: Seed, start: Start, tally: Callable[[Steps], Tally]) -> Iterator[Candidate]:
     """Make a perfect disjunct harder to match by chance, for as long as it stays as good.
 
     Wildcards become tokens, and landmarks that match one right after the other become one.
@@ -131,6 +133,6 @@ def post_process(seed: Seed, start: Start, tally: Callable[[Candidate], Tally]) 
     moves = start.moves
     for number in reversed(range(len(moves))):
         for changed in seed.tightened(moves, number):
-            if tally(changed) == start.tally:
+            if tally(steps_of(changed)) == start.tally:
                 moves = changed
     yield moves

@@ -31,7 +31,7 @@ def _tags(page: Page, tokens: Sequence[int], _: Setting) -> Iterator[Landmark]:
     for at in tokens:
         if page.names[at] not in ("", "html", "meta", "script", "style", "link"):
             for terminal, risk, _named in tag_choices(opening(page.tokens[at])):
-                if isinstance(terminal, Tag) and terminal.attributes and not risk:
+                if isinstance(terminal, Tag) and terminal.attributes and risk <= 0:
                     yield (terminal,)
                     break
             else:

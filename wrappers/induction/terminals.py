@@ -2,12 +2,13 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
-from wrappers.induction.setting import Setting, Signal
-from wrappers.page.markup import HEADINGS, attributes, opening, tag_name
+from wrappers.induction.setting import Choice, Setting
+from wrappers.page.markup import attributes, opening, tag_name
+from wrappers.ranking.traits import is_caption, without_hash
+from wrappers.ranking.weights import RULE
 from wrappers.rules.interpreted import Page
-from wrappers.rules.syntax import Tag, Terminal, Wildcard
+from wrappers.rules.syntax import Landmark, Tag, Terminal, Wildcard
 from wrappers.rules.terminals import BUILT_IN, acceptor
 
 _PAPER = [Wildcard(name) for name in BUILT_IN if name not in ("BlockTag", "Heading")]
@@ -18,39 +19,41 @@ _NAMING = re.compile(
 _CONTENT = ("href", "src", "alt", "title", "content", "value", "style", "srcset")
 _GENERATED = re.compile(r"\d|(?<![a-z])[a-z]{0,2}[A-Z]{2}[a-z]|^(?:css|sc|jsx|svelte)-")
 _STEM = re.compile(r"(.{3,}?(?:[-_:]|(?<=[a-z])(?=\d+$)))(?=[^-_]*\d)|(.{3,}?__)(?=[\w-]{5,6}$)")
-_HASH = re.compile(r"(?<=[a-zA-Z\d](?:__|--))(?=[\w-]*(?:\d[a-zA-Z]|[a-z\d][A-Z][\dA-Z]|[A-Z]\d))[\w-]{5,8}$")
 _ONE_TO_A_PAGE = ("h1", "title", "main", "article", "address", "time")
-CAPTION_TAGS = HEADINGS | {"th", "dt", "label", "b", "strong", "legend", "caption"}
-
-
-class Choice(NamedTuple):
-    """A terminal, what it risks in itself, and whether it names something or is mere punctuation."""
-
-    terminal: Terminal
-    risk: float
-    named: bool
 
 
 def choices(page: Page, at: int, setting: Setting) -> list[Choice]:
     """List the token itself, at each level of detail, and the wildcards that match it."""
+    if (known := setting.choices.get((page, at))) is None:
+        known = setting.choices[page, at] = _choices(page, at, setting)
+    return known
+
+
+def _choices(page: Page, at: int, setting: Setting) -> list[Choice]:
     token = page.tokens[at]
-    own = [Choice(wildcard, 0.1, True) for wildcard in setting.wildcards if acceptor(wildcard)(token)]
+    own = [
+        Choice(wildcard, RULE.user_wildcard, True)
+        for wildcard in setting.wildcards
+        if acceptor(wildcard)(token)
+    ]
     # Another field's value is poor ground: that field may be absent or written otherwise.
-    shaky = 0.4 * ((page, at) in setting.data)
+    shaky = RULE.on_data * ((page, at) in setting.data)
     if page.names[at]:
         found = [_wary_of_data(choice, setting) for choice in tag_choices(opening(token))]
     elif (page, at) in setting.data and token.isalnum():
         found = []
     else:
         found = [Choice(token, _word_risk(page, at) + shaky, token.isalpha() or not token.isascii())]
-    if Signal.BREADTH not in setting:
-        return (
-            found + own + [Choice(wildcard, 0.3, False) for wildcard in _PAPER if acceptor(wildcard)(token)]
-        )
+    if setting.is_plain:
+        return found + own + [Choice(wildcard, 0, False) for wildcard in _PAPER if acceptor(wildcard)(token)]
     return (
         found
         + own
-        + [Choice(wildcard, 0.3 + shaky, False) for wildcard in _NARROW if acceptor(wildcard)(token)][:2]
+        + [
+            Choice(wildcard, RULE.wildcard + shaky, False)
+            for wildcard in _NARROW
+            if acceptor(wildcard)(token)
+        ][:2]
     )
 
 
@@ -61,7 +64,7 @@ def _wary_of_data(choice: Choice, setting: Setting) -> Choice:
         value for name, value in choice.terminal.attributes if name not in ("class", "name", "type", "parent")
     ]
     if texts and not setting.data_words.isdisjoint(re.findall(r"[^\W_]+", texts[0].lower())):
-        return choice._replace(risk=choice.risk + 1.5)
+        return choice._replace(risk=choice.risk + RULE.repeats_label)
     return choice
 
 
@@ -70,20 +73,13 @@ def _word_risk(page: Page, at: int) -> float:
     if not token.isalnum():
         return 0
     if token.isdecimal() or is_caption(page, at):
-        return 1.2 * token.isdecimal()
+        return RULE.number if token.isdecimal() else 0
     # What follows a caption is a value, though nobody labelled it.
-    return 1.5 if ":" in page.tokens[max(page.break_before(at) + 1, at - 6) : at] else 0.6
-
-
-def is_caption(page: Page, at: int) -> bool:
-    """Say whether a word belongs to a few that stand before a colon, or alone in a heading or the like."""
-    following = [
-        page.tokens[n] for n in range(at, min(at + 5, len(page.tokens))) if not page.breaks(at, n + 1)
-    ]
-    if ":" in following or "：" in following:
-        return True
-    holder = next(iter(page.ancestors(at)), None)
-    return holder is not None and page.names[holder] in CAPTION_TAGS and page.end_of(holder) - holder <= 7
+    return (
+        RULE.word_after_colon
+        if ":" in page.tokens[max(page.break_before(at) + 1, at - 6) : at]
+        else RULE.word
+    )
 
 
 @lru_cache(maxsize=8192)
@@ -97,7 +93,7 @@ def tag_choices(tag: str) -> tuple[Choice, ...]:
     for word in sorted(classes, key=lambda word: (_is_generated(word), -len(word)))[:5]:
         found += _by_value(name, "class", word)
     if 1 < len(classes) <= 8:
-        risk = 0.08 * len(classes) + 0.4 * any(map(_is_generated, classes))
+        risk = RULE.each_class * len(classes) + RULE.generated_among * any(map(_is_generated, classes))
         found.append(Choice(Tag(name, (("class", " ".join(classes)),)), risk, True))
     if name == "member":
         own = ("name", given.get("name", ""))
@@ -107,34 +103,35 @@ def tag_choices(tag: str) -> tuple[Choice, ...]:
         if key == "class" or not re.fullmatch(r"[\w:-]+", key):
             continue
         if key not in _CONTENT and 0 < len(value) <= 60 and _writable(value):
-            found += _by_value(name, key, value, 0 if _NAMING.fullmatch(key) else 0.3)
+            found += _by_value(name, key, value, 0 if _NAMING.fullmatch(key) else RULE.odd_attribute)
         elif key == "href" and (
             folder := re.match(r"(?:[a-z]+:(?://[^/]*)?)?/?[\w./-]*?[a-zA-Z]{3}[/?]|[a-z]+:", value)
         ):
             found.append(
-                Choice(Tag(name, ((key, folder[0] + "*"),)), 0.35 + 1.5 * _is_generated(folder[0]), True)
+                Choice(
+                    Tag(name, ((key, folder[0] + "*"),)),
+                    RULE.link_folder + RULE.generated_folder * _is_generated(folder[0]),
+                    True,
+                )
             )
         elif key in ("style", "title", "alt") and 0 < len(value) <= 60 and _writable(value):
-            found.append(Choice(Tag(name, ((key, value),)), 0.6 if key == "style" else 1, True))
+            found.append(
+                Choice(Tag(name, ((key, value),)), RULE.style if key == "style" else RULE.title, True)
+            )
         elif key.startswith("data-"):
-            found.append(Choice(Tag(name, ((key, "*"),)), 0.3, True))
+            found.append(Choice(Tag(name, ((key, "*"),)), RULE.any_value, True))
     if not classes and name in ("p", "li", "div", "span", "tr", "td", "ul"):
-        found.append(Choice(Tag(name, (("class", ""),)), 0.35, False))
+        found.append(Choice(Tag(name, (("class", ""),)), RULE.no_class, False))
     return tuple(found)
 
 
 def _by_value(name: str, key: str, value: str, risk: float = 0) -> list[Choice]:
-    if (lasting := _without_hash(value)) != value:
+    if (lasting := without_hash(value)) != value:
         return [Choice(Tag(name, ((key, lasting + "*"),)), risk, True)]
-    found = [Choice(Tag(name, ((key, value),)), risk + 0.7 * _is_generated(value), True)]
+    found = [Choice(Tag(name, ((key, value),)), risk + RULE.generated * _is_generated(value), True)]
     if stem := _STEM.match(value):
-        found.append(Choice(Tag(name, ((key, (stem[1] or stem[2]) + "*"),)), risk + 0.25, True))
+        found.append(Choice(Tag(name, ((key, (stem[1] or stem[2]) + "*"),)), risk + RULE.stem, True))
     return found
-
-
-def _without_hash(word: str) -> str:
-    """A build gives `Card_title__x7Kp2` a new ending each time."""
-    return _HASH.sub("", word)
 
 
 def _is_generated(word: str) -> bool:
@@ -146,18 +143,6 @@ def _writable(value: str) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def marks(tag: str) -> tuple[str, ...]:
-    """List what tells a tag from others of its name, with serial numbers blanked."""
-    given = attributes(tag)
-    found = [f".{_without_hash(word)}" for word in given.get("class", "").split()]
-    found += [
-        f"{key}={given[key]}"
-        for key in ("id", "itemprop", "name", "property", "type", "data-testid")
-        if key in given
-    ]
-    return tuple(dict.fromkeys(re.sub(r"[0-9a-f]*\d[0-9a-f]*", "0", mark) for mark in found))
-
-
 def mentions(terminal: Terminal, name: str) -> bool:
     """Say whether a caption or an attribute repeats a word of the field's name."""
     if isinstance(terminal, Wildcard):
@@ -169,3 +154,11 @@ def mentions(terminal: Terminal, name: str) -> bool:
 @lru_cache(maxsize=256)
 def _stems(name: str) -> list[str]:
     return [word.removesuffix("s") for word in re.findall(r"[^\W\d_]{3,}", name.lower())]
+
+
+def shape_terminals(page: Page, first: int, last: int) -> Landmark | None:
+    """Write some words of a value as their pattern: `Numeric : Numeric AllCaps`."""
+    tokens = page.tokens[first : last + 1]
+    if any(page.names[first : last + 1]) or not any(map(str.isdecimal, tokens)):
+        return None
+    return tuple(next((one for one in _NARROW[:4] if acceptor(one)(token)), token) for token in tokens)

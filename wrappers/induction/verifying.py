@@ -3,51 +3,48 @@
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations
 
+from wrappers.doubt import MISFIT, Doubt, quote
 from wrappers.errors import ExampleError
-from wrappers.induction.terminals import is_caption, marks
 from wrappers.labelling.labels import Row, Rows, Value, label_of
+from wrappers.ranking.traits import is_caption, marks
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span
-from wrappers.suggestion import shorten
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record
 
 
-def misfits(
-    nodes: Sequence[Node], row: Row, spans: Record, above: NodePath = ()
-) -> Iterator[tuple[NodePath, str]]:
+def misfits(nodes: Sequence[Node], row: Row, spans: Record, above: NodePath = ()) -> Iterator[Doubt]:
     """Say where a record of spans differs from its labels."""
     for node in nodes:
         label, found, path = label_of(row, node), spans[node.name], (*above, node.name)
         if isinstance(label, Value) and found not in (label.places or (None,)):
-            gives = f'"{shorten(found.text)}"' if found else "nothing"
-            yield path, f"No rule fits {label.where}: the wrapper gives {gives} there."
+            gives = quote(found and found.text)
+            yield Doubt(path, MISFIT, f"No rule fits {label.where}: the wrapper gives {gives} there.")
         elif isinstance(label, Rows) and isinstance(node, ListNode):
-            rows = [{PLAIN: item} if node.plain else item for item in found]
-            pairs, extra = _aligned(node, label, rows)
-            count = len(label.rows)
-            if extra and not label.gaps:
-                yield (
-                    path,
-                    f"{label.where} has {count} rows, and the wrapper finds {len(found)}."
-                    " If more follow, end with ...",
-                )
-            elif len(pairs) < count:
-                yield (
-                    path,
-                    f"{label.where} is labelled with {count} rows, and the wrapper finds {len(pairs)}.",
-                )
-            elif extra:
-                yield path, f"The wrapper finds a row where {label.where} has none. Put ... there, or `_not`."
-            elif label.gaps == {count} == {len(found)}:
-                yield (
-                    path,
-                    (
-                        f"You marked {label.where} as longer than {count} rows, but no more were found."
-                        " Label the next row, or remove `...`."
-                    ),
-                )
+            pairs, extra = _aligned(node, label, [{PLAIN: item} if node.plain else item for item in found])
+            if wrong := _miscount(label, len(found), len(pairs), extra):
+                yield Doubt(path, *wrong)
             for inner, item in pairs:
                 yield from misfits(node.children, inner, item, path)
+
+
+def _miscount(label: Rows, found: int, paired: int, extra: int) -> tuple[str, str] | None:
+    """A missing or needless `...` is likelier a slip than a wrong rule, so it is no misfit."""
+    where, count = label.where, len(label.rows)
+    if paired < count:
+        return MISFIT, f"{where} is labelled with {count} rows, and the wrapper finds {paired}."
+    if extra and not label.gaps:
+        return (
+            "count",
+            f"{where} has {count} rows, and the wrapper finds {found}. If more follow, end with ...",
+        )
+    if extra:
+        return "count", f"The wrapper finds rows after the last of {where}. End with ..., or mark one `_not`."
+    if label.gaps == {count} == {found}:
+        return "count", (
+            f"You marked {where} as longer than {count} rows, but no more were found."
+            " Label the next row, or remove `...`."
+        )
+    return None
 
 
 def _aligned(node: ListNode, label: Rows, found: Sequence[Record]) -> tuple[list[tuple[Row, Record]], int]:
@@ -60,7 +57,7 @@ def _aligned(node: ListNode, label: Rows, found: Sequence[Record]) -> tuple[list
         if number in label.gaps:
             best, least = at, len(row)
             for n in range(at, len(found)):
-                if (wrong := len({path[0] for path, _ in misfits(node.children, row, found[n])})) < least:
+                if (wrong := len({each.path[0] for each in misfits(node.children, row, found[n])})) < least:
                     best, least = n, wrong
                 if not least:
                     break

@@ -128,8 +128,9 @@ def dropped(markup: str, keep: Keep) -> list[Stretch]:
 def noise_in(markup: str, keep: Keep = KEEP_NONE) -> Iterator[Stretch]:
     """Yield the outermost elements of noise that are not kept."""
     at = 0
+    suspects = set(noise_starts(markup))
     while tag := MARKUP.search(markup, at):
-        stretch = noise_at(markup, tag.start(), len(markup), keep)
+        stretch = noise_at(markup, tag.start(), len(markup), keep) if tag.start() in suspects else None
         at = stretch.hi if stretch else tag.end()
         if stretch:
             yield stretch

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from textwrap import wrap
 
+from wrappers.doubt import shorten
 from wrappers.profile import FieldProfile
 from wrappers.rules.notation import describe
-from wrappers.suggestion import shorten
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, dotted, values_at, walk
 from wrappers.wrapper import Wrapper
 

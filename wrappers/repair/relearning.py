@@ -255,7 +255,15 @@ def _assembled(
     return replace(
         mended,
         rivals=tuple(pair for pair in wrapper.rivals if pair[0][0] not in new) + learned.rivals,
-        profile=replace(fresh, traces=traces, replaced=tuple(before.values())),
+        profile=replace(
+            fresh,
+            traces=traces,
+            replaced=tuple(before.values()),
+            doubts=tuple(doubt for doubt in wrapper.profile.doubts if doubt.path[0] not in new),
+            expectations={
+                path: each for path, each in wrapper.profile.expectations.items() if path[0] not in new
+            },
+        ),
     ), kept
 
 

@@ -30,7 +30,7 @@ class Page(Document):
         super().__init__(text)
         self.host = host
         self._indexes: dict[Landmark, list[int]] = {}
-        self._matches: dict[Landmark, list[Match]] = {}
+        self._gaps: dict[Wildcard, list[Match]] = {}
         self._embedded: dict[tuple[int, Step], Page] = {}
 
     def _accepted(self, terminal: Terminal) -> list[int]:
@@ -65,37 +65,50 @@ class Page(Document):
             self._indexes[landmark] = found
         return found
 
-    def matches(self, landmark: Landmark) -> list[Match]:
-        if (found := self._matches.get(landmark)) is None:
-            if isinstance(landmark[0], Wildcard) and landmark[0] in SPACES:
-                found = self._spaces(landmark[0])
-            else:
-                starts, ends, last = self.starts, self.ends, len(landmark) - 1
-                found = [(starts[at], starts[at + last], ends[at + last]) for at in self.indexes(landmark)]
-            self._matches[landmark] = found
+    def _spaces(self, space: Wildcard) -> list[Match]:
+        if (found := self._gaps.get(space)) is None:
+            between = zip([0, *self.ends], [*self.starts, len(self.text)], strict=True)
+            holds, text = SPACES[space].search, self.text
+            found = [(lo, hi, hi) for lo, hi in between if lo < hi and holds(MARKUP.sub("", text[lo:hi]))]
+            self._gaps[space] = found
         return found
 
-    def _spaces(self, space: Wildcard) -> list[Match]:
-        between = zip([0, *self.ends], [*self.starts, len(self.text)], strict=True)
-        holds = SPACES[space].search
-        return [(lo, hi, hi) for lo, hi in between if lo < hi and holds(MARKUP.sub("", self.text[lo:hi]))]
+    def _match(self, landmark: Landmark, at: int) -> Match:
+        last = at + len(landmark) - 1
+        return self.starts[at], self.starts[last], self.ends[last]
 
     def find(self, landmark: Landmark, lo: int, hi: int) -> Match | None:
-        found = self.matches(landmark)
-        at = bisect_left(found, (lo,))
-        return found[at] if at < len(found) and found[at][2] <= hi else None
+        if (found := self._indexes.get(landmark)) is None:
+            if landmark[0] in SPACES:
+                gaps = self._spaces(landmark[0])
+                at = bisect_left(gaps, (lo,))
+                return gaps[at] if at < len(gaps) and gaps[at][2] <= hi else None
+            found = self.indexes(landmark)
+        at = bisect_left(found, bisect_left(self.starts, lo))
+        return match if at < len(found) and (match := self._match(landmark, found[at]))[2] <= hi else None
 
     def find_last(self, landmark: Landmark, lo: int, hi: int) -> Match | None:
-        found = self.matches(landmark)
-        at = bisect_right(found, hi, key=lambda match: match[2]) - 1
-        return found[at] if at >= 0 and found[at][0] >= lo else None
+        if landmark[0] in SPACES:
+            gaps = self._spaces(landmark[0])
+            at = bisect_right(gaps, hi, key=lambda gap: gap[2])
+            return gaps[at - 1] if at and gaps[at - 1][0] >= lo else None
+        found = self.indexes(landmark)
+        at = bisect_right(found, bisect_right(self.ends, hi) - len(landmark))
+        return self._match(landmark, found[at - 1]) if at and self.starts[found[at - 1]] >= lo else None
 
     def find_above(self, landmark: Landmark, hi: int) -> Match | None:
         return self.find_last(landmark, 0, hi)
 
     def count(self, landmark: Landmark, lo: int, hi: int) -> int:
-        found = self.matches(landmark)
-        return bisect_left(found, (hi,)) - bisect_left(found, (lo,))
+        """Count the matches that begin between two offsets."""
+        if (found := self._indexes.get(landmark)) is None:
+            if landmark[0] in SPACES:
+                gaps = self._spaces(landmark[0])
+                return bisect_left(gaps, (hi,)) - bisect_left(gaps, (lo,))
+            found = self.indexes(landmark)
+        return bisect_left(found, bisect_left(self.starts, hi)) - bisect_left(
+            found, bisect_left(self.starts, lo)
+        )
 
     def embedded(self, tag: int, lo: int, step: Step) -> Page:
         key = tag, step if isinstance(step.landmark[0], str) else Step(step.op, (Tag("script"),))

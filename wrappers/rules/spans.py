@@ -11,7 +11,7 @@ from wrappers.rules.interpreted import Page
 from wrappers.rules.regions import Region
 from wrappers.rules.syntax import Op
 
-_LONGEST_CLEANED = 20_000
+_LONGEST_CLEANED = 3000
 
 
 class Span(NamedTuple):

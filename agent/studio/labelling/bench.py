@@ -163,7 +163,7 @@ class Bench:
             for text in (*(text_of(self.project, p) for p in sheet.work.labels), *self._studied())
         ]
         same = {node.name for node in saved.nodes if node in learned.wrapper.nodes}
-        own = [report for report in reports(saved, {}, records) if report.path[0] not in same]
+        own = [report for report in reports(saved, records) if report.path[0] not in same]
         return replace(
             learned, wrapper=saved, reports=(*(r for r in learned.reports if r.path[0] in same), *own)
         )
