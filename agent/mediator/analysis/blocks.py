@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from agent.mediator.analysis.conditions import conjuncts
+from agent.mediator.analysis.conditions import conjuncts, free_names
 from agent.mediator.analysis.functions import aggregates, expands, is_repeatable, windows
 from agent.mediator.analysis.tree import Block, Name, Query, Relation, bare
 
@@ -13,6 +13,11 @@ _CUTS = ("limit", "offset", "sample")
 def is_cut(query: Query) -> bool:
     """Whether which rows it gives depends on how many others there are."""
     return any(query.node.args.get(clause) for clause in _CUTS)
+
+
+def is_only_tested(query: Query) -> bool:
+    """Whether EXISTS asks it, once, for any row. Then it is as good as under `LIMIT 1`."""
+    return isinstance(query.node.parent, exp.Exists) and not is_cut(query) and not free_names(query.node)
 
 
 def folds(block: Block) -> bool:

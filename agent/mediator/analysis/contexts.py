@@ -18,10 +18,28 @@ from agent.mediator.analysis.conditions import (
     never_null,
     substituted,
 )
-from agent.mediator.analysis.drivers import Driver, driver_for
-from agent.mediator.analysis.functions import UNREPEATABLE, expands, is_repeatable
+from agent.mediator.analysis.drivers import Driver, stand_in_for
+from agent.mediator.analysis.functions import (
+    UNREPEATABLE,
+    aggregates,
+    called,
+    expands,
+    is_repeatable,
+    own_nodes,
+)
 from agent.mediator.analysis.resolving import Resolver
-from agent.mediator.analysis.tree import Block, From, Join, Name, Query, Relation, bare, column, leaves
+from agent.mediator.analysis.tree import (
+    Block,
+    From,
+    Join,
+    Name,
+    Query,
+    Relation,
+    bare,
+    column,
+    leaves,
+    subqueries_in,
+)
 
 
 @dataclass(frozen=True)
@@ -149,8 +167,8 @@ class Contexts:
         if _is_transparent(query := relation.query):
             assert isinstance(query, Block)
             return self._of_block(query) + Context(meanings=meanings_of(relation, passing(query)))
-        driver = driver_for(relation)
-        return Context(drivers=(driver,) if driver else ())
+        stand_in = stand_in_for(relation, self._resolver)
+        return Context(stand_in.facts, stand_in.drivers, stand_in.meanings)
 
     def _of_block(self, block: Block) -> Context:
         present: set[str] = set().union(*map(never_null, block.where))
@@ -160,27 +178,52 @@ class Contexts:
 
     def _matching(self, condition: exp.Expr) -> Context:
         found = membership(condition)
-        if isinstance(condition, exp.EQ) and is_plain(condition):
-            sides = [(condition.this, condition.expression), (condition.expression, condition.this)]
-            found = next((([a], bare(b)) for a, b in sides if isinstance(bare(b), exp.Subquery)), None)
         if found is None:
-            return Context()
+            is_equality = isinstance(condition, exp.EQ) and is_plain(condition)
+            return self._of_scalars(condition) if is_equality and condition.find(exp.Subquery) else Context()
         tested, query = found[0], self._resolver.query_of(found[1])
         if not tested:
             return self._of_block(query) if isinstance(query, Block) and _is_transparent(query) else Context()
         if len(query.names or ()) != len(tested):
             return Context()
-        names = [f"c{index}" for index in range(len(tested))]
+        relation = self._as_relation(query)
+        facts = (equal(value, column(relation.alias, f"c{at}")) for at, value in enumerate(tested))
+        return self._of_relation(relation) + Context(tuple(facts))
+
+    def _of_scalars(self, equality: exp.Expr) -> Context:
+        """`code = upper((SELECT ...))` is true of a row of the subquery, if no row would make it NULL."""
+        fact, context = equality.copy(), Context()
+        for subquery in subqueries_in(fact):
+            query = self._resolver.query_of(subquery)
+            is_value = isinstance(subquery, exp.Subquery) and subquery.arg_key != "query"
+            if not is_value or isinstance(subquery.parent, exp.Any | exp.All) or len(query.names or ()) != 1:
+                return Context()
+            relation = self._as_relation(query)
+            subquery.replace(column(relation.alias, "c0"))
+            if relation.alias not in never_null(fact) and not _has_one_row(query):
+                return Context()
+            context += self._of_relation(relation)
+        return context + Context((fact,))
+
+    def _as_relation(self, query: Query) -> Relation:
+        names = [f"c{index}" for index in range(len(query.names or ()))]
         relation = self._resolver.add("a subquery", exp.Subquery(this=query.node.copy()), names)
         alias = exp.TableAlias(
             this=exp.Identifier(this=relation.alias), columns=list(map(exp.to_identifier, names))
         )
         relation.node.set("alias", alias)
         relation.query = query
-        facts = (
-            equal(value, column(relation.alias, name)) for value, name in zip(tested, names, strict=True)
-        )
-        return self._of_relation(relation) + Context(tuple(facts))
+        return relation
+
+
+def _has_one_row(query: Query) -> bool:
+    """As `SELECT max(x) FROM t` has, however many rows `t` has."""
+    clauses = {key for key, value in query.node.args.items() if value}
+    if not isinstance(query, Block) or clauses - {"expressions", "from_", "joins", "where"}:
+        return False
+    return any(called(each) and aggregates(each) for each in own_nodes(query.node)) and not expands(
+        query.node
+    )
 
 
 def _is_transparent(query: Query | None) -> bool:

@@ -17,8 +17,11 @@ def resolve_columns(node: exp.Expr, scope: Scope, aliases: Named, outputs: Named
     `aliases` stand for their values where no column has the name. A name that DuckDB may take for
     one of `outputs`, as in ORDER BY, is left as it is.
     """
-    for call in [each for each in own_nodes(node) if isinstance(each, exp.Dot)][::-1]:
-        _unchain(call, scope)
+    for dot in [each for each in own_nodes(node) if isinstance(each, exp.Dot)][::-1]:
+        if called(dot.expression):
+            _unchain(dot, scope)
+        else:
+            _subscript(dot, scope)
     nodes = own_nodes(node)
     read: list[exp.Expr | None] = []
     for each in nodes:
@@ -68,13 +71,26 @@ def _meaning(parts: list[str], scope: Scope, aliases: Named) -> exp.Expr | None:
         if scope.own(name) or name not in aliases:
             return found
         return exp.Paren(this=aliases[name].copy()) if found is None and scope.is_known else None
-    if scope.relation(name) or not scope.own(name):
-        found = scope.find(name, fields.pop(0))
-    else:
+    if found := scope.find(name, fields[0]):
+        del fields[0]
+    elif not scope.relation(name):
         found = scope.find("", name)
     for field in fields:
         found = found and exp.Bracket(this=found, expressions=[exp.Literal.string(field)])
     return found
+
+
+def _subscript(node: exp.Dot, scope: Scope) -> None:
+    """`(item).code` is `(item)['code']`. A table's column goes before a field of a lambda's variable."""
+    value, field = node.this, node.expression
+    if (
+        not isinstance(field, exp.Identifier)
+        or isinstance(value, exp.Identifier | exp.Dot)
+        or not node.parent
+    ):
+        return
+    if not (isinstance(value, exp.Var) and scope.find(value.name.strip('"'), field.name.lower())):
+        node.replace(exp.Bracket(this=value, expressions=[exp.Literal.string(field.name)]))
 
 
 def _unchain(node: exp.Dot, scope: Scope) -> None:
@@ -82,16 +98,12 @@ def _unchain(node: exp.Dot, scope: Scope) -> None:
     call, first, path = node.expression, node.this, list[exp.Expr]()
     while isinstance(first, exp.Dot) and isinstance(first.expression, exp.Identifier):
         first, path = first.this, [first.expression, *path]
-    if not called(call) or not node.parent:
+    if not node.parent:
         return
     value = node.this
     if isinstance(first, exp.Identifier):
         names = [each.name for each in (first, *path)]
-        if (
-            node.find_ancestor(exp.Lambda)
-            or len(names) > 2
-            or not _meaning(list(map(str.lower, names)), scope, {})
-        ):
+        if len(names) > 3 or not _meaning(list(map(str.lower, names)), scope, {}):
             return
         value = exp.column(*reversed(names), quoted=True)
     node.replace(exp.Anonymous(this=call.this, expressions=[value, *call.expressions]))

@@ -8,9 +8,11 @@ import duckdb
 from sqlglot import exp
 
 # These give one value whatever the order of their rows. `first`, `list` and `row_number` do not.
-_ORDERLESS = frozenset(
-    {"count", "count_star", "count_if", "min", "max", "sum", "avg", "mean", "median", "bool_and", "bool_or"}
-)
+_ORDERLESS_NAMES = """
+    count count_star count_if countif min max sum avg mean median bool_and bool_or bit_and bit_or bit_xor
+    quantile quantile_cont quantile_disc histogram
+"""
+_ORDERLESS = frozenset(_ORDERLESS_NAMES.split())
 _RANKS = frozenset({"rank", "dense_rank", "percent_rank", "cume_dist"})
 
 # What is written out again to the same effect. Anything else is never run by the planner.
@@ -23,11 +25,15 @@ _FAITHFUL_NAMES = """
     Ordered Paren Placeholder PropertyEQ Qualify RawString RegexpLike Select SimilarTo Slice Star
     StartsWith StrPosition Struct Sub Subquery Substring Table TableAlias Trim TryCast Tuple Union Unnest
     Values Var Where Window With
+    Abs ArrayContainedBy ArrayContainsAll ArrayOverlaps BitwiseAnd BitwiseLeftShift BitwiseNot BitwiseOr
+    BitwiseRightShift Comprehension CurrentTime Localtime Localtimestamp Overlay Pow RegexpILike ToMap
+    WindowSpec
 """
 _FAITHFUL = frozenset(getattr(exp, name) for name in _FAITHFUL_NAMES.split())
 
 UNREPEATABLE = "unrepeatable"
 """The key in a node's `meta` that marks it as not understood."""
+_SETTLED = "settled"
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,12 @@ def distrust(node: exp.Expr) -> None:
     node.meta[UNREPEATABLE] = True
 
 
+def settled(call: exp.Expr) -> exp.Expr:
+    """Mark a call of the planner's own, which it uses only in ways that the order of rows cannot change."""
+    call.meta[_SETTLED] = True
+    return call
+
+
 def own_nodes(node: exp.Expr) -> list[exp.Expr]:
     """The nodes of an expression or a SELECT, without the insides of its subqueries."""
     return list(node.walk(prune=lambda each: each is not node and isinstance(each, exp.Query)))
@@ -74,13 +86,13 @@ def own_nodes(node: exp.Expr) -> list[exp.Expr]:
 
 def aggregates(node: exp.Expr) -> bool:
     """Whether it folds rows into one. A window's function does not."""
-    return any(_is_aggregate(each) and _window_of(each) is None for each in own_nodes(node))
+    return any(is_aggregate(each) and _window_of(each) is None for each in own_nodes(node))
 
 
 def is_aggregated(node: exp.Expr) -> bool:
     """Whether it stands in the argument of an aggregate of the SELECT around it."""
     while node.parent and not isinstance(node := node.parent, exp.Query):
-        if type(node) in _FAITHFUL and _is_aggregate(node) and _window_of(node) is None:
+        if type(node) in _FAITHFUL and is_aggregate(node) and _window_of(node) is None:
             return True
     return False
 
@@ -111,7 +123,7 @@ def is_repeatable(node: exp.Expr) -> bool:
     return not any(_varies(each) for each in node.walk())
 
 
-def _is_aggregate(node: exp.Expr) -> bool:
+def is_aggregate(node: exp.Expr) -> bool:
     """A function that sqlglot has a class for may be one unless we know it: `list(x)` is."""
     if name := called(node):
         return name in _kinds().aggregate
@@ -129,12 +141,31 @@ def _varies(node: exp.Expr) -> bool:
         return True
     if name := called(node):
         orders_rows = name in _kinds().aggregate or _window_of(node) is not None
-        return name in _kinds().volatile or (orders_rows and name not in _ORDERLESS | _RANKS)
+        is_certain = name in _ORDERLESS or name in _RANKS or node.meta_get(_SETTLED) or _sorts_itself(node)
+        return name in _kinds().volatile or (orders_rows and not is_certain)
+    if isinstance(node, exp.WindowSpec):  # which rows lie a number of ROWS away depends on how ties fall
+        ends = {str(node.args.get(key)).upper() for key in ("start", "end")}
+        return node.text("kind").upper() == "ROWS" and ends != {"UNBOUNDED"}
     if isinstance(node, exp.Limit | exp.Offset):
         return not _keeps_order(node.parent)
     if isinstance(node, exp.Join):
         return node.method not in ("", "NATURAL")
     return isinstance(node, exp.Distinct) and bool(node.args.get("on"))
+
+
+def _sorts_itself(call: exp.Expr) -> bool:
+    """As in `list(x ORDER BY x)`, where rows that tie are alike."""
+    *arguments, order = call.expressions or [None]
+    if not isinstance(order, exp.Order) or not order.this or _window_of(call) or call.find(exp.Collate):
+        return False
+    values = [*arguments, order.this]
+    values = [
+        each
+        for value in values
+        for each in (value.expressions if isinstance(value, exp.Distinct) else [value])
+    ]
+    keys = [each.this for each in order.expressions]
+    return all(value in keys or not value.find(exp.Column) for value in values)
 
 
 def _keeps_order(query: exp.Expr | None) -> bool:

@@ -12,6 +12,10 @@ from sqlglot.parsers.duckdb import DuckDBParser
 
 _DIALECT = DuckDB()
 _KEYWORDS_IN_ARGUMENTS = ("CAST", "TRY_CAST", "EXTRACT", "OVERLAY", "POSITION", "SUBSTRING", "TRIM")
+_UNITS = "YEAR MONTH DAY HOUR MINUTE SECOND MILLISECOND MICROSECOND WEEK QUARTER DECADE"
+_UNIT_KEYWORDS = {"CENTURY", "CENTURIES", "MILLENNIUM", "MILLENNIA"} | {
+    unit + plural for unit in _UNITS.split() for plural in ("", "S")
+}
 
 
 class _Parser(DuckDBParser):
@@ -28,6 +32,40 @@ class _Parser(DuckDBParser):
             is_keyword = this.sql().upper() == "ARRAY"
             this = this if is_keyword else exp.Paren(this=this)
         return super()._parse_bracket(this)
+
+    def _parse_interval_span(self, this: exp.Expr, parse_function_unit: bool = True) -> exp.Interval:
+        """sqlglot would take the unit out of `'1 mon'`, but most spellings are valid only inside the text."""
+        if this and this.is_string and not (self._curr and self._curr.text.upper() in _UNIT_KEYWORDS):
+            return exp.Interval(this=this)
+        return super()._parse_interval_span(this, parse_function_unit)
+
+    def _replace_lambda(self, node: exp.Expr | None, expressions: list[exp.Expr]) -> exp.Expr | None:
+        """A variable, in any letter case, is a `Var`, so that it is never taken for a column."""
+        names = {each.name.lower() for each in expressions}
+
+        def variable(each: exp.Expr) -> exp.Expr:
+            if isinstance(each, exp.Column):
+                first, *fields = each.parts
+            elif isinstance(each, exp.Dot) and isinstance(each.this, exp.Identifier):  # `x.upper()`
+                first, fields = each.this, [each.expression.transform(variable)]
+            else:
+                return each
+            if first.name.lower() not in names:
+                return each
+            value: exp.Expr = exp.Var(this=first.sql(_DIALECT))
+            for field in fields:
+                value = exp.Dot(this=value, expression=field)
+            return value
+
+        return node and node.transform(variable, copy=False)
+
+    def _parse_comprehension(self, this: exp.Expr | None) -> exp.Comprehension | None:
+        found = super()._parse_comprehension(this)
+        if found:
+            variables = [each for each in (found.expression, found.args.get("position")) if each]
+            for key in ("this", "condition"):
+                found.set(key, self._replace_lambda(found.args.get(key), variables))
+        return found
 
     def _warn_unsupported(self) -> None:
         """What sqlglot cannot parse is still answered, so it is not worth a line in the log."""

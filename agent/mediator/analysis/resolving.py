@@ -17,7 +17,7 @@ from sqlglot import exp
 
 from agent.errors import QueryError
 from agent.mediator.analysis.expressions import Named, resolve_columns
-from agent.mediator.analysis.functions import called, distrust, is_repeatable
+from agent.mediator.analysis.functions import called, distrust, is_repeatable, windows
 from agent.mediator.analysis.joins import is_comma, join_of
 from agent.mediator.analysis.parsing import is_cte, parse, written
 from agent.mediator.analysis.scopes import Scope, outputs_of
@@ -37,6 +37,7 @@ from agent.mediator.declaring import Stored, Tables, View
 
 # CTEs that each name the one before twice double the tree at every level.
 MAX_RELATIONS = 500
+_USES_OF_EACH = 8
 
 # A table function that is none of these may read a table by its name, as `query_table` does.
 _SELF_CONTAINED = (
@@ -134,21 +135,22 @@ class Resolver:
         if isinstance(node, exp.Select):
             return self._block(node, outer, ctes)
         if isinstance(node, exp.SetOperation):
-            branches = [self._query(side, outer, ctes) for side in (node.this, node.expression)]
-            modifiers = [
-                each for each in node.iter_expressions() if each.arg_key not in ("this", "expression")
-            ]
-            if any(each.find(exp.Query) for each in modifiers):
-                raise Unreadable
-            names = branches[0].names
-            if node.args.get("by_name"):
-                others = branches[1].names
-                names = list(dict.fromkeys(names + others)) if names and others else None
-            return Compound(node, branches, names)
+            return self._compound(node, outer, ctes)
         clauses = {key for key, value in node.args.items() if value} - {"this", "alias"}
         if isinstance(node, exp.Subquery) and _holds_query(node) and not clauses:
             return self._query(node.this, outer, ctes)
         return self._opaque(node, outer, ctes)
+
+    def _compound(self, node: exp.SetOperation, outer: Scope | None, ctes: Ctes) -> Compound:
+        modifiers = [each for each in node.iter_expressions() if each.arg_key not in ("this", "expression")]
+        if any(each.find(exp.Query) for each in modifiers):
+            raise Unreadable
+        branches = [self._query(side, outer, ctes) for side in _sides(node)]
+        names = branches[0].names
+        if node.args.get("by_name"):
+            every = dict.fromkeys(name for branch in branches for name in branch.names or ())
+            names = list(every) if all(branch.names for branch in branches) else None
+        return Compound(node, branches, names)
 
     def _with(self, node: exp.Expr, outer: Scope | None, ctes: Ctes) -> Ctes:
         clause = node.args.get("with_")
@@ -184,6 +186,7 @@ class Resolver:
         return Opaque(node, parts)
 
     def _block(self, node: exp.Select, outer: Scope | None, ctes: Ctes) -> Block:
+        _inline_windows(node)
         source, scope = None, Scope(outer=outer)
         if clause := node.args.get("from_"):
             first = clause.this
@@ -306,6 +309,7 @@ class Resolver:
         if isinstance(table, Stored):
             relation.table, relation.columns = table, [name.lower() for name in table.arrow.names]
         elif isinstance(table, View):
+            relation.view = table.name
             self._inline(relation, parse(table.sql), None, {})
         elif cte and cte.node and cte.counts:
             own = exp.select("*").from_(exp.Table(this=node.this.copy()), copy=False)
@@ -325,7 +329,7 @@ class Resolver:
         return bool(cte or table)
 
     def _inline(self, relation: Relation, body: exp.Expr | None, scope: Scope | None, ctes: Ctes) -> None:
-        if body is None or len(self.relations) > MAX_RELATIONS:
+        if body is None or len(self.relations) > MAX_RELATIONS + _USES_OF_EACH * len(self.tables.declared):
             raise Unreadable
         relation.node = relation.node.replace(exp.Subquery(this=body))
         relation.query = self._query(body, scope, ctes)
@@ -351,6 +355,37 @@ class Resolver:
         if isinstance(call, exp.Identifier) and not node.alias and "." in call.name:
             relation.label = call.name.rsplit("/", 1)[-1].split(".")[0]
         relation.columns = _names(self.describe(node))
+
+
+def _sides(node: exp.SetOperation) -> list[exp.Expr]:
+    """`a UNION b UNION c` has three, so that the work on a long union does not grow with its square."""
+
+    def clauses(union: exp.Expr) -> set[str]:
+        return {key for key, value in union.args.items() if value}
+
+    kind, first, rest = (
+        clauses(node) & {"this", "expression", "distinct", "by_name"},
+        node.this,
+        [node.expression],
+    )
+    while isinstance(node, exp.Union) and isinstance(first, exp.Union) and clauses(first) == kind:
+        rest.append(first.expression)
+        first = first.this
+    return [first, *reversed(rest)]
+
+
+def _inline_windows(node: exp.Select) -> None:
+    """`OVER w`, with `WINDOW w AS (ORDER BY x)`, is `OVER (ORDER BY x)`."""
+    named = {each.name.lower(): each for each in node.args.get("windows") or ()}
+    if not named:
+        return
+    node.set("windows", None)
+    for window in [*named.values(), *windows(node)]:
+        if base := named.get(window.alias.lower()):
+            window.set("alias", None)
+            for key, value in base.copy().args.items():
+                if value and key != "this" and not window.args.get(key):
+                    window.set(key, value)
 
 
 def _names(columns: list[tuple[str, str]] | None) -> list[str] | None:

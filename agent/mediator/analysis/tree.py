@@ -37,6 +37,8 @@ class Relation:
     table: Stored | None = None
     query: Query | None = None
     used: set[str] = field(default_factory=set)
+    view: str | None = None
+    """The name of the view that `query` is."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,7 @@ class Block:
 
 @dataclass(eq=False)
 class Compound:
-    """A UNION, INTERSECT or EXCEPT."""
+    """An INTERSECT, an EXCEPT, or a chain of UNIONs of one kind."""
 
     node: exp.SetOperation
     branches: list[Query]

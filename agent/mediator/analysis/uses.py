@@ -7,7 +7,16 @@ from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
-from agent.mediator.analysis.blocks import folds, groups_plainly, having_on_keys, is_cut, meanings_of, passing
+from agent.mediator.analysis.blocks import (
+    folds,
+    groups_plainly,
+    having_on_keys,
+    is_cut,
+    is_only_tested,
+    meanings_of,
+    passing,
+)
+from agent.mediator.analysis.collations import is_collated
 from agent.mediator.analysis.conditions import conjuncts, disjuncts, equal, never_null
 from agent.mediator.analysis.contexts import Context, Contexts, joined, membership, tightened
 from agent.mediator.analysis.functions import is_aggregated, is_repeatable
@@ -46,10 +55,27 @@ class Place:
 
 @dataclass(frozen=True, eq=False)
 class Use:
-    """One occurrence of a table of ours."""
+    """One occurrence of a table or view of ours."""
 
     relation: Relation
     place: Place
+
+
+@dataclass(frozen=True)
+class _Column:
+    """A column of a compound query: its type, and its place and type in each branch that has it."""
+
+    kind: str
+    places: list[int | None]
+    kinds: list[str | None]
+    castable: bool
+
+    def in_branch(self, index: int, alias: str) -> exp.Expr | None:
+        """Its value in terms of one branch, cast as DuckDB casts it."""
+        value = exp.Null() if self.places[index] is None else column(alias, f"c{self.places[index]}")
+        if self.kinds[index] == self.kind:
+            return value
+        return exp.cast(value, self.kind, dialect="duckdb") if self.castable else None
 
 
 class UseFinder:
@@ -61,7 +87,7 @@ class UseFinder:
 
     def query(self, query: Query, place: Place, seen_as: Relation | None = None) -> Iterator[Use]:
         """`seen_as` is the relation whose columns, in the context, are the query's outputs."""
-        if is_cut(query):
+        if is_cut(query) or (is_only_tested(query) and not place.monotone):
             place, seen_as = Place(place.context, (*place.limits, query), monotone=True), None
         if query.node.args.get(
             "order"
@@ -86,11 +112,12 @@ class UseFinder:
             place = place.given(Context(meanings=meanings_of(seen_as, passing(block))))
         where = conjuncts(block.where) + having_on_keys(block)
         source = block.source
+        narrowing = [] if block.node.args.get("sample") else where  # USING SAMPLE comes before WHERE
         if isinstance(source, Join):
-            facts = [*place.context.spelled_out.facts, *where]
+            facts = [*place.context.spelled_out.facts, *narrowing]
             source = tightened(source, set().union(*map(never_null, facts)))
         if source:
-            yield from self._source(source, place.given(self._contexts.of_conditions(where)))
+            yield from self._source(source, place.given(self._contexts.of_conditions(narrowing)))
         if block.subqueries or any(each.find(exp.Query) for each in where):
             place = place.given(self._contexts.of_source(source))
             yield from self._conditions(where, place)
@@ -100,34 +127,40 @@ class UseFinder:
                 yield from self.query(self._resolver.query_of(subquery), within.needing_all())
 
     def _compound(self, compound: Compound, place: Place, seen_as: Relation | None) -> Iterator[Use]:
+        columns = self._branch_columns(compound) if seen_as else None
         for index, branch in enumerate(compound.branches):
             within = place.needing_all() if index and isinstance(compound.node, exp.Except) else place
-            inner = seen_as and self._branch(compound, branch, seen_as)
-            if inner:
-                within = within.given(Context(meanings=inner[1]))
-            yield from self.query(branch, within, inner[0] if inner else None)
+            relation = None
+            if seen_as and columns:
+                names = [f"c{at}" for at in range(len(branch.names or ()))]
+                relation = self._resolver.add(seen_as.label, branch.node, names)
+                values = [each.in_branch(index, relation.alias) for each in columns]
+                within = within.given(Context(meanings=meanings_of(seen_as, values)))
+            yield from self.query(branch, within, relation)
 
-    def _branch(
-        self, compound: Compound, branch: Query, seen_as: Relation
-    ) -> tuple[Relation, dict[tuple[str, str], exp.Expr]] | None:
-        """A relation for one branch, and the whole's columns in terms of it, cast as DuckDB casts them."""
-        if not (is_repeatable(compound.node) and compound.names and branch.names):
+    def _branch_columns(self, compound: Compound) -> list[_Column] | None:
+        """None unless a condition on the whole means the same in each branch."""
+        if not is_repeatable(compound.node) or is_collated(compound.node, self._resolver.relations):
             return None
-        whole, part = (
-            self._resolver.describe(exp.Subquery(this=each.node.copy())) for each in (compound, branch)
-        )
-        if not whole or not part or (len(whole), len(part)) != (len(compound.names), len(branch.names)):
-            return None
-        relation = self._resolver.add(seen_as.label, branch.node, [f"c{at}" for at in range(len(part))])
-        values: list[exp.Expr | None] = []
-        for index, (name, (_, kind)) in enumerate(zip(compound.names, whole, strict=True)):
+        kinds = []
+        for query in (compound, *compound.branches):
+            described = query.names and self._resolver.describe(exp.Subquery(this=query.node.copy()))
+            if not described or len(described) != len(query.names or ()):
+                return None
+            kinds.append([kind for _, kind in described])
+        columns = []
+        for index, name in enumerate(compound.names or ()):
+            places: list[int | None] = [index] * len(compound.branches)
             if compound.node.args.get("by_name"):
-                index = branch.names.index(name) if name and name in branch.names else -1
-            value = column(relation.alias, f"c{index}") if index >= 0 else exp.Null()
-            same = index >= 0 and part[index][1] == kind
-            castable = name and "(" not in kind.removeprefix("DECIMAL(")
-            values.append(value if same else exp.cast(value, kind, dialect="duckdb") if castable else None)
-        return relation, meanings_of(seen_as, values)
+                lists = (branch.names or [] for branch in compound.branches)
+                places = [names.index(name) if name and name in names else None for names in lists]
+            own = [None if at is None else each[at] for at, each in zip(places, kinds[1:], strict=True)]
+            kind = kinds[0][index]
+            # With a third type, a value may be cast twice on its way: 1 to 1.0, and that to '1.0'.
+            is_direct = len({kind, *own} - {None, '"NULL"'}) <= 2 or len(own) == 2 or kind != "VARCHAR"
+            castable = bool(name) and is_direct and "(" not in kind.removeprefix("DECIMAL(")
+            columns.append(_Column(kind, places, own, castable))
+        return columns
 
     def _source(self, source: From, place: Place) -> Iterator[Use]:
         if isinstance(source, Join):
@@ -135,6 +168,8 @@ class UseFinder:
         elif source.table:
             yield Use(source, place)
         elif source.query:
+            if source.view:
+                yield Use(source, place)
             yield from self.query(source.query, place, source)
 
     def _join(self, join: Join, place: Place) -> Iterator[Use]:

@@ -3,49 +3,60 @@
 isbn = replace(b.isbn, '-', '') OR isbn IN ('1', '2')   →   replace(b.isbn, '-', ''), '1', '2'
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from sqlglot import exp
 
+from agent.mediator.analysis.collations import is_collated
 from agent.mediator.analysis.conditions import conjuncts, disjuncts, is_plain, mentioned
 from agent.mediator.analysis.contexts import membership
 from agent.mediator.analysis.functions import called
-from agent.mediator.analysis.tree import Name, bare, name_of
+from agent.mediator.analysis.tree import Name, Relation, bare, name_of
 
 _CONTAINS = ("list_contains", "list_has", "array_contains", "array_has")
 
 
 @dataclass(frozen=True)
 class Binding:
-    """An expression that gives one value, a list of values, or a subquery with the values in a column."""
+    """An expression that gives one value, a list of values, or a subquery with the values in a column.
+
+    A container is what stands after IN without brackets: a list, a map, or a text to be a part of.
+    """
 
     node: exp.Expr
-    kind: Literal["value", "list", "query"] = "value"
+    kind: Literal["value", "list", "container", "query"] = "value"
     column: int = 0
 
 
-def bindings_of(names: set[Name], conditions: Iterable[exp.Expr]) -> list[Binding] | None:
+def bindings_of(
+    names: set[Name], conditions: Iterable[exp.Expr], relations: Mapping[str, Relation]
+) -> list[Binding] | None:
     """What covers every value that the conditions allow; None if they allow any. `names` are the input's."""
-    found = [
-        each for condition in conjuncts(conditions) if (each := _of_conjunct(names, condition)) is not None
-    ]
-    return min(found, key=lambda each: sum(len(mentioned(binding.node)) for binding in each), default=None)
+    readings = (_of_conjunct(names, condition, relations) for condition in conjuncts(conditions))
+    return min((each for each in readings if each is not None), key=_cost, default=None)
 
 
-def _of_conjunct(names: set[Name], condition: exp.Expr) -> list[Binding] | None:
+def _cost(bindings: list[Binding]) -> tuple[bool, int]:
+    return any(each.kind == "container" for each in bindings), sum(
+        len(mentioned(each.node)) for each in bindings
+    )
+
+
+def _of_conjunct(
+    names: set[Name], condition: exp.Expr, relations: Mapping[str, Relation]
+) -> list[Binding] | None:
     if len(parts := disjuncts(condition)) > 1:
-        branches = [bindings_of(names, [part]) for part in parts]
+        branches = [bindings_of(names, [part], relations) for part in parts]
         return None if None in branches else [binding for branch in branches for binding in branch or ()]
-    if condition.find(exp.Collate):  # one value would stand for many spellings
-        return None
     if isinstance(condition, exp.Null) or (isinstance(condition, exp.Boolean) and not condition.this):
         return []
     own = {alias for alias, _ in names}
     for tested, bindings in _readings(condition):
         if _input_in(tested) in names and not any(mentioned(each.node) & own for each in bindings):
-            return bindings
+            # Under a collation, one value stands for many spellings.
+            return None if is_collated(condition, relations) else bindings
     return None
 
 
@@ -59,12 +70,8 @@ def _readings(condition: exp.Expr) -> Iterable[tuple[exp.Expr, list[Binding]]]:
         yield condition.expression, [Binding(condition.this)]
     elif isinstance(condition, exp.EQ) and isinstance(condition.expression, exp.Any):
         yield condition.this, [Binding(condition.expression.this, "list")]
-    elif (
-        isinstance(condition, exp.In)
-        and condition.args.get("field")
-        and not condition.args["field"].is_string
-    ):
-        yield condition.this, [Binding(condition.args["field"], "list")]
+    elif isinstance(condition, exp.In) and condition.args.get("field"):
+        yield condition.this, [Binding(condition.args["field"], "container")]
     elif isinstance(condition, exp.In) and condition.expressions:
         yield condition.this, [Binding(each) for each in condition.expressions]
     elif called(condition) in _CONTAINS and len(condition.expressions) == 2:

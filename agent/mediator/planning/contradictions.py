@@ -40,7 +40,8 @@ def skip_contradicted(plan: Plan, resolver: Resolver) -> Plan:
         return any(is_impossible(alias, condition) for alias, condition in _suspects(use, resolver))
 
     skipped = tuple(filter(is_contradicted, plan.uses))
-    return replace(plan, uses=tuple(use for use in plan.uses if use not in skipped), skipped=skipped)
+    dropped = set(skipped)
+    return replace(plan, uses=tuple(use for use in plan.uses if use not in dropped), skipped=skipped)
 
 
 def _suspects(use: Use, resolver: Resolver) -> list[tuple[str | None, exp.Expr]]:

@@ -23,10 +23,13 @@ from agent.mediator.planning.bindings import Binding, bindings_of
 from agent.mediator.planning.needs import Known, Need
 from sources.schema import Input
 
+_LONGEST_TEXT = 100
+"""It has about 5,000 parts, which is as many requests as a query may make by default."""
+
 
 def bindings_for(need: Need, known: Known, name: str) -> list[Binding] | None:
     own = {each for each in need.equals(name.lower()) if each[0] == need.alias and each[1] in need.keys}
-    return bindings_of(own, known.conditions)
+    return bindings_of(own, known.conditions, need.relations)
 
 
 def demand_for(need: Need, known: Known, parent: Stored | None, resolver: Resolver) -> Demand:
@@ -35,10 +38,7 @@ def demand_for(need: Need, known: Known, parent: Stored | None, resolver: Resolv
         return Demand()
     source, inputs, alias = need.source, need.table.inputs, need.alias
     relevant = known.around({alias})
-    nodes = [
-        *relevant.conditions,
-        *(node for each in relevant.drivers for node in (each.node, each.on) if node),
-    ]
+    nodes = _nodes(relevant)
     parameters = resolver.parameters_of(*nodes)
     after = {name for node in nodes for each in defined_in(node) if (name := _loaded_as(each, resolver))}
     unlisted = {}
@@ -50,7 +50,7 @@ def demand_for(need: Need, known: Known, parent: Stored | None, resolver: Resolv
         domains = []
         for each in source.inputs:
             bindings = bindings_for(need, relevant, each.name)
-            asked = None if bindings is None else _values(bindings, relevant, alias)
+            asked = None if bindings is None else _values(bindings, relevant, alias, each, resolver)
             domains.append(
                 f"SELECT value, 0 AS place FROM ({asked})" if each.required else _listed(need, each)
             )
@@ -107,8 +107,8 @@ def _product(inputs: tuple[Input, ...], domains: list[str]) -> str:
     return f"SELECT {values}, [{places}] AS _order FROM {tables}"
 
 
-def _values(bindings: list[Binding], known: Known, alias: str) -> str:
-    """A query of the distinct texts that the bindings give."""
+def _values(bindings: list[Binding], known: Known, alias: str, input: Input, resolver: Resolver) -> str:
+    """A query of the distinct texts that the bindings ask for."""
     constants = [
         each for each in bindings if each.kind == "value" and not each.node.find(exp.Column, exp.Query)
     ]
@@ -121,11 +121,36 @@ def _values(bindings: list[Binding], known: Known, alias: str) -> str:
             parts.append(f"SELECT {_text(each.node)} {_rows(drivers)}")
         elif each.kind == "list":
             parts.append(f"SELECT unnest({written(each.node)})::VARCHAR {_rows(drivers)}")
+        elif each.kind == "container":
+            containers = f"SELECT {written(each.node)} AS held {_rows(drivers)}"
+            used = resolver.parameters_of(each.node, *_nodes(drivers))
+            [(_, kind, *_)] = resolver.tables.session.run(f"DESCRIBE {containers}", used)
+            parts.append(f"SELECT unnest({_members(kind, input)})::VARCHAR FROM ({containers})")
         else:
             names = ", ".join(f"c{at}" for at in range(each.column + 1))
             subquery = f"({written(each.node)}) AS bound({names})"
             parts.append(f"SELECT bound.c{each.column}::VARCHAR {_rows(drivers, subquery)}")
     return f"SELECT DISTINCT value FROM ({' UNION ALL '.join(parts)}) WHERE value IS NOT NULL"
+
+
+def _members(kind: str, input: Input) -> str:
+    """A list of the values for which `value IN held` is true, given the type of `held`."""
+    if kind.startswith("MAP") and not kind.endswith("]"):
+        return "map_keys(held)"
+    if kind not in ("VARCHAR", "JSON"):
+        return "held"
+    if not input.required:  # no part of a text was asked for by name, so none is missed in the list
+        return "[]"
+    refusal = literal(
+        f"`{input.name} IN text` is true of every part of the text, and one of over {_LONGEST_TEXT} characters "
+        "has too many to ask for. For a list of values, write IN string_split(text, ',')."
+    )
+    length = f"CASE WHEN length(held) > {_LONGEST_TEXT} THEN error({refusal}) ELSE length(held) END"
+    return f"flatten([[substring(held, i, n) FOR n IN range(length(held) - i + 2)] FOR i IN range(1, {length} + 2)])"
+
+
+def _nodes(known: Known) -> list[exp.Expr]:
+    return [*known.conditions, *(node for each in known.drivers for node in (each.node, each.on) if node)]
 
 
 def _text(value: exp.Expr) -> str:

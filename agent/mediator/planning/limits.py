@@ -1,11 +1,11 @@
-"""Letting a LIMIT end the reading, where the rows found so far are sure to be rows of the whole."""
+"""Letting a LIMIT or EXISTS end the reading, where the rows found so far are sure to be rows of the whole."""
 
 from dataclasses import replace
 from itertools import groupby
 
 from sqlglot import exp
 
-from agent.mediator.analysis.blocks import folds
+from agent.mediator.analysis.blocks import folds, is_only_tested
 from agent.mediator.analysis.conditions import free_names
 from agent.mediator.analysis.drivers import rows_wanted
 from agent.mediator.analysis.functions import expands, is_repeatable
@@ -52,6 +52,8 @@ def _lazy_sources(limit: Query, beneath: list[Fetch], fetches: list[Fetch]) -> s
 def _stop(limit: Query, resolver: Resolver) -> Stop | None:
     clause = limit.node.args.get("limit")
     wanted = rows_wanted(clause, limit.node.args.get("offset")) if clause else None
+    if is_only_tested(limit):
+        wanted = exp.Literal.number(1)
     if wanted is None or isinstance(limit, Opaque):
         return None
     body = limit.node.copy()

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from sqlglot import exp
 
+from agent.mediator.analysis.collations import is_collated
 from agent.mediator.analysis.conditions import (
     balanced,
     can_run,
@@ -77,7 +78,7 @@ class Need:
         self.alias = use.relation.alias
         self.keys = keys_of(self.table)
         self.context = use.place.context.spelled_out
-        self._relations = relations
+        self.relations = relations
         self._key_names = {(self.alias, key) for key in self.keys}
         self._known: dict[frozenset[str], Known] = {}
 
@@ -85,10 +86,12 @@ class Need:
     def facts(self) -> list[exp.Expr]:
         """The context's, and that two rows tied by an id come from one request."""
         facts = conjuncts(self.context.facts)
-        facts += [each for fact in facts for each in column_by_column(fact)]
+        facts += [
+            each for fact in facts for each in column_by_column(fact) if not is_collated(fact, self.relations)
+        ]
         for left, right in _equalities(facts):
             ours, theirs = self._id_table(left), self._id_table(right)
-            direct = self._relations[left[0]].table and self._relations[right[0]].table
+            direct = self.relations[left[0]].table and self.relations[right[0]].table
             if ours and theirs and direct and ours.source is theirs.source:
                 facts += [equal(column(left[0], key), column(right[0], key)) for key in keys_of(ours)]
         return facts
@@ -103,8 +106,8 @@ class Need:
         return found
 
     def origin(self, name: Name) -> tuple[Relation, str] | None:
-        found = origin(name, self._relations)
-        return (self._relations[found[0]], found[1]) if found else None
+        found = origin(name, self.relations)
+        return (self.relations[found[0]], found[1]) if found else None
 
     def shares_pages(self, pending: set[str]) -> bool:
         """Whether its rows are tied by an id to those of a use that has been loaded."""
@@ -125,20 +128,20 @@ class Need:
         return self._known[awaited]
 
     def _work_out(self, pending: set[str]) -> Known:
-        drivers = _joinable(self.context.drivers, pending)
+        drivers = joinable(self.context.drivers, pending)
         # A condition on a column that is not loaded holds for a key that equals it.
         keys = {
             name: (self.alias, key)
             for key in self.keys
             for name in self.equals(key) - self._key_names
-            if not _is_in(name, drivers)
+            if not is_in(name, drivers)
         }
         meanings = {name: column(*key) for name, key in keys.items()}
 
         def weakened(condition: exp.Expr) -> exp.Expr | None:
             """The most that can be tested of a condition; it is true wherever the condition is."""
             names = free_names(condition) - self._key_names - meanings.keys()
-            if all(_is_in(name, drivers) for name in names) and can_run(condition, pending):
+            if all(is_in(name, drivers) for name in names) and can_run(condition, pending):
                 return substituted(condition, meanings)
             if len(parts := disjuncts(condition)) == 1:
                 return None
@@ -182,21 +185,21 @@ def _equalities(facts: Iterable[exp.Expr]) -> list[tuple[Name, Name]]:
     return [(left, right) for left, right in pairs if left and right]
 
 
-def _joinable(drivers: Iterable[Driver], pending: set[str]) -> dict[str, Driver]:
+def joinable(drivers: Iterable[Driver], pending: set[str]) -> dict[str, Driver]:
     """The drivers that are loaded, each after those that it refers to."""
     joined: dict[str, Driver] = {}
     waiting = [each for each in drivers if all(can_run(node, pending) for node in _nodes(each))]
 
     def can_join(driver: Driver) -> bool:
         names = (name for node in _nodes(driver) for name in free_names(node) if name[0] != driver.alias)
-        return driver.alias not in joined and all(_is_in(name, joined) for name in names)
+        return driver.alias not in joined and all(is_in(name, joined) for name in names)
 
     while ready := next(filter(can_join, waiting), None):
         joined[ready.alias] = ready
     return joined
 
 
-def _is_in(name: Name, drivers: dict[str, Driver]) -> bool:
+def is_in(name: Name, drivers: dict[str, Driver]) -> bool:
     return name[0] in drivers and name[1] not in drivers[name[0]].blank
 
 

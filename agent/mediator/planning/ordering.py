@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from agent.errors import UnboundInput
-from agent.mediator.analysis.conditions import equal, free_names
+from agent.mediator.analysis.collations import is_collated
+from agent.mediator.analysis.conditions import equal, free_names, mentioned
 from agent.mediator.analysis.contexts import Context
 from agent.mediator.analysis.resolving import Resolver
 from agent.mediator.analysis.tree import column
@@ -139,6 +140,8 @@ class _Router:
         names = names or [each.name for each in top.source.inputs if each.required]
         table, label, name = need.table.name, need.use.relation.label, names[0]
         circle = "" if stuck else " The tables that could give it one are waiting for this one in turn."
+        if any(need.alias in mentioned(each) and is_collated(each, need.relations) for each in need.facts):
+            circle += " A comparison under COLLATE gives none, since it accepts many spellings."
         named = table if label.lower() == table.lower() else f"{table} AS {label}"
         return UnboundInput(
             f"{named} needs a value for its "

@@ -25,6 +25,17 @@ TABLES = {
 }
 _WEIGHTS = [2, 8, 7, 2, 2, 3, 3, 2, 3, 1, 1, 1, 1]
 _JOINS = ["JOIN"] * 5 + ["LEFT JOIN"] * 4 + ["RIGHT JOIN", "FULL JOIN", "SEMI JOIN", "ANTI JOIN", ","]
+_TEXTS = ("name", "city", "code", "cuisine", "card")
+_SAME_VALUE = [
+    "[x FOR x IN [{0}]][1]",
+    "list_transform([{{'f': {0}}}], lambda X: x.f)[1]",
+    "({{'f': {0}}}).f",
+    "struct_pack(f := {0}).f",
+    "MAP {{1: {0}}}[1]",
+    "CASE WHEN DATE '2026-01-31' + INTERVAL '1 mon' < DATE '2026-03-01' THEN {0} END",
+    "[{0}, NULL][(5 & 3) << 0]",
+]
+_SAME_NUMBER = ["({0} & 7)", "({0} | 0)", "({0} << 1 >> 1)", "(~(~{0}))", "({0} ** 1)::INT", "(@({0}))"]
 _KEYS = ("url", "chef", "cuisine", "code", "#guide", "#review")
 
 
@@ -55,8 +66,11 @@ class Queries:
         }
 
     def case(self):
+        self.ctes = {}
         for number in range(self.pick([0, 0, 0, 0, 1, 2])):
             self.ctes[f"w{number}"] = self.query(1, [], ids=True)
+        if self.odds(0.06):
+            return self.tied() if self.odds(0.8) else self.sampled()
         sql, _ = self.query(2, [])
         if self.ctes:
             sql = f"WITH {', '.join(f'{name} AS ({body})' for name, (body, _) in self.ctes.items())} {sql}"
@@ -64,6 +78,74 @@ class Queries:
             return Case(sql, sql)
         limit, offset = self.pick([0, 1, 2, 3, 5, 9]), self.pick([0, 0, 0, 2])
         return Case(f"{sql} LIMIT {limit} OFFSET {offset}", sql, limit, offset)
+
+    def tied(self):
+        """Ties decide which rows are joined. Whichever they are, each has its page, so no row is left."""
+        key, group = self.pick(["cost // 3", "city", "cost % 2 DESC, city"]), self.pick(["city", "cost % 2"])
+        over = f"OVER (PARTITION BY {group} ORDER BY {key})"
+        column, table, own = self.pick([("link", "entry", "_url"), ("code", "shop", "code")])
+        rows = "FROM directory_results WHERE name <> 'p4' AND code <> '9'"  # those two have no page
+        picked = self.pick(
+            [
+                f"SELECT {column} AS k {rows} QUALIFY row_number() {over} {self.pick(['= 1', '= 2', '<= 2'])}",
+                f"SELECT k FROM (SELECT {column} AS k, row_number() {over} AS n {rows}) WHERE n = 1",
+                f"SELECT DISTINCT ON ({group}) {column} AS k {rows} ORDER BY {key}",
+                f"SELECT {self.pick(['arg_min', 'max_by'])}({column}, cost // 3) AS k {rows} GROUP BY {group}",
+                f"SELECT {self.pick(['first', 'last', 'any_value'])}({column} ORDER BY {key}) AS k {rows}",
+                f"SELECT {self.pick(['first', 'mode'])}({column}) AS k {rows} GROUP BY {group}",
+                f"SELECT {self.pick(['lag', 'lead', 'first_value', 'last_value'])}({column}) {over} AS k {rows}",
+                f"SELECT {column} AS k {rows} USING SAMPLE 4",
+            ]
+        )
+        sql = f"SELECT count(k) - count(p.{own}) FROM ({picked}) LEFT JOIN {table} p ON p.{own} = k"
+        return Case(sql, sql)
+
+    def sampled(self):
+        """The sample is drawn before WHERE. With a seed, it is the same from the same rows in one order."""
+        sample = (
+            f"USING SAMPLE reservoir({self.pick([3, 6, 9])} ROWS) REPEATABLE ({self.random.randrange(99)})"
+        )
+        rows = f"SELECT name, cuisine FROM {self.pick(['guide_results', 'review', 'cheap', 'rated'])}"
+        sql = f"FROM ({rows} ORDER BY ALL) WHERE {self.test('cuisine', 'cuisine')} {sample}"
+        return Case(sql, sql)
+
+    def disguised(self, value, kind):
+        """The same value, now and then by way of rarer syntax."""
+        if not self.odds(0.12):
+            return value
+        return self.pick(_SAME_VALUE + _SAME_NUMBER * (kind == "number")).format(value)
+
+    def picking(self, chosen, scope):
+        """A column that picks one row's value, the clause that it needs, and a prefix for the select list.
+
+        The order takes in every column shown, so ties cannot change the answer.
+        """
+        keys = [sql for sql, _ in chosen]
+        value, kind = self.pick(each for each in scope if each[1][0] != "#")
+        order = ", ".join(f"{sql}{self.pick(['', ' DESC'])}" for sql in [*keys[::-1], value])
+        over, grouped = f"OVER (PARTITION BY {keys[0]} ORDER BY {order})", f" GROUP BY {', '.join(keys)}"
+        other = self.pick(each for each in scope if each[1][0] != "#")[0]
+        top = f" QUALIFY row_number() {over} {self.pick(['= 1', '= 1', '<= 2', '> 1'])}"
+        sql, clause, prefix = self.pick(
+            [
+                (
+                    f"{self.pick(['arg_min', 'arg_max'])}({value}, [{other}::TEXT, {value}::TEXT])",
+                    grouped,
+                    "",
+                ),
+                (
+                    f"{self.pick(['first', 'last', 'any_value'])}({value} ORDER BY {other}, {value})",
+                    grouped,
+                    "",
+                ),
+                (f"list({value} ORDER BY {other}, {value})[{self.pick([1, 2, -1])}]", grouped, ""),
+                (f"{self.pick(['lag', 'lead', 'first_value'])}({value}) {over}", "", ""),
+                (value, top, ""),
+                (value, top, ""),
+                (value, f" ORDER BY {order}", f"DISTINCT ON ({keys[0]}) "),
+            ]
+        )
+        return (sql, kind), clause, prefix
 
     def odds(self, chance):
         return self.random.random() < chance
@@ -101,6 +183,7 @@ class Queries:
             chosen = self.random.sample(shown, min(len(shown), self.pick([1, 2, 3, 5]))) or [("1", "number")]
         else:
             chosen = [(self.of_kind(scope, kind) or self.constant(kind), kind) for kind in kinds]
+        prefix = "DISTINCT " * self.odds(0.12)
         group, style = "", self.random.random() if kinds is None else 1
         if style < 0.12:
             keys = ", ".join(sql for sql, _ in chosen)
@@ -117,9 +200,13 @@ class Queries:
             chosen.append((window, "number"))
         elif style < 0.3 and depth:
             chosen.append((f"(SELECT count(*) FROM ({self.query(depth - 1, scope)[0]}))", "number"))
+        elif style < (0.34 if depth == 2 else 0.55) and all(kind[0] != "#" for _, kind in chosen):
+            picked, group, prefix = self.picking(chosen, scope)
+            chosen.append(picked)
         columns = {f"{kind.strip('#')}{at}": kind for at, (_, kind) in enumerate(chosen)}
         items = ", ".join(f"{sql} AS {name}" for (sql, _), name in zip(chosen, columns, strict=True))
-        return f"SELECT {'DISTINCT ' * self.odds(0.12)}{items} FROM {source}{where}{group}", columns
+        sql = f"SELECT {prefix}{items} FROM {source}{where}{group}"
+        return f"FROM ({sql})" if prefix.startswith("DISTINCT ON") else sql, columns
 
     def relation(self, depth, outer):
         alias = f"a{next(self.numbers)}"
@@ -131,6 +218,8 @@ class Queries:
             sql = f"({body})"
         elif self.odds(0.04):
             rows = ", ".join(f"({self.constant('code')}, {self.constant('cuisine')})" for _ in range(2))
+            if self.odds(0.3):
+                rows = f"({self.constant('code')}, upper({self.constant('cuisine')}) COLLATE NOCASE)"
             return f"(VALUES {rows}) {alias}(code, cuisine)", alias, {"code": "code", "cuisine": "cuisine"}
         elif self.odds(0.03):
             sql, columns = f"(FROM directory_results WHERE cost > 1 LIMIT {self.pick([2, 5])})", _ITEM
@@ -180,11 +269,14 @@ class Queries:
         ((left, right, kind),) = self.random.choices(pairs, [6 if kind in _KEYS else 1 for *_, kind in pairs])
         if self.odds(0.1):
             right = f"coalesce({right}, {self.constant(kind)})"
+        right = self.disguised(right, kind)
+        if kind in _TEXTS and self.odds(0.03):
+            return f"({left} IN {self.pick([f'[{right}]', f'concat({right}, {self.constant(kind)})'])})"
         operator = self.pick(["="] * 12 + ["IS NOT DISTINCT FROM", "<>", "<" if kind[0] != "#" else "="])
         return f"({left} {operator} {right})" if self.odds(0.5) else f"({right} {operator} {left})"
 
     def test(self, column, kind, *, binding=False):
-        one, two = self.constant(kind), self.constant(kind)
+        one, two = self.disguised(self.constant(kind), kind), self.constant(kind)
         tests = [f"{column} = {one}", f"{one} = {column}", f"{column} IN ({one}, {two})"]
         if not binding:
             tests += [f"{column} {operator} {one}" for operator in ("<>", "<", ">=", "IS DISTINCT FROM")]
@@ -204,7 +296,7 @@ class Queries:
             inner = self.query(depth - 1, scope if self.odds(0.2) else [], [kind], ids=True)[0]
             return f"{column} {self.pick(['IN', 'IN', 'NOT IN', '= ANY'])} ({inner})"
         if style < 0.41 and depth:
-            return f"{self.pick(['', '', 'NOT '])}EXISTS ({self.query(depth - 1, scope)[0]})"
+            return f"{self.pick(['', '', 'NOT '])}EXISTS ({self.query(depth - 1, scope if self.odds(0.7) else [])[0]})"
         if style < 0.44 and depth and kind[0] != "#":
             inner = self.query(depth - 1, scope if self.odds(0.5) else [], [kind])[0]
             return f"{column} = (SELECT min(x) FROM ({inner}) AS s(x))"

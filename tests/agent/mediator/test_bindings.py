@@ -117,7 +117,6 @@ UNBOUND = [
     f"{SHOP} WHERE code = title",
     f"{SHOP} WHERE code = 'a' COLLATE NOCASE",
     f"{SHOP} WHERE code = '2' IS NULL",
-    f"{SHOP} WHERE code IN '123'",
     f"{SHOP} WHERE code = (random() * 5)::INT::TEXT",
     "SELECT price FROM shop s LEFT JOIN visited v ON s.code = v.code",
     "SELECT price FROM shop s FULL JOIN visited v ON s.code = v.code",
