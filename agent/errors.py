@@ -32,6 +32,10 @@ class StrictError(SkiptoError):
     """A strict query met a problem."""
 
 
+class ExpectationError(SkiptoError):
+    """Rows that were read break a rule under `expect:`."""
+
+
 class ExportError(SkiptoError):
     """An export cannot be written, or would replace what is not its own."""
 

@@ -9,6 +9,7 @@ from typing import Literal
 from agent.errors import QueryError
 from agent.mediator.database import quoted
 from agent.mediator.declaring import Stored, Tables, View
+from agent.mediator.expectations import verify_all
 from sources.schema import Input, Source
 
 
@@ -28,6 +29,8 @@ class TableInfo:
 
 
 def describe(tables: Tables, names: list[str] | None = None) -> list[TableInfo]:
+    if not names:
+        verify_all(tables)
     return [_info(tables, name) for name in names or tables.names()]
 
 

@@ -4,6 +4,7 @@
 
 "Plan" is declaring the tables, parsing and the passes. "Overhead" is all that the mediator does but read
 pages: it adds opening a session, and its own SQL to list pages and count rows. Every run parses anew.
+The second table times whole queries, with loading the config and the wrappers.
 """
 
 import statistics
@@ -14,6 +15,7 @@ from pathlib import Path
 from agent.mediator.answering import Mediator
 from agent.mediator.planning.planner import make_plan
 from agent.mediator.running import Run
+from skipto import Agent
 from sources.reading import Reader
 from tests.agent.town import Town
 
@@ -74,6 +76,26 @@ def measure(mediator, sql):
     )
 
 
+def measure_union(town, folder, count):
+    """CPU seconds for a new agent to answer from one source of a union, and for DuckDB alone to do so."""
+    sources = "\n".join(
+        f"  s{n}: {{wrapper: list.yaml, pages: '{town.url}/all?s={n}'}}" for n in range(count)
+    )
+    union = " UNION ALL ".join(f"SELECT 's{n}' AS site, * FROM s{n}_results" for n in range(count))
+    sql = "SELECT name FROM united WHERE site = 's1'"
+    config = town.config(folder, sources=sources, views={"united": union})
+    began = time.process_time()
+    with Agent(config) as agent:
+        agent.query(sql)
+    ours = time.process_time() - began
+    with town.full_tables() as database:
+        began = time.process_time()
+        for n in range(count):
+            database.execute(f"CREATE TABLE s{n}_results AS FROM directory_results LIMIT 10")
+        database.execute(f"CREATE VIEW united AS {union}").execute(sql).fetchall()
+        return ours, time.process_time() - began
+
+
 def main():
     with Town() as town, tempfile.TemporaryDirectory() as folder:
         mediator = Mediator(town.config(Path(folder)))
@@ -86,6 +108,11 @@ def main():
             print(
                 f"| {name} | {plan:.0f} | {extra:.0f} | {reading:.0f} | {alone:.1f} | {extra / alone:.0f} |"
             )
+        print("\n| Sources in a union, filtered to one | CPU, s | DuckDB alone, s | Ratio |")
+        print("|--:|--:|--:|--:|")
+        for count in (50, 200, 400):
+            ours, alone = measure_union(town, Path(folder), count)
+            print(f"| {count} | {ours:.2f} | {alone:.2f} | {ours / alone:.0f} |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,10 @@
 """The `skipto` command: finds a subcommand, loads it late, and turns errors into messages."""
 
+import errno
 import importlib
+import io
+import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -57,15 +61,37 @@ class LazyGroup(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(
+            sys.stdout, io.TextIOWrapper
+        ):  # a pipe on Windows is in a code page that lacks most signs
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        try:
+            return super().main(*args, **kwargs)
+        except OSError as error:
+            if not _is_full(error):
+                raise
+            code = report(error)
+            with suppress(OSError):  # else Python tries to write the rest as it exits
+                sys.stdout.close()
+            sys.exit(code)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except (Exception, KeyboardInterrupt) as error:
-            if ctx.meta.get("debug"):
+            if ctx.meta.get("debug") or _is_full(error):
                 raise
             ctx.exit(report(error))
+
+
+def _is_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def report(error: BaseException) -> int:
@@ -76,6 +102,9 @@ def report(error: BaseException) -> int:
     if isinstance(error, SkiptoError):
         say(f"Error: {error}")
         return int(getattr(error, "exit_code", 1))
+    if isinstance(error, OSError) and _is_full(error):
+        say(f"Error: Cannot write {error.filename or 'the output'}: {error.strerror}. Make room for it.")
+        return 1
     say(f"Error: {type(error).__name__}: {error}\nThis is a fault in skipto. --debug shows the traceback.")
     return 1
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from agent.errors import QueryError, StrictError
 from agent.mediator.database import Engine, Parameters, translated
 from agent.mediator.declaring import Tables
+from agent.mediator.expectations import enforce
 from agent.mediator.explaining import explain
 from agent.mediator.planning.planner import make_plan
 from agent.mediator.running import Run
@@ -62,7 +63,8 @@ class Mediator:
 
     def explain(self, request: Request) -> str:
         with self.tables(offline=True, progress=request.progress) as tables:
-            return explain(make_plan(request.sql, request.parameters, tables), tables, request.options)
+            plan = make_plan(request.sql, request.parameters, tables, checked=True)
+            return explain(plan, tables, request.options)
 
     @contextmanager
     def tables(
@@ -80,7 +82,7 @@ class Mediator:
     def _loaded(self, request: Request, account: Account, watch: _Watch, stack: ExitStack) -> Tables:
         reader = Reader(self.catalog, request.options, request.progress)
         watch.stops.append(reader.cancel)
-        run, keep = None, False
+        run, keep, breaches = None, False, []
         try:
             with reader:
                 for attempts_left in reversed(range(ATTEMPTS)):
@@ -88,10 +90,10 @@ class Mediator:
                         self.tables(offline=request.options.offline, progress=request.progress)
                     )
                     watch.stops.append(tables.session.interrupt)
-                    plan = make_plan(request.sql, request.parameters, tables)
+                    plan = make_plan(request.sql, request.parameters, tables, checked=True)
                     reader.use(plan.columns)
                     keep = not plan.steps and PROBLEMS in tables.declared
-                    run = Run(tables, reader, request.progress)
+                    run = Run(tables, reader, request.progress, request.options)
                     watch.check()
                     try:
                         run.all(plan)
@@ -99,13 +101,17 @@ class Mediator:
                     except ShapeChanged:
                         if not attempts_left:
                             raise
+            assert run
+            breaches = run.breaches(plan)  # after the reader's verdict: drift is the better explanation
+            enforce(breaches, partial=request.options.partial)
         finally:
             account.requests, account.cache_hits, account.complete = (
                 reader.requests,
                 reader.cache_hits,
-                reader.complete,
+                reader.complete and not breaches,
             )
             account.problems = [*reader.problems, *(run.problems if run else ())]
+            account.problems += [each.problem() for each in breaches]
             if run and not keep:  # looking at `_problems`, or a slip in the SQL, does not clear it
                 self._last.write(account.problems)
         watch.check()

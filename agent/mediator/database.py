@@ -145,9 +145,9 @@ class Session:
         )
 
     def store(self, name: str, rows: pa.Table) -> None:
-        """Make a table, given its quoted name."""
+        """Make or replace a table, given its quoted name."""
         with self.lending(rows) as lent:
-            self.run(f"CREATE TEMP TABLE {name} AS FROM {lent}")
+            self.run(f"CREATE OR REPLACE TEMP TABLE {name} AS FROM {lent}")
 
     def append(self, table: str, rows: pa.Table) -> None:
         """Hand rows over to DuckDB. Every row of every source comes through here."""

@@ -95,6 +95,10 @@ class Tables:
             self.declared[key] = table
         return self.declared[key]
 
+    def has(self, name: str) -> bool:
+        """Whether a source has this table. It is not declared."""
+        return self.catalog.source_of(name, offline=self._offline, progress=self._progress) is not None
+
     def followed(self, source: Source) -> Table:
         """The table that holds the links that a source follows."""
         assert source.follow

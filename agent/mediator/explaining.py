@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from agent.mediator.analysis.blocks import is_only_tested
 from agent.mediator.declaring import Tables
 from agent.mediator.plan import Fetch, Link, Listing, Plan, Step
-from agent.mediator.running import Run
+from agent.mediator.running import Run, is_remote
 from sources.config.model import SitemapPages
 from sources.config.templates import addresses
 from sources.reading import Options, Reader
-from sources.schema import Source
-from sources.web.urls import is_web
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,10 @@ def explain(plan: Plan, tables: Tables, options: Options) -> str:
     for number, (step, forecast) in enumerate(zip(plan.steps, forecasts, strict=True), 1):
         title, *details = _described(step, forecast)
         lines += [f"{number}. {title}", *(f"     {each}" for each in details)]
-    lines.append(f"{len(plan.steps) + 1}. Run the query in DuckDB")
+    last = ["Run the query in DuckDB"]
+    if checked := dict.fromkeys(each.expectation.table for each in plan.checks):
+        last.insert(0, f"Check what is expected of {', '.join(checked)}")
+    lines += [f"{number}. {each}" for number, each in enumerate(last, len(plan.steps) + 1)]
     lines += [f"Not read, since the query's conditions rule it out: {name}" for name in _skipped(plan)]
     total = _Forecast(
         sum(each.to_fetch for each in forecasts),
@@ -76,8 +78,8 @@ class _Forecaster:
             )
         seeds = self._run.take(source, self._run.new_seeds(step))
         cached = [seed for seed in seeds if self._asked.cached(source, seed)]
-        starts = 1 if source.follow or not _is_remote(source) else len(addresses(source.config.pages))
-        to_fetch, hits = (len(seeds) - len(cached)) * starts, len(cached) * starts * _is_remote(source)
+        starts = 1 if source.follow or not is_remote(source) else len(addresses(source.config.pages))
+        to_fetch, hits = (len(seeds) - len(cached)) * starts, len(cached) * starts * is_remote(source)
         if source.config.next or source.name in self._drivers:
             before, self._stored.complete = (self._stored.cache_hits, len(self._stored.problems)), True
             self._run.read(source, cached)
@@ -90,11 +92,6 @@ class _Forecaster:
 
 def _after(step: Step) -> frozenset[str]:
     return step.demand.after if isinstance(step, Fetch) else step.after
-
-
-def _is_remote(source: Source) -> bool:
-    templates = addresses(source.config.pages) if source.config.pages and not source.follow else []
-    return bool(source.follow) or any(is_web(each) or each.startswith("${") for each in templates)
 
 
 def _described(step: Step, forecast: _Forecast) -> list[str]:
@@ -113,8 +110,9 @@ def _described(step: Step, forecast: _Forecast) -> list[str]:
     lines = [f"Read {source.name}: {what}"]
     lines += [f"{'and  ' if at else 'where'} {each}" for at, each in enumerate(demand.conditions)]
     if step.stop and step.lazy:
-        lines.append(f"until LIMIT has its {step.stop.rows:,} row{'s' * (step.stop.rows != 1)}")
-    if _is_remote(source):
+        clause = "EXISTS" if is_only_tested(step.use.place.limits[-1]) else "LIMIT"
+        lines.append(f"until {clause} has its {step.stop.rows:,} row{'s' * (step.stop.rows != 1)}")
+    if is_remote(source):
         lines.append(f"requests: {_counts(forecast)}")
     return lines + ([f"note: {step.hint}"] if step.hint else [])
 

@@ -6,7 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+import pyarrow as pa
+
 from agent.mediator.analysis.uses import Use
+from sources.config.expectations import Expectation
 from sources.config.model import LinkConfig
 from sources.schema import Source
 
@@ -33,6 +36,9 @@ class Demand:
     """What narrows it, for a person to read."""
     unlisted: Mapping[str, Sql] = field(default_factory=dict)
     """For a listed input, the values that the query asks for and the list lacks."""
+    every: str | None = "SELECT 1"
+    """Gives a row for each seed that the source has, once `parent` is whole. None if they have no end."""
+    parent: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +75,14 @@ class Listing:
     def name(self) -> str:
         return listing_name(self.source, self.input)
 
+    def table(self, entries: Mapping[str, str | None]) -> pa.Table:
+        """Given each value, or each link with the page that held it."""
+        keys, places = pa.array(list(entries), pa.string()), pa.array(range(len(entries)), pa.int64())
+        if self.input:
+            return pa.table({"value": keys, "place": places})
+        pages = pa.array(list(entries.values()), pa.string())
+        return pa.table({"_url": keys, "_found_on": pages, "_order": places})
+
 
 @dataclass(frozen=True, eq=False)
 class Link:
@@ -83,6 +97,23 @@ Step: TypeAlias = Fetch | Listing | Link
 
 
 @dataclass(frozen=True)
+class Check:
+    """Test the rules under `expect:` on one use of a table or view, once the steps are done."""
+
+    expectation: Expectation
+    columns: frozenset[str]
+    """Those that are read, in lower case."""
+    parts: frozenset[str]
+    """The sources and links that it is made of. It is whole if they are."""
+    needs_whole: frozenset[str] = frozenset()
+    """Those of them without all of whose rows a view may give false ones."""
+    asked: Sql | None = None
+    """Gives rows of such a view that are true even so."""
+    whole_unless: frozenset[Stop] | None = None
+    """For a view that no condition narrows, the stops that may cut it short."""
+
+
+@dataclass(frozen=True)
 class Plan:
     uses: tuple[Use, ...] = ()
     skipped: tuple[Use, ...] = ()
@@ -90,6 +121,7 @@ class Plan:
     steps: tuple[Step, ...] = ()
     columns: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """For each table of a source, the columns that the query can see."""
+    checks: tuple[Check, ...] = ()
 
 
 def listing_name(source: Source, input: str | None) -> str:

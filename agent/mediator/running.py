@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 
@@ -12,11 +13,15 @@ import pyarrow as pa
 
 from agent.mediator.database import quoted
 from agent.mediator.declaring import Tables, side_sql
-from agent.mediator.plan import Fetch, Link, Listing, Plan, Step, Stop
+from agent.mediator.expectations import Breach, breaches
+from agent.mediator.plan import Demand, Fetch, Link, Listing, Plan, Sql, Step, Stop
+from sources.config.model import SitemapPages
+from sources.config.templates import addresses
 from sources.problems import Problem
-from sources.reading import Reader
+from sources.reading import Options, Reader
 from sources.schema import Batch, Seed, Source
-from sources.web.urls import normalise
+from sources.web.traffic import LimitReached
+from sources.web.urls import is_web, normalise
 
 # Under a LIMIT the rows are counted again after each batch at first, then once reading has gone on
 # by an eighth, so that counting does not grow with the square of the pages.
@@ -39,13 +44,24 @@ class _Stream:
 class Run:
     """One query's reading. A seed is read once, however many uses need it."""
 
-    def __init__(self, tables: Tables, reader: Reader, progress: Callable[[str], None] | None = None) -> None:
+    def __init__(
+        self,
+        tables: Tables,
+        reader: Reader,
+        progress: Callable[[str], None] | None = None,
+        options: Options | None = None,
+    ) -> None:
+        """Given the reader's `options`, it refuses at once a fetch that needs too many requests."""
         self._tables = tables
         self._session = tables.session
         self._reader = reader
         self._progress = progress
+        self._options = options
         self._taken: dict[str, set[Seed]] = {}
         self._batches: Counter[str] = Counter()
+        self._demands: dict[str, Demand] = {}
+        self._unfinished: set[str] = set()
+        self._reached: set[Stop] = set()
         self.problems: dict[Problem, None] = {}
 
     def all(self, plan: Plan) -> None:
@@ -83,26 +99,77 @@ class Run:
                     "gives no row. Add it under `inputs`, or remove the list to allow any value."
                 )
                 self.problems[Problem(None, source.name, name, "unlisted", message)] = None
+        self._demands[source.name] = demand
         rows = self._session.run(demand.seeds.text, demand.seeds.parameters) if demand.seeds else [()]
         if source.follow:
-            seeds = [
+            seeds = (
                 Seed.link(url, dict(zip(demand.inputs, rest, strict=True)), page) for url, page, *rest in rows
-            ]
-            if step.hint and (
-                twice := [url for url, n in Counter(each.url for each in seeds).items() if n > 1]
-            ):
+            )
+            if step.hint and (twice := [url for url, n in Counter(url for url, *_ in rows).items() if n > 1]):
                 message = f"The join repeats rows for a link that is listed under several inputs. {step.hint}"
                 self.problems.update(
                     {Problem(url, source.name, None, "repeated", message): None for url in twice}
                 )
         else:
             soft = any(each.required for each in source.inputs)
-            seeds = [Seed.binding(dict(zip(demand.inputs, row, strict=True)), soft=soft) for row in rows]
-        return self._untaken(source, seeds)
+            seeds = (Seed.binding(dict(zip(demand.inputs, row, strict=True)), soft=soft) for row in rows)
+        untaken = self._untaken(source, seeds)
+        return list(untaken if step.lazy else self._within_limit(source, untaken, len(rows)))
 
-    def _untaken(self, source: Source, seeds: list[Seed]) -> list[Seed]:
+    def breaches(self, plan: Plan) -> list[Breach]:
+        """Test the rules under `expect:` on what has been read. Call it once the reader has judged that."""
+        failed = set() if self._reader.complete else {each.source for each in self._reader.problems}
+        is_whole = cache(lambda name: self._is_whole(name, failed))
+        found: dict[tuple[str, str], Breach] = {}
+        tested = set()
+        for check in plan.checks:
+            is_uncut = check.whole_unless is not None and not check.whole_unless & self._reached
+            whole = all(map(is_whole, check.parts)) or (is_uncut and not check.parts & failed)
+            is_true = whole or all(map(is_whole, check.needs_whole))
+            rows = Sql(f"FROM {quoted(check.expectation.table)}") if is_true else check.asked
+            if rows and (test := (check.expectation, rows.text, whole)) not in tested:
+                tested.add(test)
+                for each in breaches(
+                    self._session, check.expectation, rows, whole=whole, shown=check.columns
+                ):
+                    found.setdefault((each.table, each.rule), each)
+        return list(found.values())
+
+    def _is_whole(self, name: str, failed: set[str]) -> bool:
+        """Whether all the rows of a source or link are loaded."""
+        demand = self._demands.get(name)
+        if demand is None or demand.every is None or name in self._unfinished or name in failed:
+            return False
+        [(seeds,)] = self._session.run(f"SELECT count(*) FROM ({demand.every})")
+        is_read = name in self._tables.catalog.links or len(self._taken.get(name, ())) >= seeds
+        return is_read and (demand.parent is None or self._is_whole(demand.parent, failed))
+
+    def _untaken(self, source: Source, seeds: Iterable[Seed]) -> Iterator[Seed]:
         taken = self._taken.get(source.name, set())
-        return [seed for seed in seeds if seed not in taken]
+        return (seed for seed in seeds if seed not in taken)
+
+    def _within_limit(self, source: Source, seeds: Iterator[Seed], most: int) -> Iterator[Seed]:
+        """Each page that is not stored takes a request at least, so too many of them need not be tried."""
+        options = self._options
+        limit = (
+            source.http.max_requests if not options or options.max_requests is None else options.max_requests
+        )
+        left = limit - self._reader.requests
+        can_tell = is_remote(source) and not isinstance(source.config.pages, SitemapPages)
+        is_in_doubt = most > left and can_tell and options and not (options.partial or options.offline)
+        needed: set[object] = set()
+        for seed in seeds:
+            if is_in_doubt and not self._reader.cached(source, seed):
+                needed.add(_normal(seed.url) if seed.url else seed.inputs)
+                if len(needed) > left:
+                    raise LimitReached(
+                        f"The query needs more than {limit:,} requests, its limit: it asks {source.name} for "
+                        f"{most:,} page{'s' * (most != 1)}. None of those was fetched. Narrow it, or raise "
+                        "--max-requests. With --partial it fetches what the limit allows, and keeps that for "
+                        "the next run.",
+                        "limit",
+                    )
+            yield seed
 
     def _store(self, source: Source, batch: Batch) -> None:
         self._batches[source.name] += 1
@@ -120,8 +187,12 @@ class Run:
                     seen[step] = drivers
                     self.step(step)
             [(found,)] = self._session.run(stop.count.text, stop.count.parameters)
-            if found >= stop.rows or not self._advance(streams, stop.rows - found):
+            if found >= stop.rows:
+                break
+            if not self._advance(streams, stop.rows - found):
                 return
+        self._reached.add(stop)
+        self._unfinished |= {each.step.source.name for each in streams if each.batches is not None}
 
     def _driver_batches(self, step: Fetch) -> int:
         return sum(self._batches[name] for name in step.demand.after)
@@ -145,7 +216,7 @@ class Run:
             return True
         if stream.seen != (drivers := self._driver_batches(stream.step)):
             stream.seen, stream.waiting = drivers, self.new_seeds(stream.step)
-        stream.waiting = self._untaken(stream.step.source, stream.waiting)
+        stream.waiting = list(self._untaken(stream.step.source, stream.waiting))
         return bool(stream.waiting)
 
     def _pull(self, stream: _Stream, missing: int) -> bool:
@@ -163,26 +234,17 @@ class Run:
         return stream.pulled > before
 
     def _list(self, step: Listing) -> None:
+        entries: dict[str, str | None] = {}
         if step.input:
             texts = self._session.run(
                 f"SELECT COLUMNS(*)::VARCHAR FROM (\n{step.sql.rstrip().rstrip(';')}\n)"
             )
-            values = list(dict.fromkeys(text for (text,) in texts if text is not None))
-            columns = {
-                "value": pa.array(values, pa.string()),
-                "place": pa.array(range(len(values)), pa.int64()),
-            }
+            entries = dict.fromkeys(text for (text,) in texts if text is not None)
         else:
-            links: dict[str, str | None] = {}
             for link, page in self._session.run(step.sql):
                 if link and link.strip():
-                    links.setdefault(_normal(link), page)
-            columns = {
-                "_url": pa.array(list(links), pa.string()),
-                "_found_on": pa.array(list(links.values()), pa.string()),
-                "_order": pa.array(range(len(links)), pa.int64()),
-            }
-        self._session.store(quoted(step.name), pa.table(columns))
+                    entries.setdefault(_normal(link), page)
+        self._session.store(quoted(step.name), step.table(entries))
 
     def _link(self, step: Link) -> None:
         from agent.linkage.matching import match
@@ -202,6 +264,12 @@ class Run:
             ),
         )
         self._session.append(step.name, pairs)
+        self._demands[step.name] = Demand()
+
+
+def is_remote(source: Source) -> bool:
+    templates = addresses(source.config.pages) if source.config.pages and not source.follow else []
+    return bool(source.follow) or any(is_web(each) or each.startswith("${") for each in templates)
 
 
 def _gathered(batches: Iterator[Batch]) -> Iterator[Batch]:

@@ -41,6 +41,8 @@ from agent.mediator.analysis.tree import (
     subqueries_in,
 )
 
+_OF_MANY_ROWS = (exp.Any, exp.All, exp.Exists, exp.Array)
+
 
 @dataclass(frozen=True)
 class Context:
@@ -180,7 +182,8 @@ class Contexts:
         found = membership(condition)
         if found is None:
             is_equality = isinstance(condition, exp.EQ) and is_plain(condition)
-            return self._of_scalars(condition) if is_equality and condition.find(exp.Subquery) else Context()
+            helps = condition.find(exp.Subquery) and (is_equality or not is_repeatable(condition))
+            return self._of_scalars(condition) if helps else Context()
         tested, query = found[0], self._resolver.query_of(found[1])
         if not tested:
             return self._of_block(query) if isinstance(query, Block) and _is_transparent(query) else Context()
@@ -190,20 +193,20 @@ class Contexts:
         facts = (equal(value, column(relation.alias, f"c{at}")) for at, value in enumerate(tested))
         return self._of_relation(relation) + Context(tuple(facts))
 
-    def _of_scalars(self, equality: exp.Expr) -> Context:
+    def _of_scalars(self, condition: exp.Expr) -> Context:
         """`code = upper((SELECT ...))` is true of a row of the subquery, if no row would make it NULL."""
-        fact, context = equality.copy(), Context()
+        fact, context = exp.Paren(this=condition.copy()), Context()
         for subquery in subqueries_in(fact):
             query = self._resolver.query_of(subquery)
             is_value = isinstance(subquery, exp.Subquery) and subquery.arg_key != "query"
-            if not is_value or isinstance(subquery.parent, exp.Any | exp.All) or len(query.names or ()) != 1:
+            if not is_value or isinstance(subquery.parent, _OF_MANY_ROWS) or len(query.names or ()) != 1:
                 return Context()
             relation = self._as_relation(query)
             subquery.replace(column(relation.alias, "c0"))
             if relation.alias not in never_null(fact) and not _has_one_row(query):
                 return Context()
             context += self._of_relation(relation)
-        return context + Context((fact,))
+        return context + Context((fact.this.pop(),))
 
     def _as_relation(self, query: Query) -> Relation:
         names = [f"c{index}" for index in range(len(query.names or ()))]

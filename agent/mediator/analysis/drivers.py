@@ -78,13 +78,17 @@ def stand_in_for(relation: Relation, resolver: Resolver) -> StandIn:
 
 
 def _widen(node: exp.Expr, block: Block) -> list[exp.Expr]:
-    """Take from a copy of the block what drops rows by chance. Returns the conditions of a QUALIFY among it."""
+    """Take from a copy of the block what drops rows by chance. Returns what QUALIFY held, if that went."""
     args, taken = block.node.args, []
     node.set("distinct", None)
     if (qualify := args.get("qualify")) and not all(map(is_repeatable, (qualify, *node.expressions))):
         node.set("qualify", None)
         taken = [_spelled_out(each, block) for each in conjuncts([qualify.this])]
     sees_all = not args.get("sample") and all(map(is_repeatable, block.where))
+    having = args.get("having") if args.get("group") and not windows(block.node) else None
+    if having and not is_repeatable(_spelled_out(having.this, block)):
+        node.set("having", None)
+        return taken
     if not (aggregates(node) or windows(block.node) or args.get("group")):
         node.set("sample", None)
         kept = [bracketed(each) for each in conjuncts(block.where) if is_repeatable(each)]
@@ -128,7 +132,7 @@ def _blank(node: exp.Expr, block: Block) -> bool:
 
 
 def _is_no_key(item: exp.Expr, group: exp.Expr | None) -> bool:
-    """Surely so: blanking a key would merge groups, and counting rows that were not folded would fold them."""
+    """Surely so: blanking a key would merge groups, and `count(*)` must not be the first aggregate."""
     if group and not group.args.get("all"):
         return aggregates(item) or bool(windows(item))
     calls = [each for each in own_nodes(item) if called(each) and aggregates(each)]
@@ -142,7 +146,8 @@ def _keep_leaders(node: exp.Expr, block: Block) -> None:
     Under DISTINCT ON, it is the first of each group and all that tie with it.
     """
     args = block.node.args
-    partition, rows = [], None
+    partition: list[exp.Expr] = []
+    rows: exp.Expr | None = None
     if distinct := args.get("distinct"):
         if on := distinct.args.get("on"):
             partition, rows = on.expressions if isinstance(on, exp.Tuple) else [on], exp.Literal.number(1)

@@ -34,6 +34,9 @@ _FAITHFUL = frozenset(getattr(exp, name) for name in _FAITHFUL_NAMES.split())
 UNREPEATABLE = "unrepeatable"
 """The key in a node's `meta` that marks it as not understood."""
 _SETTLED = "settled"
+_SHUFFLED = "shuffled"
+
+CONTAINS = ("list_contains", "list_has", "array_contains", "array_has")
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,12 @@ def settled(call: exp.Expr) -> exp.Expr:
     """Mark a call of the planner's own, which it uses only in ways that the order of rows cannot change."""
     call.meta[_SETTLED] = True
     return call
+
+
+def shuffled(column: exp.Expr) -> exp.Expr:
+    """Mark a list whose items are certain, but not their order. It can only be asked what it holds."""
+    column.meta[_SHUFFLED] = True
+    return column
 
 
 def own_nodes(node: exp.Expr) -> list[exp.Expr]:
@@ -139,6 +148,8 @@ def _window_of(node: exp.Expr) -> exp.Window | None:
 def _varies(node: exp.Expr) -> bool:
     if type(node) not in _FAITHFUL or node.meta_get(UNREPEATABLE):
         return True
+    if node.meta_get(_SHUFFLED):
+        return not _is_searched(node)
     if name := called(node):
         orders_rows = name in _kinds().aggregate or _window_of(node) is not None
         is_certain = name in _ORDERLESS or name in _RANKS or node.meta_get(_SETTLED) or _sorts_itself(node)
@@ -151,6 +162,16 @@ def _varies(node: exp.Expr) -> bool:
     if isinstance(node, exp.Join):
         return node.method not in ("", "NATURAL")
     return isinstance(node, exp.Distinct) and bool(node.args.get("on"))
+
+
+def _is_searched(node: exp.Expr) -> bool:
+    while isinstance(node.parent, exp.Paren):
+        node = node.parent
+    if isinstance(node.parent, exp.Unnest):
+        return len(node.parent.expressions) == 1 and not node.parent.args.get("offset")
+    return isinstance(node.parent, exp.Any) or (
+        called(node.parent) in (*CONTAINS, "contains") and not node.index
+    )
 
 
 def _sorts_itself(call: exp.Expr) -> bool:

@@ -10,6 +10,9 @@ from sqlglot.dialects.duckdb import DuckDB
 from sqlglot.errors import ErrorLevel, SqlglotError
 from sqlglot.parsers.duckdb import DuckDBParser
 
+WRITTEN_AS_IN = "in"
+"""The key in a call's `meta` that says that the user wrote `x IN y`."""
+
 _DIALECT = DuckDB()
 _KEYWORDS_IN_ARGUMENTS = ("CAST", "TRY_CAST", "EXTRACT", "OVERLAY", "POSITION", "SUBSTRING", "TRIM")
 _UNITS = "YEAR MONTH DAY HOUR MINUTE SECOND MILLISECOND MICROSECOND WEEK QUARTER DECADE"
@@ -39,6 +42,15 @@ class _Parser(DuckDBParser):
             return exp.Interval(this=this)
         return super()._parse_interval_span(this, parse_function_unit)
 
+    def _parse_in(self, this: exp.Expr | None, alias: bool = False) -> Any:
+        """Without round brackets, `x IN y` is `contains(y, x)`. With them it would mean something else."""
+        is_plain = not isinstance(this, exp.Predicate | exp.Not | exp.Tuple)
+        if alias or not is_plain or self._match(TokenType.L_PAREN, advance=False):
+            return super()._parse_in(this, alias)
+        call = exp.Anonymous(this="contains", expressions=[self._parse_column(), this])
+        call.meta[WRITTEN_AS_IN] = True
+        return call
+
     def _replace_lambda(self, node: exp.Expr | None, expressions: list[exp.Expr]) -> exp.Expr | None:
         """A variable, in any letter case, is a `Var`, so that it is never taken for a column."""
         names = {each.name.lower() for each in expressions}
@@ -60,12 +72,21 @@ class _Parser(DuckDBParser):
         return node and node.transform(variable, copy=False)
 
     def _parse_comprehension(self, this: exp.Expr | None) -> exp.Comprehension | None:
-        found = super()._parse_comprehension(this)
-        if found:
-            variables = [each for each in (found.expression, found.args.get("position")) if each]
-            for key in ("this", "condition"):
-                found.set(key, self._replace_lambda(found.args.get(key), variables))
-        return found
+        """As sqlglot's, but over any expression, and with its variables marked."""
+        start = self._index - 1
+        variables = [each for each in self._parse_csv(self._parse_id_var) if each]
+        if not (variables and self._match(TokenType.IN)):
+            self._retreat(start)
+            return None
+        iterator = self._parse_bitwise()
+        condition = self._parse_disjunction() if self._match_text_seq("IF") else None
+        return exp.Comprehension(
+            this=self._replace_lambda(this, variables),
+            expression=variables[0],
+            position=variables[1] if len(variables) > 1 else None,
+            iterator=iterator,
+            condition=self._replace_lambda(condition, variables),
+        )
 
     def _warn_unsupported(self) -> None:
         """What sqlglot cannot parse is still answered, so it is not worth a line in the log."""

@@ -16,7 +16,7 @@ from sqlglot import exp
 
 from agent.mediator.analysis.collations import is_collated
 from agent.mediator.analysis.conditions import bracketed
-from agent.mediator.analysis.functions import called, is_aggregate, is_repeatable, settled
+from agent.mediator.analysis.functions import called, is_aggregate, is_repeatable, settled, shuffled
 from agent.mediator.analysis.parsing import parse
 from agent.mediator.analysis.resolving import Resolver
 from agent.mediator.analysis.tree import Relation, bare, column
@@ -26,6 +26,7 @@ _BY_PLACE = {"first", "arbitrary", "last", "first_value", "last_value", "nth_val
 _SKIP_NULLS = {"any_value", *(name for name in _BY_ARGUMENT if not name.endswith("_null"))}
 _NEIGHBOURS = {"lag": "{} PRECEDING AND CURRENT ROW", "lead": "CURRENT ROW AND {} FOLLOWING"}
 _PICKS = {*_BY_ARGUMENT, *_BY_PLACE, *_SKIP_NULLS, *_NEIGHBOURS, "mode", "row_number"}
+_LISTS = ("list", "array_agg")
 _ENDS = {"1": "first", "-1": "last"}
 
 
@@ -57,6 +58,8 @@ class _Call:
         name, arguments, order = called(node), list(node.expressions), []
         if arguments and isinstance(last := arguments[-1], exp.Order):
             arguments, order = [*arguments[:-1], *filter(None, [last.this])], last.expressions
+        if arguments and isinstance(last := arguments[-1], exp.IgnoreNulls | exp.RespectNulls):
+            arguments[-1], is_plain = last.this, isinstance(last, exp.RespectNulls)
         if subscript:
             name, is_plain = _ENDS.get(subscript.sql(), "first"), subscript.sql() in _ENDS
         if (
@@ -141,6 +144,8 @@ class Picks:
 
         before = len(self.outputs), len(self.candidates)
         try:
+            if called(bare(value)) in _LISTS:
+                return shuffled(self._hoisted(settled(bare(value).copy())))
             if is_repeatable(result := bracketed(value).transform(lift)):
                 return result
         except _Unknown:
@@ -184,8 +189,8 @@ class Picks:
             return _sql("list_append(every, NULL)", every=every)
         key = _packed(keys)
         eligible = _sql("CASE WHEN x IS NOT NULL THEN k END", x=value, k=key)
-        return _sql(
-            "flatten(list_distinct([[p['x']] FOR p IN pairs IF p['k'] IS NOT DISTINCT FROM best]))",  # list_distinct drops NULL
+        return _sql(  # each value is in a list of its own, since list_distinct drops NULL
+            "flatten(list_distinct([[p['x']] FOR p IN pairs IF p['k'] IS NOT DISTINCT FROM best]))",
             pairs=self._hoisted(call.over_all(_sql("list({'x': x, 'k': k})", x=value, k=key))),
             best=self._hoisted(call.again(eligible if call.name in _SKIP_NULLS else key)),
         )
@@ -218,7 +223,7 @@ def _subscript(node: exp.Expr) -> exp.Expr | None:
     inner = bare(node.this)
     while isinstance(inner, exp.Window | exp.Filter):
         inner = inner.this
-    return node.expressions[0] if called(inner) in ("list", "array_agg") else None
+    return node.expressions[0] if called(inner) in _LISTS else None
 
 
 def _packed(keys: list[exp.Expr]) -> exp.Expr:

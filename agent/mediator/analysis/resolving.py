@@ -33,7 +33,7 @@ from agent.mediator.analysis.tree import (
     name_of,
     subqueries_in,
 )
-from agent.mediator.declaring import Stored, Tables, View
+from agent.mediator.declaring import Stored, Table, Tables, View
 
 # CTEs that each name the one before twice double the tree at every level.
 MAX_RELATIONS = 500
@@ -104,12 +104,15 @@ class Resolver:
         self.relations[relation.alias] = relation
         return relation
 
-    def table(self, table: Stored, label: str | None = None) -> Relation:
-        """A use of a table that the query does not spell out."""
+    def table(self, table: Table) -> Relation:
+        """A use of a table or view that the query does not spell out."""
         node = exp.Table(this=exp.Identifier(this=table.name, quoted=True))
-        relation = self.add(label or table.name, node, [name.lower() for name in table.arrow.names])
+        relation = self.add(table.name, node)
         node.set("alias", exp.TableAlias(this=exp.Identifier(this=relation.alias)))
-        relation.table = table
+        if isinstance(table, View):
+            relation.view = table.name
+        else:
+            relation.table, relation.columns = table, [name.lower() for name in table.arrow.names]
         return relation
 
     def parameters_of(self, *nodes: exp.Expr) -> dict[str, Any]:

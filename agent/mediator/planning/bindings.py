@@ -12,10 +12,9 @@ from sqlglot import exp
 from agent.mediator.analysis.collations import is_collated
 from agent.mediator.analysis.conditions import conjuncts, disjuncts, is_plain, mentioned
 from agent.mediator.analysis.contexts import membership
-from agent.mediator.analysis.functions import called
+from agent.mediator.analysis.functions import CONTAINS, called
+from agent.mediator.analysis.parsing import WRITTEN_AS_IN
 from agent.mediator.analysis.tree import Name, Relation, bare, name_of
-
-_CONTAINS = ("list_contains", "list_has", "array_contains", "array_has")
 
 
 @dataclass(frozen=True)
@@ -70,11 +69,12 @@ def _readings(condition: exp.Expr) -> Iterable[tuple[exp.Expr, list[Binding]]]:
         yield condition.expression, [Binding(condition.this)]
     elif isinstance(condition, exp.EQ) and isinstance(condition.expression, exp.Any):
         yield condition.this, [Binding(condition.expression.this, "list")]
-    elif isinstance(condition, exp.In) and condition.args.get("field"):
-        yield condition.this, [Binding(condition.args["field"], "container")]
+    elif condition.meta_get(WRITTEN_AS_IN):
+        held, tested = condition.expressions
+        yield tested, [Binding(held, "list" if isinstance(held, exp.Array) else "container")]
     elif isinstance(condition, exp.In) and condition.expressions:
         yield condition.this, [Binding(each) for each in condition.expressions]
-    elif called(condition) in _CONTAINS and len(condition.expressions) == 2:
+    elif called(condition) in CONTAINS and len(condition.expressions) == 2:
         yield condition.expressions[1], [Binding(condition.expressions[0], "list")]
 
 

@@ -38,9 +38,9 @@ def demand_for(need: Need, known: Known, parent: Stored | None, resolver: Resolv
         return Demand()
     source, inputs, alias = need.source, need.table.inputs, need.alias
     relevant = known.around({alias})
-    nodes = _nodes(relevant)
+    nodes = relevant.nodes()
     parameters = resolver.parameters_of(*nodes)
-    after = {name for node in nodes for each in defined_in(node) if (name := _loaded_as(each, resolver))}
+    after = {name for node in nodes for each in defined_in(node) if (name := loaded_as(each, resolver))}
     unlisted = {}
     if source.follow:
         candidates = _links(need, parent)
@@ -62,13 +62,15 @@ def demand_for(need: Need, known: Known, parent: Stored | None, resolver: Resolv
         candidates = _product(source.inputs, domains)
         columns = list(inputs := tuple(each.name for each in source.inputs))
     selected = ", ".join(f"{alias}.{quoted(name)}" for name in columns)
-    rows = _rows(relevant, f"({candidates}) AS {alias}")
+    rows = rows_where(relevant, f"({candidates}) AS {alias}")
     text = f"SELECT * EXCLUDE (_order) FROM (SELECT DISTINCT {alias}._order, {selected} {rows} ORDER BY ALL)"
     conditions = tuple(_shown(each, resolver) for each in relevant.conditions)
-    return Demand(Sql(text, parameters), inputs, frozenset(after), conditions, unlisted)
+    every = None if any(each.required for each in source.inputs) else candidates
+    above = parent.source.name if parent and parent.source else None
+    return Demand(Sql(text, parameters), inputs, frozenset(after), conditions, unlisted, every, above)
 
 
-def _loaded_as(alias: str, resolver: Resolver) -> str | None:
+def loaded_as(alias: str, resolver: Resolver) -> str | None:
     table = resolver.relations[alias].table if alias in resolver.relations else None
     if table is None or not (table.source or table.link):
         return None
@@ -118,18 +120,18 @@ def _values(bindings: list[Binding], known: Known, alias: str, input: Input, res
             continue
         drivers = known.around(mentioned(each.node), apart=alias)
         if each.kind == "value":
-            parts.append(f"SELECT {_text(each.node)} {_rows(drivers)}")
+            parts.append(f"SELECT {_text(each.node)} {rows_where(drivers)}")
         elif each.kind == "list":
-            parts.append(f"SELECT unnest({written(each.node)})::VARCHAR {_rows(drivers)}")
+            parts.append(f"SELECT unnest({written(each.node)})::VARCHAR {rows_where(drivers)}")
         elif each.kind == "container":
-            containers = f"SELECT {written(each.node)} AS held {_rows(drivers)}"
-            used = resolver.parameters_of(each.node, *_nodes(drivers))
+            containers = f"SELECT {written(each.node)} AS held {rows_where(drivers)}"
+            used = resolver.parameters_of(each.node, *drivers.nodes())
             [(_, kind, *_)] = resolver.tables.session.run(f"DESCRIBE {containers}", used)
             parts.append(f"SELECT unnest({_members(kind, input)})::VARCHAR FROM ({containers})")
         else:
             names = ", ".join(f"c{at}" for at in range(each.column + 1))
             subquery = f"({written(each.node)}) AS bound({names})"
-            parts.append(f"SELECT bound.c{each.column}::VARCHAR {_rows(drivers, subquery)}")
+            parts.append(f"SELECT bound.c{each.column}::VARCHAR {rows_where(drivers, subquery)}")
     return f"SELECT DISTINCT value FROM ({' UNION ALL '.join(parts)}) WHERE value IS NOT NULL"
 
 
@@ -142,22 +144,19 @@ def _members(kind: str, input: Input) -> str:
     if not input.required:  # no part of a text was asked for by name, so none is missed in the list
         return "[]"
     refusal = literal(
-        f"`{input.name} IN text` is true of every part of the text, and one of over {_LONGEST_TEXT} characters "
-        "has too many to ask for. For a list of values, write IN string_split(text, ',')."
+        f"`{input.name} IN text` is true of every part of the text, and one of over {_LONGEST_TEXT} "
+        "characters has too many to ask for. For a list of values, write IN string_split(text, ',')."
     )
     length = f"CASE WHEN length(held) > {_LONGEST_TEXT} THEN error({refusal}) ELSE length(held) END"
-    return f"flatten([[substring(held, i, n) FOR n IN range(length(held) - i + 2)] FOR i IN range(1, {length} + 2)])"
-
-
-def _nodes(known: Known) -> list[exp.Expr]:
-    return [*known.conditions, *(node for each in known.drivers for node in (each.node, each.on) if node)]
+    starting = "[substring(held, i, n) FOR n IN range(length(held) - i + 2)]"
+    return f"flatten([{starting} FOR i IN range(1, {length} + 2)])"
 
 
 def _text(value: exp.Expr) -> str:
     return f"CAST({_tried(value)} AS VARCHAR)"
 
 
-def _rows(known: Known, last: str | None = None) -> str:
+def rows_where(known: Known, last: str | None = None) -> str:
     """FROM and WHERE."""
     joins = [
         f"LEFT JOIN {written(each.node)} ON {written(each.on)}"

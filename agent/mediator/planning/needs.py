@@ -44,6 +44,9 @@ class Known:
     conditions: tuple[exp.Expr, ...]
     drivers: tuple[Driver, ...]
 
+    def nodes(self) -> list[exp.Expr]:
+        return [*self.conditions, *(node for each in self.drivers for node in _nodes(each))]
+
     def around(self, aliases: set[str], apart: str | None = None) -> Known:
         """The part that is tied to these relations, not counting ties through the relation `apart`."""
         ties = [(each, mentioned(each)) for each in self.conditions]

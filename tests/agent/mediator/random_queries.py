@@ -22,8 +22,16 @@ TABLES = {
     "rated": {"name": "name", "city": "city", "cuisine": "cuisine", "stars": "number", "code": "code"},
     "everywhere": {"site": "site", "name": "name", "cost": "number", "city": "city", "code": "code"},
     "prices": {"code": "code", "price": "number"},
+    "padded": {"name": "name", "cost": "number", "link": "url", "stars": "number", "code": "code"},
+    "counted": {"cuisine": "cuisine", "city": "city", "places": "number"},
 }
-_WEIGHTS = [2, 8, 7, 2, 2, 3, 3, 2, 3, 1, 1, 1, 1]
+_WEIGHTS = [2, 8, 7, 2, 2, 3, 3, 2, 3, 1, 1, 1, 1, 2, 2]
+# Over tables that are partly loaded, these views give rows that are not true.
+VIEWS = {
+    "padded": "SELECT d.name, d.cost, d.link, e.stars, e.code "
+    "FROM directory_results d LEFT JOIN entry e ON e._url = d.link",
+    "counted": "SELECT cuisine, city, count(*) AS places FROM rated GROUP BY cuisine, city",
+}
 _JOINS = ["JOIN"] * 5 + ["LEFT JOIN"] * 4 + ["RIGHT JOIN", "FULL JOIN", "SEMI JOIN", "ANTI JOIN", ","]
 _TEXTS = ("name", "city", "code", "cuisine", "card")
 _SAME_VALUE = [
@@ -85,15 +93,17 @@ class Queries:
         over = f"OVER (PARTITION BY {group} ORDER BY {key})"
         column, table, own = self.pick([("link", "entry", "_url"), ("code", "shop", "code")])
         rows = "FROM directory_results WHERE name <> 'p4' AND code <> '9'"  # those two have no page
+        neighbour = self.pick(["lag", "lead", "first_value", "last_value"])
+        top = self.pick(["= 1", "= 2", "<= 2"])
         picked = self.pick(
             [
-                f"SELECT {column} AS k {rows} QUALIFY row_number() {over} {self.pick(['= 1', '= 2', '<= 2'])}",
-                f"SELECT k FROM (SELECT {column} AS k, row_number() {over} AS n {rows}) WHERE n = 1",
+                f"SELECT {column} AS k {rows} QUALIFY row_number() {over} {top}",
+                f"SELECT k FROM (SELECT {column} AS k, row_number() {over} AS n {rows}) WHERE n {top}",
                 f"SELECT DISTINCT ON ({group}) {column} AS k {rows} ORDER BY {key}",
-                f"SELECT {self.pick(['arg_min', 'max_by'])}({column}, cost // 3) AS k {rows} GROUP BY {group}",
+                f"SELECT {self.pick(['arg_min', 'max_by'])}({column}, cost // 3) k {rows} GROUP BY {group}",
                 f"SELECT {self.pick(['first', 'last', 'any_value'])}({column} ORDER BY {key}) AS k {rows}",
                 f"SELECT {self.pick(['first', 'mode'])}({column}) AS k {rows} GROUP BY {group}",
-                f"SELECT {self.pick(['lag', 'lead', 'first_value', 'last_value'])}({column}) {over} AS k {rows}",
+                f"SELECT {neighbour}({column}) {over} AS k {rows}",
                 f"SELECT {column} AS k {rows} USING SAMPLE 4",
             ]
         )
@@ -121,10 +131,11 @@ class Queries:
         The order takes in every column shown, so ties cannot change the answer.
         """
         keys = [sql for sql, _ in chosen]
-        value, kind = self.pick(each for each in scope if each[1][0] != "#")
+        plain = [each for each in scope if each[1][0] != "#"] or [("(1 + 1)", "number")]
+        value, kind = self.pick(plain)
         order = ", ".join(f"{sql}{self.pick(['', ' DESC'])}" for sql in [*keys[::-1], value])
         over, grouped = f"OVER (PARTITION BY {keys[0]} ORDER BY {order})", f" GROUP BY {', '.join(keys)}"
-        other = self.pick(each for each in scope if each[1][0] != "#")[0]
+        other = self.pick(plain)[0]
         top = f" QUALIFY row_number() {over} {self.pick(['= 1', '= 1', '<= 2', '> 1'])}"
         sql, clause, prefix = self.pick(
             [
@@ -281,6 +292,7 @@ class Queries:
         if not binding:
             tests += [f"{column} {operator} {one}" for operator in ("<>", "<", ">=", "IS DISTINCT FROM")]
             tests += [f"{column} IS NULL", f"{column} IS NOT NULL", f"{column} NOT IN ({one}, {two})"]
+            tests += [f"{column} {self.pick(['IN', 'NOT IN'])} [{one}, {self.pick([two, 'NULL'])}]"]
             tests += [f"coalesce({column}, {one}) = {two}"]
         return self.pick(tests)
 
@@ -296,7 +308,8 @@ class Queries:
             inner = self.query(depth - 1, scope if self.odds(0.2) else [], [kind], ids=True)[0]
             return f"{column} {self.pick(['IN', 'IN', 'NOT IN', '= ANY'])} ({inner})"
         if style < 0.41 and depth:
-            return f"{self.pick(['', '', 'NOT '])}EXISTS ({self.query(depth - 1, scope if self.odds(0.7) else [])[0]})"
+            inner = self.query(depth - 1, scope if self.odds(0.7) else [])[0]
+            return f"{self.pick(['', '', 'NOT '])}EXISTS ({inner})"
         if style < 0.44 and depth and kind[0] != "#":
             inner = self.query(depth - 1, scope if self.odds(0.5) else [], [kind])[0]
             return f"{column} = (SELECT min(x) FROM ({inner}) AS s(x))"

@@ -3,6 +3,7 @@
 import pytest
 
 from skipto import SkiptoError
+from tests.agent.town import rows
 
 SHOP = "SELECT code, price FROM shop"
 
@@ -101,6 +102,61 @@ BOUND = {
     ),
     "under SUMMARIZE": (f"SELECT column_name, max FROM (SUMMARIZE {SHOP} WHERE code = '2')", "2"),
     "under PIVOT": (f"PIVOT ({SHOP} WHERE code IN ('2', '3')) ON code USING sum(price)", "23"),
+    "an interval": (f"{SHOP} WHERE code = month(DATE '2026-01-05' + interval '1 mon')::TEXT", "2"),
+    "bits": (f"{SHOP} JOIN range(5, 7) r(n) ON code = (n & 3)::TEXT", "12"),
+    "a power": (f"{SHOP} WHERE code = (2 ** 2)::INT::TEXT", "4"),
+    "a comprehension": (f"{SHOP} WHERE code IN [(n + 1)::TEXT FOR n IN [1, 2, 3] IF n < 3]", "23"),
+    "a variable named like a column": (
+        f"{SHOP} WHERE code IN list_apply([' 2'], lambda Title: title.trim())",
+        "2",
+    ),
+    "a field of a call": (f"{SHOP} WHERE code = struct_pack(a := {{'b': '2'}}).a.b", "2"),
+    "a field of an item": (f"{SHOP} JOIN (SELECT [{{'c': '2'}}] AS items) ON code = items[1].c", "2"),
+    "a field from outside": (
+        "SELECT (SELECT price FROM shop WHERE code = s.c) FROM (SELECT {'c': '2'} s)",
+        "2",
+    ),
+    "a list in a column": (f"{SHOP} JOIN (SELECT ['2', '3'] AS codes) v ON code IN v.codes", "23"),
+    "a map's keys": (f"{SHOP} JOIN (SELECT MAP {{'2': 0}} AS codes) v ON code IN v.codes", "2"),
+    "a sorted list": (f"{SHOP} JOIN (SELECT list(code ORDER BY code) l FROM wanted) ON code IN l", "25"),
+    "a list in any order": (f"{SHOP}, (SELECT list(code) l FROM visited) WHERE code = ANY(l)", "25"),
+    "a subquery's list": (f"{SHOP} WHERE list_contains((SELECT list(code) FROM visited), code)", "25"),
+    "a pick under OR": (f"{SHOP} WHERE code = (SELECT arg_min(code, id) FROM visited) OR code = '3'", "23"),
+    "arg_min": (f"{SHOP} WHERE code = (SELECT arg_min(code, id) FROM visited)", "2"),
+    "arg_max, past a NULL": (f"{SHOP} WHERE code = trim((SELECT arg_max(code, id) FROM visited))", "2"),
+    "arg_max in a cast": (f"{SHOP} WHERE code = (SELECT arg_max(id, name) + 1 FROM visited)::TEXT", "5"),
+    "first": (
+        f"{SHOP} JOIN (SELECT first(id ORDER BY id DESC) n FROM visited GROUP BY name) ON code = n",
+        "234",
+    ),
+    "first, with FILTER": (
+        f"{SHOP} WHERE code = (SELECT first(code ORDER BY id) FILTER (id > 1) FROM visited)",
+        "5",
+    ),
+    "a list's first": (
+        f"{SHOP} WHERE code IN (SELECT list(id::TEXT ORDER BY name DESC)[1] FROM visited)",
+        "4",
+    ),
+    "lag": (
+        f"{SHOP} JOIN (SELECT id, lag(code) OVER (ORDER BY id) c FROM visited) ON code = c AND id = 3",
+        "5",
+    ),
+    "lead, in a named window": (
+        f"{SHOP} WHERE code IN (SELECT lead(id::TEXT, 3, '6') OVER w FROM visited WINDOW w AS (ORDER BY id))",
+        "46",
+    ),
+    "first_value": (
+        f"{SHOP} WHERE code IN (SELECT first_value(id::TEXT) OVER (ORDER BY -id) FROM visited)",
+        "4",
+    ),
+    "row_number": (
+        f"{SHOP} WHERE code IN (SELECT row_number() OVER (ORDER BY id)::TEXT FROM visited)",
+        "1234",
+    ),
+    "beside a collated column": (
+        f"{SHOP} JOIN (SELECT code AS c, name COLLATE NOCASE AS n FROM visited) ON code = c WHERE n = 'P3'",
+        "5",
+    ),
     "a recursive CTE": (
         f"WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 3) "
         f"{SHOP} JOIN n ON code = i::TEXT",
@@ -116,6 +172,12 @@ UNBOUND = [
     f"{SHOP} WHERE lower(code) = '2'",
     f"{SHOP} WHERE code = title",
     f"{SHOP} WHERE code = 'a' COLLATE NOCASE",
+    f"{SHOP} JOIN (VALUES ('a' COLLATE NOCASE)) t(c) ON code = c",
+    f"WITH t AS (SELECT 'a' COLLATE NOCASE AS c) {SHOP} WHERE code IN (SELECT c || '' FROM t)",
+    f"{SHOP}, (VALUES ('a' COLLATE NOCASE)) t(c), unnest([c]) u(d) WHERE code = d",
+    "FROM (SELECT code FROM shop UNION ALL SELECT 'x' COLLATE NOCASE) WHERE code = 'a'",
+    f"{SHOP}, (SELECT list(code) l FROM visited) WHERE code = ANY(l[:1])",
+    f"{SHOP} WHERE code = '2' USING SAMPLE 3",
     f"{SHOP} WHERE code = '2' IS NULL",
     f"{SHOP} WHERE code = (random() * 5)::INT::TEXT",
     "SELECT price FROM shop s LEFT JOIN visited v ON s.code = v.code",
@@ -162,6 +224,31 @@ def test_an_unbound_input_is_named_with_ways_to_bind_it_and_nothing_is_fetched(a
     with pytest.raises(SkiptoError, match=r"(?s)needs a value for its input code.*WHERE \w+\.code = 'value'"):
         ask.rows(sql)
     assert ask.town.log == []
+
+
+def test_where_rows_tie_the_value_of_each_is_fetched(ask):
+    assert len(ask.rows(f"{SHOP} WHERE code = (SELECT arg_min(id, name) FROM visited)")) == 1
+    assert ask.codes == ["1", "3"]
+
+
+def test_in_a_text_asks_for_each_part_of_it(ask):
+    assert len(ask.exact(f"{SHOP} JOIN (SELECT '23' AS codes) v ON code IN v.codes")) == 2
+    assert ask.codes == ["", "2", "23", "3"]
+    with pytest.raises(SkiptoError, match="string_split"):
+        ask.rows(f"{SHOP} WHERE code IN ?", ["1," * 60])
+    assert ask.town.log == []
+
+
+def test_more_keys_than_the_limit_allows_are_refused_before_any_request(ask):
+    with pytest.raises(SkiptoError, match=r"more than 5,000 requests.* shop for 1,000,000 pages"):
+        ask.rows(f"{SHOP} JOIN range(1_000_000) r(n) ON code = n::TEXT")
+    assert ask.town.log == []
+
+
+def test_stored_pages_do_not_count_against_the_limit_and_partial_fetches_what_it_may(ask):
+    sql = f"{SHOP} JOIN range(1, 7) r(n) ON code = n::TEXT"
+    assert len(rows(ask.agent, sql, max_requests=4, partial=True)) == 4
+    assert len(rows(ask.agent, sql, max_requests=2)) == 6
 
 
 def test_a_value_stays_text_in_the_planners_sql_and_in_the_url(ask):

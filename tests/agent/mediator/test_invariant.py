@@ -1,8 +1,9 @@
 """A successful answer is one that DuckDB could give over the full tables.
 
-SKIPTO_QUERIES=5000 runs the long form (add -s -n0 for its counts); SKIPTO_QUERIES=700:701 runs one seed.
+SKIPTO_QUERIES=20000 runs the long form (add -s -n0 for its counts); SKIPTO_QUERIES=700:701 runs one seed.
 """
 
+import json
 import os
 from collections import Counter
 from contextlib import suppress
@@ -10,8 +11,10 @@ from contextlib import suppress
 import duckdb
 
 from agent.errors import UnboundInput
+from agent.mediator.database import literal
+from agent.mediator.planning import planner
 from skipto import SkiptoError
-from tests.agent.mediator.random_queries import Queries
+from tests.agent.mediator.random_queries import TABLES, VIEWS, Queries
 from tests.agent.town import Town, rows
 
 SEEDS = range(*map(int, os.environ.get("SKIPTO_QUERIES", "80").split(":")))
@@ -50,16 +53,37 @@ def outcome(agent, case, expected):
     )
 
 
-def test_random_queries_give_what_duckdb_gives_over_the_full_tables(tmp_path):
-    with Town(12, 3, untidy=True) as town, town.agent(tmp_path) as agent:
-        full, counts, wrong = town.full_tables(), Counter(), []
-        for seed in SEEDS:
-            case, expected = drawn(seed, town.url, full)
-            verdict = outcome(agent, case, expected)
-            counts[verdict.partition(":")[0]] += 1
-            if verdict.startswith("WRONG"):
-                wrong.append(f"seed {seed}: {case.sql}\n{verdict[:400]}")
-                print(wrong[-1], flush=True)
-    print(dict(counts))
+def true_expectations(full):
+    """Rules that any false row, and any table that is wrongly taken for whole, would break."""
+    entries = {}
+    for table, kinds in TABLES.items():
+        row = f"[{', '.join(f'{name}::TEXT' for name in kinds if kinds[name][0] != '#')}]::TEXT"
+        every = [each for (each,) in full.execute(f"SELECT {row} FROM {table}").fetchall()]
+        check = f"{row} IN ({', '.join(map(literal, dict.fromkeys(every)))})"
+        entries[table] = {"min_rows": len(every), "check": check}
+    return f"expect: {json.dumps(entries)}\n"
+
+
+def test_random_queries_give_what_duckdb_gives_over_the_full_tables(tmp_path, monkeypatch):
+    """One query in five is asked under `expect:`, and must raise no false alarm."""
+    monkeypatch.setattr(planner, "_MISWRITTEN", ())  # reading whole tables would hide a fault in our own SQL
+    counts, wrong = Counter(), []
+    with Town(12, 3, untidy=True) as town:
+        full = town.full_tables()
+        for name, sql in VIEWS.items():
+            full.execute(f"CREATE VIEW {name} AS {sql}")
+        with (
+            town.agent(tmp_path, views=VIEWS) as plain,
+            town.agent(tmp_path, views=VIEWS, links=true_expectations(full)) as expecting,
+        ):
+            for seed in SEEDS:
+                case, expected = drawn(seed, town.url, full)
+                verdict = outcome(plain if seed % 5 else expecting, case, expected)
+                counts[verdict.partition(":")[0]] += 1
+                if verdict.startswith("WRONG"):
+                    wrong.append(f"seed {seed}: {case.sql}\n{verdict[:400]}")
+                    print(wrong[-1], flush=True)
+                if seed % 250 == 249 or seed == SEEDS[-1]:
+                    print(f"to seed {seed}: {dict(counts)}", flush=True)
     assert not wrong
     assert counts["equal"] >= 0.75 * len(SEEDS)

@@ -6,6 +6,8 @@ import pytest
 from agent.mediator.analysis.functions import aggregates, is_repeatable
 from agent.mediator.analysis.parsing import parse, written
 from agent.mediator.answering import Mediator
+from agent.mediator.database import Session
+from agent.mediator.planning import demands
 from agent.mediator.planning.planner import make_plan
 from skipto import SkiptoError
 
@@ -82,6 +84,25 @@ def test_a_long_condition_and_a_doubling_chain_of_ctes_are_planned(ask):
     assert len(ask.rows(f"WITH c0 AS (SELECT id FROM visited), {ctes} FROM c25")) == 4
 
 
+def test_a_long_union_is_described_once_and_each_branch_once(ask, monkeypatch):
+    described, describe = [], Session.describe
+    monkeypatch.setattr(Session, "describe", lambda *given: described.append(given[1]) or describe(*given))
+    union = " UNION ALL ".join(f"SELECT {n} AS site, id FROM visited" for n in range(60))
+    assert len(ask.exact(f"FROM ({union}) WHERE site = 7")) == 4
+    assert "".join(described).count("visited") <= 3 * 60
+
+
+def test_a_value_that_a_union_casts_twice_is_not_ruled_out(ask):
+    union = "SELECT 1 AS k FROM visited UNION ALL SELECT 2.5 UNION ALL SELECT 'x'"
+    assert ask.exact(f"FROM ({union}) WHERE k IN ('1.0', 'x')")
+
+
+def test_where_the_planner_miswrites_a_condition_the_tables_are_read_whole(ask, monkeypatch):
+    monkeypatch.setattr(demands, "written", lambda node: "no_such_function()")
+    assert ask.exact("SELECT name FROM guide_results WHERE cuisine = 'thai'")
+    assert ask.requests == {"search": 21}
+
+
 def test_every_aggregate_of_duckdbs_is_seen_as_one():
     names = duckdb.sql(
         "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
@@ -104,6 +125,10 @@ EXPRESSIONS = """
     'it''s \\n'; if(n > 1, 'a', 'b'); CASE n WHEN 7 THEN 1 END; TRY_CAST(s AS INT)
     s COLLATE NOCASE = 'ab-c '; max(n); min(n, 1); j -> 'a' ->> 0; j ->> '$.a[1]'; j ->> 'b.c'
     j -> 'a' -> -1; list_transform([1], lambda x: x + n); n = ANY([7]); round(n / 3, precision := 1)
+    d + INTERVAL '1 mon'; d + INTERVAL '1 c'; d + INTERVAL '1.5 h'; d + INTERVAL '1.5' DAY; n & 3 | 8
+    n << 1 + 1; n >> 1; ~n + 1; -n ** 2; 2 ^ n * 2; @n - 9; [x + i FOR x, i IN [n] IF x > 1]; MAP {1: n}[1]
+    [1] && [n]; [n] @> [7]; [n] <@ [1]; s ~* 'AB.*'; overlay(s PLACING 'x' FROM 2); 'b' IN s
+    n NOT IN [1, NULL]; 'b' IN lower(s); n IN [[7]][1]; n IN [x + 1 FOR x IN [6]]; 'b' IN s || 'x'
     struct_pack(a := n); regexp_extract(s, '(\\w)-', 1); n IS DISTINCT FROM NULL
 """
 
@@ -119,4 +144,4 @@ def test_what_the_planner_writes_out_again_means_what_the_user_wrote():
                 database.sql(written(tree)).fetchall() == database.sql(f"SELECT {text} {row}").fetchall()
             ), text
             trusted += 1
-    assert trusted > 60
+    assert trusted > 80

@@ -6,6 +6,7 @@ import pytest
 
 JOINED = "SELECT d.name, e.stars FROM directory_results d JOIN entry e ON e._url = d.link"
 TOP = "SELECT name, link FROM directory_results"
+BY_CITY = "(PARTITION BY city ORDER BY cost)"
 GUIDED = "SELECT g.name, r.stars FROM guide_results g JOIN review r ON r._url = g.link"
 
 NARROWED = {
@@ -27,6 +28,52 @@ NARROWED = {
         {"all": 20, "r": 5},
     ),
     "the first": (f"SELECT stars FROM ({TOP} LIMIT 5) JOIN entry ON _url = link", {"all": 1, "r": 5}),
+    "the top of each group": (
+        f"SELECT stars FROM ({TOP} QUALIFY row_number() OVER {BY_CITY} = 1) JOIN entry ON _url = link",
+        {"all": 20, "r": 3},
+    ),
+    "the top of each group, by a name": (
+        f"SELECT stars FROM (SELECT link, row_number() OVER {BY_CITY} AS n FROM directory_results "
+        "QUALIFY n <= 2) JOIN entry ON _url = link",
+        {"all": 20, "r": 6},
+    ),
+    "the top of each group, from outside": (
+        f"WITH t AS (SELECT *, row_number() OVER {BY_CITY} AS n FROM directory_results) "
+        "SELECT stars FROM t LEFT JOIN entry e ON e._url = link WHERE n = 1",
+        {"all": 20, "r": 3},
+    ),
+    "DISTINCT ON": (
+        "SELECT stars FROM (SELECT DISTINCT ON (cuisine) link, cuisine FROM guide_results ORDER BY cost) g "
+        "JOIN review r ON r._url = g.link AND r.cuisine = g.cuisine",
+        {"search": 21, "r": 3},
+    ),
+    "arg_min": (
+        "SELECT stars FROM entry WHERE _url IN "
+        "(SELECT arg_min(link, cost) FROM directory_results GROUP BY city)",
+        {"all": 20, "r": 3},
+    ),
+    "EXISTS": ("SELECT EXISTS (FROM review)", {"search": 1, "r": 1}),
+    "EXISTS, with a condition": (
+        "SELECT id FROM visited WHERE EXISTS (FROM directory_results WHERE cost = 25)",
+        {"all": 3},
+    ),
+    "NOT EXISTS": ("SELECT 1 WHERE NOT EXISTS (FROM directory_results WHERE cost < 0)", {"all": 20}),
+    "an interval": (
+        "SELECT cuisine FROM guide WHERE cuisine = if(interval '1 mon' > interval '2 d', 'thai', 'fish')",
+        {"search": 7},
+    ),
+    "a part of a text": (
+        "SELECT name FROM guide_results, (SELECT 'thai, taco' AS kinds) v WHERE cuisine IN v.kinds",
+        {"search": 14},
+    ),
+    "NOT IN a list with a NULL": (
+        "SELECT cuisine FROM guide WHERE cuisine NOT IN ['thai', NULL]",
+        {"search": 14},
+    ),
+    "a collated column": (
+        "WITH t(c) AS (VALUES ('THAI' COLLATE NOCASE)) SELECT name FROM t JOIN guide_results ON cuisine = c",
+        {"search": 7},
+    ),
     "a list inside": (
         f"{JOINED} JOIN entry_cards c ON c._parent_id = e._id WHERE d.cost < 5",
         {"all": 20, "r": 5},
@@ -141,6 +188,19 @@ def test_what_needs_every_row_sees_every_row(ask, sql):
 def test_whichever_rows_chance_picks_have_their_pages(ask, driver):
     assert len(ask.rows(f"SELECT stars FROM ({driver}) d JOIN entry ON _url = d.link")) == 4
     assert ask.requests["r"] <= 30
+
+
+def test_a_sample_is_drawn_from_all_rows_before_where(ask):
+    sql = (
+        "SELECT name FROM guide_results WHERE cuisine = 'thai' USING SAMPLE reservoir(30 ROWS) REPEATABLE (3)"
+    )
+    assert 0 < len(ask.exact(sql)) < 30
+    assert ask.requests == {"search": 21}
+
+
+@pytest.mark.parametrize("condition", ["cuisine IN 'thai, taco'", "cuisine = (SELECT 'THAI' COLLATE NOCASE)"])
+def test_a_condition_that_names_no_value_reports_none_as_unlisted(ask, condition):
+    assert ask.agent.query(f"FROM guide WHERE {condition}").problems == []
 
 
 def test_links_are_fetched_concurrently(ask, monkeypatch):
