@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sources.config.document import Document, nearest
+from sources.config.expectations import expectations_of
 from sources.config.model import FORMAT, Config, LinkConfig
 from sources.config.registration import make_source
 from sources.config.validation import validate
@@ -37,6 +38,7 @@ class Catalog:
         self.sources: dict[str, Source] = {}
         self.views: dict[str, str] = {}
         self.links: dict[str, LinkConfig] = {}
+        self.expect = expectations_of(config.expect, document)
         self.gates: dict[str, Gate] = {}
         self._opened: dict[str, Opened] = {}
         self._lock = threading.RLock()

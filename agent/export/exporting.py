@@ -16,6 +16,7 @@ from agent.export.spreading import Spread
 from agent.mediator.answering import ATTEMPTS, Mediator
 from agent.mediator.database import quoted
 from agent.mediator.declaring import Stored, Tables
+from agent.mediator.expectations import breaches_in_stored, enforce, verify_all
 from agent.mediator.plan import Fetch, Link
 from agent.mediator.planning.planner import make_plan
 from agent.mediator.running import Run
@@ -97,6 +98,8 @@ class _Stager:
     def all(self) -> None:
         for source in self._catalog.sources.values():  # a broken wrapper shows before any long work
             self._catalog.schemas(source, offline=self._options.offline, progress=self._progress)
+        with self._mediator.tables(offline=self._options.offline) as tables:
+            verify_all(tables)
         for name in (*self._catalog.sources, *self._catalog.links, *self._catalog.views):
             self._stage(name)
 
@@ -105,9 +108,18 @@ class _Stager:
         contents, problems = self._contents, list(dict.fromkeys([*self._reader.problems, *self._problems]))
         if len(contents.left_out) and not self._schemas:
             raise ExportError("No table can be exported.\n" + "\n".join(each.message for each in problems))
+        with self._mediator.tables() as tables:
+            breaches = breaches_in_stored(
+                tables,
+                self._schemas,
+                lambda table: self._staging.read(contents.parts.get(table, ())),
+                whole=contents.complete and self._reader.complete,
+            )
+        enforce(breaches, partial=self._options.partial)
+        problems += [each.problem() for each in breaches]
         self._write({PROBLEMS: as_table([]).schema}, [{PROBLEMS: as_table(problems)}])
         contents.kinds = by_kind([*contents.kinds, *((each, 1) for each in problems)])
-        contents.complete &= self._reader.complete
+        contents.complete &= self._reader.complete and not breaches
         contents.pages += self._reader.pages
         contents.requests = self._reader.requests
         contents.parts = {
@@ -149,7 +161,7 @@ class _Stager:
             elif needed not in loaded:
                 loaded.add(needed)
                 self._load(needed, tables)
-        run = Run(tables, self._reader, self._progress)
+        run = Run(tables, self._reader, self._progress, self._options)
         run.all(replace(plan, steps=tuple(rest), columns={}))
         if source:
             self._read(source, list(dict.fromkeys(seed for step in own for seed in run.new_seeds(step))))

@@ -275,3 +275,4 @@ class Config(Section):
     memory: Annotated[int, BeforeValidator(_size), Field(ge=2**25)] = 160 * 2**20
     views: dict[str, str] = {}
     links: dict[str, LinkConfig] = {}
+    expect: dict[str, Any] = {}

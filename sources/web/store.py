@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 import threading
 import time
@@ -90,7 +91,7 @@ class PageStore:
                 "FROM pages WHERE key = ? AND readable >= ? ORDER BY readable DESC, id DESC LIMIT 1",
                 (source, key, not even_unreadable),
             ).fetchone()
-        if row and not row[-1]:
+        if row and not row[-1] and self._is_writable():
             with self._database("write") as database:
                 database.execute("INSERT OR IGNORE INTO readers VALUES (?, ?)", (key, source))
         return self._response(row[:-1]) if row else None
@@ -177,9 +178,21 @@ class PageStore:
             "full. If the file is damaged, move it away, and pages will be fetched again."
         )
 
+    def _is_writable(self) -> bool:
+        return not self.path.exists() or all(
+            os.access(each, os.W_OK) for each in (self.path, self.path.parent)
+        )
+
     def _open(self) -> sqlite3.Connection:
         make_state_folder(self.path.parent)
-        database = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        uri = self.path.absolute().as_uri()
+        if (
+            not self._is_writable()
+        ):  # SQLite must make a log to read, unless there is one or nothing can change
+            uri += "?mode=ro" if Path(f"{self.path}-wal").exists() else "?immutable=1"
+        database = sqlite3.connect(
+            uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        )
         version = database.execute("PRAGMA user_version").fetchone()[0]
         if version > FORMAT:
             database.close()
