@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_to_unicode, resolve_encoding
 
 from sources.problems import SourceError
 from sources.web.urls import is_web
@@ -33,6 +33,7 @@ _SIGNATURES = {
     b"WARC/": "a WARC file",
 }
 _BEGINNINGS = tuple(_SIGNATURES)
+_RENDERED_TYPE = "text/html; charset=utf-8; rendered-from="
 
 
 @dataclass(frozen=True)
@@ -98,11 +99,24 @@ def likely_pages(found: list[str]) -> list[str]:
 
 def decode(body: bytes, name: str, content_type: str | None = None) -> str:
     """A page's text. Refuses what is plainly no page."""
+    return text_and_charset(body, name, content_type)[0]
+
+
+def text_and_charset(body: bytes, name: str, content_type: str | None = None) -> tuple[str, str]:
+    """A page's text, and the charset in which a browser would send the queries of its links and forms."""
     if body.startswith(_BEGINNINGS):
         kind = next(kind for signature, kind in _SIGNATURES.items() if body.startswith(signature))
         cure = "Register it with `pages: {warc: FILE}`" if "WARC" in kind else "Leave it out"
         raise SourceError(f"{name} is {kind}, not a web page. {cure}.", "unreadable", name)
-    return html_to_unicode(content_type, body)[1]
+    charset, text = html_to_unicode(content_type, body)
+    if content_type and content_type.startswith(_RENDERED_TYPE):
+        charset = resolve_encoding(content_type.removeprefix(_RENDERED_TYPE)) or charset
+    return text, charset
+
+
+def rendered_type(charset: str) -> str:
+    """The content type of a rendered page, which is kept in UTF-8 although it came in `charset`."""
+    return _RENDERED_TYPE + charset
 
 
 def read_file(path: Path, max_size: int = MAX_SIZE) -> str:

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from urllib.parse import urljoin
 
 from wrappers.errors import SkiptoError
 from wrappers.extraction import Extractor, read_record, text_of
 from wrappers.profile import Profile
-from wrappers.rules.apply import Region, first, whole
+from wrappers.rules.apply import Region, whole
 from wrappers.rules.compiled import RawPage
-from wrappers.rules.syntax import Disjunct, Landmark, Op, Step, Tag
+from wrappers.rules.syntax import Landmark
 from wrappers.tree import PLAIN, Field, Node, NodePath, Record
-
-_BASE = (Disjunct((Step(Op.TO, (Tag("base", (("href", "*"),)),)), Step(Op.ATTRIBUTE, ("href",)))),)
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,11 +45,10 @@ class Wrapper:
 
     def extract(self, html: str, url: str | None = None) -> Record:
         """Return the page's values as text, shaped like the examples. Given `url`, links are absolute."""
-        page = _page(html)
+        _page(html)
         record = self._extractor(html)
         if url:
-            base = first(_BASE, page)
-            _resolve_links(self.nodes, record, _join(url, base and text_of(base)) or url)
+            _resolve_links(self.nodes, record, _resolver(html, url))
         return record
 
     def only(self, paths: Iterable[NodePath]) -> Wrapper:
@@ -96,21 +92,32 @@ def _span(region: Region) -> tuple[int, int] | None:
     return (region.page.host or (region.lo, region.hi)) if text_of(region) else None
 
 
-def _join(base: str, link: str | None) -> str | None:
-    try:
-        return link and urljoin(base, link)
-    except ValueError:
-        return link
+def _resolver(html: str, url: str) -> Callable[[str], str]:
+    """Text no longer shows how it was encoded, so the page's `<meta charset>` is believed."""
+    from w3lib.encoding import html_body_declared_encoding
+
+    from wrappers.page import links
+
+    charset = html_body_declared_encoding(html) or links.UTF8
+    base = links.base_of(html, url)
+
+    def resolve(link: str) -> str:
+        try:
+            return links.join(base, link, charset)
+        except ValueError:
+            return link
+
+    return resolve
 
 
-def _resolve_links(nodes: tuple[Node, ...], record: Record, base: str) -> None:
+def _resolve_links(nodes: tuple[Node, ...], record: Record, resolve: Callable[[str], str]) -> None:
     for node in nodes:
         if isinstance(node, Field):
-            if node.type == "url":
-                record[node.name] = _join(base, record[node.name])
+            if node.type == "url" and record[node.name]:
+                record[node.name] = resolve(record[node.name])
             continue
         rows = [{PLAIN: value} for value in record[node.name]] if node.plain else record[node.name]
         for row in rows:
-            _resolve_links(node.children, row, base)
+            _resolve_links(node.children, row, resolve)
         if node.plain:
             record[node.name] = [row[PLAIN] for row in rows]

@@ -9,10 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sources.web import urls
+from wrappers.page.links import UTF8
 
 
-def resolved(links: pa.Array, bases: Sequence[str], pages: pa.Array) -> pa.Array:
-    """`pages` has the index of each link's base. A link that is broken gives NULL."""
+def resolved(
+    links: pa.Array, bases: Sequence[str], pages: pa.Array, charsets: Sequence[str] = ()
+) -> pa.Array:
+    """`pages` has the index of each link's base and charset (UTF-8 by default). A broken link is NULL."""
     first = next((link.as_py() for link in links if link.is_valid), "")
     if urls.is_web(first):
         result, pattern = links, urls.NORMAL
@@ -27,12 +30,13 @@ def resolved(links: pa.Array, bases: Sequence[str], pages: pa.Array) -> pa.Array
     if not others.true_count:
         return result
     pairs = zip(pages.filter(others).to_pylist(), links.filter(others).to_pylist(), strict=True)
-    each = pa.array([_one(bases[page], link) for page, link in pairs], pa.string())
+    charsets = charsets or [UTF8] * len(bases)
+    each = pa.array([_one(bases[page], link, charsets[page]) for page, link in pairs], pa.string())
     return pc.replace_with_mask(result, others, each)
 
 
-def _one(base: str, link: str) -> str | None:
+def _one(base: str, link: str, charset: str = UTF8) -> str | None:
     try:
-        return urls.resolve(base, link) if link else None
+        return urls.resolve(base, link, charset) if link else None
     except ValueError:
         return None

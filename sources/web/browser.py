@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from sources.config.model import HttpConfig, RenderConfig
-from sources.pages import decode
+from sources.pages import decode, rendered_type, text_and_charset
 from sources.problems import Cancelled, ConfigError, SourceError
 from sources.web import urls
 from sources.web.exchange import Request, Response
@@ -50,12 +50,13 @@ class Browser:
 
     def render(self, response: Response, wait: RenderConfig, fetcher: Fetcher, session: Session) -> Response:
         """The response with the body that its scripts have built."""
-        text = decode(response.body, response.url, response.content_type)
+        text, charset = text_and_charset(response.body, response.url, response.content_type)
         load = _Load(response.final_url, text, wait, fetcher.http, fetcher, session)
         body = fetcher.credentials.conceal(self._run(load).encode(errors="replace"))
+        kind = rendered_type(charset)
         # The shell's validators say nothing of the data that its scripts fetched.
         return replace(
-            response, body=body, final_url=load.url, content_type=_HTML, etag=None, last_modified=None
+            response, body=body, final_url=load.url, content_type=kind, etag=None, last_modified=None
         )
 
     def render_file(self, path: Path, text: str, wait: RenderConfig, http: HttpConfig) -> str:

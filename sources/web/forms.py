@@ -179,7 +179,7 @@ class Forms:
 
     def _resolve(self, link: str) -> str:
         try:
-            return urls.resolve(self._base, link)
+            return urls.resolve(self._base, link, self._encoding)
         except ValueError as error:
             raise SourceError(
                 f"{self._url} has a broken link, {link[:200]}: {error}.", "refused", self._url

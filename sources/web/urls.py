@@ -1,29 +1,27 @@
 """One spelling for each URL, so that a link and the page that it names compare equal."""
 
-import html
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from functools import lru_cache
-from urllib.parse import quote, unquote, urljoin, urlsplit, urlunsplit
+from urllib.parse import quote, unquote, urlsplit, urlunsplit
+
+from wrappers.page.links import QUERY, UTF8, join
+from wrappers.page.links import base_of as base_of
 
 _WEB = re.compile(r"https?://", re.IGNORECASE)
 _QUERY = r"(?:\?(?:[\w.~,;=+@:!&/-]|%2[0-9A-CF]|%3[A-F])+)?"
-NORMAL = rf"https?://[a-z0-9.-]+(?::[1-9]\d{{3,4}})?(?:(?:/[\w~,;=+@:!-][\w.~,;=+@:!-]*)+/?|/){_QUERY}"
+_BYTE = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_HOST = rf"(?:(?:[a-z0-9-]+\.)*[a-z][a-z0-9-]*|{_BYTE}(?:\.{_BYTE}){{3}})(?::(?:[1-9]|[1-5]\d)\d{{3}})?"
+NORMAL = rf"https?://{_HOST}(?:(?:/[\w~,;=+@:!-][\w.~,;=+@:!-]*)+/?|/){_QUERY}"
 """Most URLs that are in normal form. Like `INSIDE`, it means the same to Python and to Arrow."""
 INSIDE = rf"[\w~-][\w.~-]*(?:/[\w~-][\w.~-]*)*/?{_QUERY}"
 """The rest of a relative link after its `WAY`, if normal form leaves it as it is."""
 WAY = re.compile(r"/|(?:\.\.?/)*+")
 _NORMAL = re.compile(NORMAL, re.ASCII)
-_PLAIN_LINK = re.compile(f"({WAY.pattern})({INSIDE})", re.ASCII)
-_FOLDER = re.compile(r"(?:https?|file)://[^?#]*/")
-_BASE_TAG = re.compile(r"<[bB][aA][sS][eE]\s")
 _ROOT = re.compile(r"https?://[^/?#]+")
 _ESCAPE = re.compile(r"%(?:[0-9a-fA-F]{2})?")
-_BASE = re.compile(r"<(?:!--.*?(?:-->|\Z)|base\s([^<>]*))", re.IGNORECASE | re.DOTALL)
-_HREF = re.compile(r"""(?:^|\s)href\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""", re.IGNORECASE)
+_APOSTROPHE = re.compile("'|%27")
 _KEPT = "%/:?@!$&'()*+,;=[]"
-_PORTS = {"http": 80, "https": 443}
 
 
 def is_web(url: str) -> bool:
@@ -42,42 +40,25 @@ def normalise(url: str) -> str:
         return urlunsplit(
             parts._replace(path=_without_dots(quote(unquote(parts.path), safe="/:")), fragment="")
         )
-    if parts.scheme not in _PORTS:
+    if parts.scheme not in ("http", "https"):
         return url
-    if not parts.hostname or re.search(r"[\s<>\\{}]", parts.hostname):
+    if not parts.hostname or re.search(r"[\\{}]", parts.netloc.rpartition("@")[2]):
         raise ValueError("it has no valid host")
-    host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname.encode("idna").decode()
-    if parts.port not in (None, _PORTS[parts.scheme]):
-        host += f":{parts.port}"
+    host = urlsplit(join("", f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}")).netloc
     path = _without_dots(_escaped(parts.path.replace("\\", "/")))
     route = _escaped(parts.fragment) if parts.fragment.startswith(("/", "!")) else ""
     return urlunsplit((parts.scheme, host, path, _escaped(parts.query), route))
 
 
-def resolve(base: str, link: str) -> str:
-    """The normal form of a link on a page. Other schemes, such as `mailto:`, stay as written."""
-    if (plain := _PLAIN_LINK.fullmatch(link)) and (folder := _FOLDER.match(base)):
-        return _folder(folder[0], plain[1]) + plain[2]
-    if _NORMAL.fullmatch(link):
-        return link
-    return normalise(link if is_web(link) else urljoin(base, link.strip()))
-
-
-@lru_cache(maxsize=1024)
-def _folder(start: str, way: str) -> str:
-    return normalise(urljoin(start, f"{way}x"))[:-1]
-
-
-def base_of(page: str, url: str) -> str:
-    """What the page's links are relative to: its `<base href>`, or else its own URL."""
-    for tag in _BASE.finditer(page) if _BASE_TAG.search(page) else ():
-        if tag[1] and (href := _HREF.search(tag[1])):
-            try:
-                base = resolve(url, html.unescape(href[1] or href[2] or href[3] or ""))
-            except ValueError:
-                break
-            return base if is_web(base) else url
-    return url
+def resolve(base: str, link: str, charset: str = UTF8) -> str:
+    """The normal form of the URL that a link on a page leads to. Raises ValueError."""
+    url = join(base, link, charset)
+    if "%27" in url and (written := QUERY.match(link) or QUERY.match(base)) and (query := QUERY.match(url)):
+        # A browser escapes a query's apostrophes. Normal form, which keys the store, has them as written.
+        spellings = iter(_APOSTROPHE.findall(written[1]))
+        kept = _APOSTROPHE.sub(lambda each: next(spellings, each[0]), query[1])
+        url = url[: query.start(1)] + kept + url[query.end() :]
+    return normalise(url)
 
 
 def origin(url: str) -> str:

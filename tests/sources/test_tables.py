@@ -3,7 +3,6 @@
 import shutil
 from datetime import date
 from decimal import Decimal
-from urllib.parse import urljoin
 
 import pytest
 from hypothesis import given, settings
@@ -130,7 +129,7 @@ def test_a_link_has_one_spelling(link, wanted):
 def test_the_quick_paths_agree_with_plain_resolving_and_normalising_twice_changes_nothing(text):
     link = f"/x{text}"
     resolved = urls.resolve("http://h.example/d/e", link)
-    assert resolved == urls.normalise(urljoin("HTTP://H.example/d/e", link.strip()))
+    assert resolved == urls.normalise(f"HTTP://H.example{link}")
     assert urls.normalise(resolved) == resolved
 
 
