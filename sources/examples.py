@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 _SHAPE = "Each example has `page:` (a file or URL) and `data:` (the values on it)."
 _SAVED_FROM = re.compile(r"\A<!-- saved from (\S+) -->\n")
+_RENDERED_COPY = re.compile(r"-[0-9a-f]{8}-rendered\.html\Z")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,10 @@ class ExamplesFile:
 def read_examples(
     path: Path, *, render: bool | RenderConfig = False, http: HttpConfig | None = None, offline: bool = False
 ) -> ExamplesFile:
-    """Read the file and its pages. A page given as a URL is saved beside the file on first use."""
+    """Read the file and its pages. A page given as a URL is saved beside the file on first use.
+
+    `render` is for those pages alone. Files are read as they are, so the fingerprint needs no browser.
+    """
     document = Document.read(path, ExampleError, FORMAT)
     entries, wildcards = document.data, {}
     above: Place = ()
@@ -82,6 +86,11 @@ def saved_copy(examples: Path, url: str, rendered: bool) -> Path:
     slug = re.sub(r"[^a-z0-9]+", "-", address.lower()).strip("-")[:60]
     digest = hashlib.sha256(url.encode()).hexdigest()[:8]
     return examples.parent / f"{stem(examples)}.pages" / f"{slug}-{digest}{'-rendered' * rendered}.html"
+
+
+def is_copy(file: Path) -> bool:
+    """Whether skipto saved the file from a live page, and so after any rendering."""
+    return bool(_RENDERED_COPY.search(file.name) or _SAVED_FROM.match(read_file(file)))
 
 
 def stem(examples: Path) -> str:

@@ -8,10 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sources.examples import ExamplesFile, read_examples, stem
-from sources.pages import expand, list_files, read_pages
+from sources.examples import ExamplesFile, is_copy, read_examples, stem
+from sources.pages import expand, list_files, read_file, read_pages
 from sources.problems import SourceError
+from sources.rendered_examples import rendered_examples
 from sources.web.urls import is_web
+from wrappers.errors import ExampleError
 from wrappers.learner import MAX_UNLABELLED, Learned, learn_wrapper
 from wrappers.samples import spread
 from wrappers.wrapper import Wrapper
@@ -31,7 +33,7 @@ def learn_from_file(
 ) -> Learned:
     """Learn from the file's examples and an even sample of the unlabelled pages. Saves no wrapper."""
     examples = read_examples(Path(examples_path), render=render)
-    return _learn(examples, _sample(expand(unlabelled_names), render, None), previous, progress)
+    return _learn(examples, expand(unlabelled_names), render, None, previous, progress)
 
 
 def wrapper_path(examples: Path) -> Path:
@@ -59,7 +61,7 @@ def learned_wrapper(
             raise SourceError(
                 f"Learning {source.name} needs its unlabelled URLs. Run once without --offline."
             )
-        learned = _learn(examples, _sample(names, render, source.http), previous, progress)
+        learned = _learn(examples, names, render, source.http, previous, progress)
         previous = replace(learned.wrapper, origin=origin)
         previous.save(saved_as)
     return previous, (*examples.files, saved_as)
@@ -67,13 +69,22 @@ def learned_wrapper(
 
 def _learn(
     examples: ExamplesFile,
-    unlabelled: Iterable[str],
+    unlabelled: list[str],
+    render: bool | RenderConfig,
+    http: HttpConfig | None,
     previous: Wrapper | None,
     progress: Callable[[str], None] | None,
 ) -> Learned:
-    learned = learn_wrapper(
-        examples.examples, unlabelled, wildcards=examples.wildcards, previous=previous, progress=progress
-    )
+    labelled, failures = rendered_examples(examples, render, http)
+    pages = _sample(unlabelled, render, http)
+    try:
+        learned = learn_wrapper(
+            labelled, pages, wildcards=examples.wildcards, previous=previous, progress=progress
+        )
+    except ExampleError as error:
+        if not failures:
+            raise
+        raise ExampleError(f"{failures[0]} Unrendered, the page does not fit its labels: {error}") from error
     return replace(learned, wrapper=replace(learned.wrapper, origin=examples.fingerprint()))
 
 
@@ -96,8 +107,16 @@ def _unlabelled(source: Source) -> list[str]:
 
 def _sample(names: list[str], render: bool | RenderConfig, http: HttpConfig | None) -> Iterator[str]:
     chosen = spread(names, MAX_UNLABELLED)
-    if render or any(map(is_web, chosen)):
-        yield from (page.text for page in read_pages(chosen, render=render, http=http))
+    if render:
+        from sources.web.single import SinglePages
+
+        with SinglePages(http, render) as pages:
+            for name in chosen:
+                is_built = not is_web(name) and is_copy(Path(name))
+                yield read_file(Path(name)) if is_built else pages.read(name).text
+        return
+    if any(map(is_web, chosen)):
+        yield from (page.text for page in read_pages(chosen, http=http))
         return
     for name in chosen:
         try:

@@ -113,3 +113,11 @@ def test_a_wrapper_is_learned_on_first_use_and_again_only_when_the_examples_chan
     with pytest.raises(ExampleError):
         project.read("review")
     assert saved.read_bytes() == learned
+
+
+def test_the_fingerprint_is_the_released_one_whether_or_not_pages_are_rendered(project):
+    project.write("a.html", "<h1>Yala</h1><script>document.write('!')</script>")
+    path = project.write("e.yaml", "- {page: a.html, data: {name: Yala}}")
+    assert {read_examples(path, render=render).fingerprint() for render in (False, True)} == {
+        "ba6b4b5d366a62d8"
+    }

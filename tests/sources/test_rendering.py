@@ -2,12 +2,16 @@
 
 import json
 import shutil
+from base64 import b64encode
 
 import pytest
 
+from sources.examples import saved_copy
 from sources.pages import read_pages
 from sources.problems import ConfigError
+from sources.training import learn_from_file
 from tests.sources.loopback import Reply, redirect
+from wrappers.errors import ExampleError
 
 pytest.importorskip("playwright")
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
@@ -72,3 +76,65 @@ def test_a_missing_chromium_is_named(project, monkeypatch):
     monkeypatch.setenv("SKIPTO_CHROMIUM", str(project.folder / "none"))
     with pytest.raises(ConfigError, match="Cannot start Chromium"):
         list(read_pages([project.write("a.html", "")], render=True))
+
+
+APPEND = """<script>for (const name of atob("NAMES").split(" "))
+document.querySelector("ul").appendChild(document.createElement("li")).textContent = name</script>"""
+LABELS = "data: {results: [{name: Yala}, {name: Dune}, {name: Faro}]}"
+BUILT = "<title>Guide</title><ul><li>Yala</li><li>Dune</li><li>Faro</li></ul>"
+
+
+def appending(names):
+    return APPEND.replace("NAMES", b64encode(names.encode()).decode())
+
+
+def register(project, page, keys):
+    project.write("guide.examples.yaml", f"- {{page: {page}, {LABELS}}}")
+    project.write("sources.yaml", f"sources:\n  guide: {{examples: guide.examples.yaml, {keys}}}")
+
+
+def test_a_saved_example_is_rendered_to_learn_and_not_to_open_the_wrapper(project, monkeypatch):
+    project.write("p/1.html", "<title>Guide</title><ul></ul>" + appending("Yala Dune Faro"))
+    project.write("p/2.html", "<title>Guide</title><ul></ul>" + appending("Kelp Orla"))
+    register(project, "p/1.html", "pages: p/*.html, render: {wait_for: li}")
+    assert project.read().names == ["Yala", "Dune", "Faro", "Kelp", "Orla"]
+
+    monkeypatch.setenv("SKIPTO_CHROMIUM", str(project.folder / "none"))
+    catalog = project.catalog()
+    assert [each.name for each in catalog.schemas(catalog.sources["guide"])] == ["guide", "guide_results"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        appending("Yala Dune Faro"),
+        "<script>document.querySelector('ul').replaceChildren()</script>",
+        "<script src='absent.js'></script>",
+    ],
+    ids=["repeats", "wipes", "fails"],
+)
+def test_a_page_that_a_browser_saved_is_learned_as_it_is(project, script):
+    project.write("1.html", BUILT + script)
+    register(project, "1.html", "pages: 1.html")
+    path = project.folder / "guide.examples.yaml"
+    assert learn_from_file(path, render=True).wrapper == learn_from_file(path).wrapper
+
+
+def test_copies_by_init_and_the_studio_are_not_rendered_again(project, monkeypatch):
+    monkeypatch.setenv("SKIPTO_CHROMIUM", str(project.folder / "none"))
+    path = project.folder / "guide.examples.yaml"
+    by_init = project.write(saved_copy(path, "http://h.example/", True), BUILT)
+    by_studio = project.write(
+        "2.html", f"<!-- saved from http://h.example/2 -->\n{BUILT}".encode("utf-8-sig")
+    )
+    for page in (by_init, by_studio):
+        register(project, page, "")
+        wrapper = learn_from_file(path, [by_init, by_studio], render=True).wrapper
+        assert len(wrapper.extract(BUILT)["results"]) == 3
+
+
+def test_an_example_that_needs_its_scripts_says_why_they_did_not_run(project):
+    project.write("1.html", "<ul></ul><script src='absent.js'></script>")
+    register(project, "1.html", "")
+    with pytest.raises(ExampleError, match=r"absent\.js failed"):
+        learn_from_file(project.folder / "guide.examples.yaml", render=True)
