@@ -1,5 +1,6 @@
 """Blocking: the pairs of rows worth scoring, found without trying every pair."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -26,13 +27,13 @@ class LinkError(SkiptoError):
 
 @dataclass(frozen=True)
 class Pairs:
-    """Pairs of row numbers, best score first."""
+    """Pairs of row numbers, best first."""
 
     left: Indexes
     right: Indexes
     scores: Scores
 
-    def where(self, keep: NDArray[np.bool_]) -> "Pairs":
+    def where(self, keep: NDArray[np.bool_] | Indexes) -> "Pairs":
         return Pairs(self.left[keep], self.right[keep], self.scores[keep])
 
 
@@ -57,6 +58,24 @@ def above(threshold: float, pairs: Pairs, left: sparse.csr_matrix, right: sparse
         pairs = _scored(
             left, right, np.concatenate([pairs.left, crowded[rows]]), np.concatenate([pairs.right, found])
         )
+
+
+def paired_off(pairs: Pairs) -> NDArray[np.bool_]:
+    """Which pairs are left if each row keeps its best pair whose other row is still free."""
+    chosen = np.zeros(len(pairs.scores), dtype=bool)
+    left_taken, right_taken = set(), set()
+    for index, (left, right) in enumerate(zip(pairs.left.tolist(), pairs.right.tolist(), strict=True)):
+        if left not in left_taken and right not in right_taken:
+            left_taken.add(left)
+            right_taken.add(right)
+            chosen[index] = True
+    return chosen
+
+
+def chunks(pairs: int, left: sparse.csr_matrix, right: sparse.csr_matrix) -> Iterator[slice]:
+    """Runs of pairs whose vectors can be held at once."""
+    step = 1 + _TRIGRAMS_A_CHUNK // (1 + left.nnz // left.shape[0] + right.nnz // right.shape[0])
+    return (slice(start, start + step) for start in range(0, pairs, step))
 
 
 def check_size(pairs: int) -> None:
@@ -89,9 +108,7 @@ def _rarest(queries: sparse.csr_matrix, holders: NDArray[np.int32], budget: int)
 def _scored(left: sparse.csr_matrix, right: sparse.csr_matrix, rows: Indexes, others: Indexes) -> Pairs:
     rows, others = np.divmod(np.unique(rows * right.shape[0] + others), right.shape[0])
     scores = np.empty(len(rows))
-    step = 1 + _TRIGRAMS_A_CHUNK // (1 + left.nnz // left.shape[0] + right.nnz // right.shape[0])
-    for start in range(0, len(rows), step):
-        chunk = slice(start, start + step)
+    for chunk in chunks(len(rows), left, right):
         scores[chunk] = np.asarray(left[rows[chunk]].multiply(right[others[chunk]]).sum(axis=1)).ravel()
     scores = scores.round(4)  # equal rows score exactly 1, on every machine
     order = np.argsort(-scores, kind="stable")

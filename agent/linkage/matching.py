@@ -8,15 +8,19 @@ from itertools import product
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from agent.linkage import candidates
-from agent.linkage import threshold as thresholds
-from agent.linkage.candidates import LinkError
+from agent.linkage import candidates, choice
+from agent.linkage.candidates import LinkError, Pairs
 from agent.linkage.decisions import Decision, read_decisions
+from agent.linkage.features import contenders
 from agent.linkage.similarity import plain
 from agent.linkage.vectors import Row, vectorise
+
+_WARY = 0.68
+"""The default threshold without `one_to_one`, where no better pair ousts a wrong one."""
 
 _Groups: TypeAlias = tuple[list[int], list[int], float]
 """The keys that have one row on the left, those that have one on the right, and the two rows' score."""
@@ -49,7 +53,7 @@ def match(
     ours, theirs = _side(left), _side(right)
 
     confirmed, forbidden = _apply(decided, ours, theirs, one_to_one, on_stale)
-    groups = [*confirmed, *_similar(ours, theirs, threshold, one_to_one)]
+    groups = [*confirmed, *_similar(ours, theirs, threshold, one_to_one, decided)]
     pairs = list((_best_partners if one_to_one else _all_partners)(groups, forbidden))
     return pa.table(
         {
@@ -119,24 +123,47 @@ def _apply(
     return confirmed, forbidden
 
 
-def _similar(left: _Side, right: _Side, threshold: float | None, one_to_one: bool) -> Iterator[_Groups]:
-    """The groups whose rows reach the threshold, best first."""
+def _similar(
+    left: _Side, right: _Side, threshold: float | None, one_to_one: bool, decided: Sequence[Decision]
+) -> Iterator[_Groups]:
+    """The groups whose rows are alike enough, best first."""
     left_rows, right_rows = list(left.rows), list(right.rows)
     if not left_rows or not right_rows:
         return
     vectors = vectorise(left_rows, right_rows)
-    pairs = candidates.nearest(*vectors)
-    if one_to_one:
-        if threshold is None:
-            threshold = thresholds.choose(pairs, min(len(left_rows), len(right_rows)))
+    pairs = candidates.nearest(vectors.left, vectors.right)
+    if not one_to_one:
+        pairs = candidates.above(
+            _WARY if threshold is None else threshold, pairs, vectors.left, vectors.right
+        )
+    elif threshold is not None:
         pairs = pairs.where(pairs.scores >= threshold)
-    else:  # no better pair ousts a wrong one here, so a large overlap is no reason to trust low scores
-        pairs = candidates.above(thresholds.WARY if threshold is None else threshold, pairs, *vectors)
+    else:
+        pairs = _undecided(pairs, decided, left, right)
+        pairs = choice.matches(*contenders(pairs, vectors, left_rows, right_rows))
     left_keys, right_keys = list(left.rows.values()), list(right.rows.values())
     for row, other, score in zip(
         pairs.left.tolist(), pairs.right.tolist(), pairs.scores.tolist(), strict=True
     ):
         yield left_keys[row], right_keys[other], score
+
+
+def _undecided(pairs: Pairs, decided: Sequence[Decision], left: _Side, right: _Side) -> Pairs:
+    """Without the pairs that the user ruled out, which must not count as rivals of the others."""
+    if not decided:
+        return pairs
+    ours, theirs = ({row: at for at, row in enumerate(side.rows)} for side in (left, right))
+    known = [each for each in decided if each.left in ours and each.right in theirs]
+    forbidden = [ours[each.left] * len(theirs) + theirs[each.right] for each in known if not each.confirmed]
+    # A row that several keys have is still free for the other keys.
+    taken = [
+        each for each in known if each.confirmed and len(left.rows[each.left]) == len(right.rows[each.right])
+    ]
+    return pairs.where(
+        ~np.isin(pairs.left * len(theirs) + pairs.right, forbidden)
+        & ~np.isin(pairs.left, [ours[each.left] for each in taken])
+        & ~np.isin(pairs.right, [theirs[each.right] for each in taken])
+    )
 
 
 def _best_partners(

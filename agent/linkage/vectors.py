@@ -1,7 +1,7 @@
 """Rows of text as TF-IDF vectors of trigrams, so that a dot product is their similarity."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +13,19 @@ Row: TypeAlias = tuple[str, ...]
 _CODE_POINT_BITS = 21
 
 
-def vectorise(left: Sequence[Row], right: Sequence[Row]) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
+class Vectors(NamedTuple):
+    left: sparse.csr_matrix
+    right: sparse.csr_matrix
+    columns: sparse.csr_matrix
+    """Has a line for each trigram, with a 1 under the compared column that it belongs to."""
+
+
+def vectorise(left: Sequence[Row], right: Sequence[Row]) -> Vectors:
     """One unit vector for each row. Trigrams are weighed over both sides, and kept apart by column."""
     columns = [_column(texts) for texts in zip(*left, *right, strict=True)]
     vectors = _scaled_to(sparse.hstack(columns, format="csr"), 1.0)
-    return vectors[: len(left)], vectors[len(left) :]
+    owners = sparse.block_diag([np.ones((each.shape[1], 1), np.float32) for each in columns], format="csr")
+    return Vectors(vectors[: len(left)], vectors[len(left) :], owners)
 
 
 def _column(texts: Sequence[str]) -> sparse.csr_matrix:

@@ -8,7 +8,8 @@ import pytest
 
 from agent.linkage import candidates
 from agent.linkage.matching import match
-from benchmarks.linkage import businesses, f1, ours, read
+from benchmarks.invented_tables import albums, businesses, parts, people
+from benchmarks.linkage import books, cases, f1, ours, thinned
 from wrappers.errors import SkiptoError
 
 ROOT = Path(__file__).parents[3]
@@ -115,15 +116,42 @@ def test_partners_are_found_through_rare_trigrams_alone(monkeypatch):
     assert f1(ours(left, right), truth) > 0.97
 
 
-@pytest.mark.skipif(not CORPUS.exists(), reason="needs the corpus")
 @pytest.mark.parametrize(
-    ("name", "columns", "least"),
-    [("restaurants", ["name", "addr", "phone"], 0.98), ("products", ["name"], 0.9)],
+    ("invent", "least"), [(businesses, 0.95), (albums, 0.95), (parts, 0.7), (people, 0.7)]
 )
-def test_real_tables_link_with_default_settings(name, columns, least):
-    left, right, matches = (read(CORPUS / name / f"{part}.csv") for part in ("left", "right", "matches"))
-    found = ours(*(pa.Table.from_pylist(rows).select(["id", *columns]) for rows in (left, right)))
-    assert f1(found, {(row["left_id"], row["right_id"]) for row in matches}) >= least
+def test_few_partners_are_told_from_rows_that_are_merely_alike(invent, least):
+    left, right, truth = invent(600, seed=7)
+    left, right, truth = thinned((left, right, sorted(truth)), 0.2, seed=7)
+    assert f1(ours(left, right), truth) >= least
+
+
+def test_an_artist_alone_makes_no_pair():
+    left, right, truth = albums(1000, seed=8)
+    left, right, _ = thinned((left, right, sorted(truth)), 0, seed=8)
+    assert len({*left["artist"].to_pylist()} & {*right["artist"].to_pylist()}) > 100
+    assert len(match(left, right)) <= 3
+
+
+def test_equal_rows_match_however_alike_the_others_are():
+    rooms = table(*[(n, f"Grand Harbor Hotel and Conference Centre, room {n}") for n in range(100)])
+    assert pairs(match(rooms, rooms)) == {(n, n) for n in range(100)}
+
+
+@pytest.mark.skipif(not CORPUS.exists(), reason="needs the corpus")
+def test_real_tables_link_with_default_settings_whether_all_or_few_have_partners():
+    floors = [(0.98, 0.98), (0.89, 0.75), (0.98, 0.96), (0.93, 0.85), (0.93, 0.85)]
+    for (name, case), least in zip(cases(CORPUS, seed=1), floors, strict=False):
+        for kept, floor in zip((1, 0.3), least, strict=True):
+            left, right, truth = thinned(case, kept, seed=1)
+            assert f1(ours(left, right), truth) >= floor, (name, left.column_names, kept)
+
+
+@pytest.mark.skipif(not CORPUS.exists(), reason="needs the corpus")
+def test_two_book_shops_that_share_few_books_get_few_false_pairs():
+    left, right, truth = books(CORPUS.parent / "books")
+    found = ours(left, right)
+    assert len(found - set(truth)) <= 1
+    assert len(found & set(truth)) >= 10
 
 
 @pytest.fixture
@@ -146,6 +174,10 @@ def test_the_documented_decisions_confirm_one_pair_and_free_a_row_for_another(de
     result = decide(DOCUMENTED.replace("\n", "\r\n"), encoding, threshold=0.45)
     assert pairs(result) == {("odile", 2), ("art", 1), ("harbor", 5)}
     assert result.to_pylist()[0] == {"left_key": "odile", "right_key": 2, "score": 1}
+
+
+def test_a_forbidden_pair_is_no_rival_to_the_next_best(decide):
+    assert pairs(decide(DOCUMENTED)) == {("odile", 2), ("art", 1), ("harbor", 5)}
 
 
 def test_decisions_hold_without_one_to_one(decide):
