@@ -10,6 +10,7 @@ from agent.cli.configuration import config_option, names_a_wrapper, sources_name
 from agent.cli.terminal import printable, progress, say, show
 from sources.examples import read_examples
 from sources.pages import read_pages
+from sources.rendered_examples import rendered_examples
 from wrappers.example import Example
 from wrappers.repair.changes import side_by_side
 from wrappers.repair.relearning import MAX_PAGES, Repair, RepairError, repair
@@ -41,7 +42,7 @@ def command(
 
     A SOURCE of the config needs no PAGE: it is sampled, and its old pages come from the page store.
     """
-    examples = read_examples(labels, render=render).examples if labels else ()
+    examples = rendered_examples(read_examples(labels, render=render), render, None)[0] if labels else ()
     pages = [(page.name, page.text) for page in islice(read_pages(names[1:], render=render), MAX_PAGES)]
     archive = [page.text for page in islice(read_pages(old), MAX_PAGES)]
     if not names_a_wrapper(names, config):

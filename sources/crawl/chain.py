@@ -7,14 +7,12 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from w3lib.encoding import html_to_unicode
-
 from sources.config.model import FormPages, NextButton, NextCursor, NextNumber
 from sources.crawl.jobs import Outcome, Read
 from sources.crawl.site import Site, Trail
 from sources.crawl.totals import check_total
 from sources.extraction import says_missing
-from sources.pages import decode
+from sources.pages import text_and_charset
 from sources.problems import Problem, SourceError
 from sources.schema import Seed
 from sources.tables.flattening import Visit
@@ -47,6 +45,7 @@ class _Page:
     text: str
     record: Record | None
     """None for a page that is missing."""
+    charset: str
 
     @property
     def base(self) -> str:
@@ -141,9 +140,9 @@ class Chain:
             return self._fetch_first(known) if number == 1 else self._fetch_next(request, known)
 
         with self._site.page(key, fetch, live=live) as response:
-            text, record = "", None
+            text, charset, record = "", "utf-8", None
             if not response.is_missing:
-                text = decode(response.body, response.url, response.content_type)
+                text, charset = text_and_charset(response.body, response.url, response.content_type)
                 if not says_missing(text, self._config.missing_if):
                     record = self._site.extractor.record(text, response.url)
             may_end = self._start.seed.soft if number == 1 else isinstance(self._config.next, NextNumber)
@@ -158,7 +157,7 @@ class Chain:
                 )
         if number == 1 and response.has_cookies and not fetched:
             self._trail.revive = self._revive
-        return _Page(key, response, text, record)
+        return _Page(key, response, text, record, charset)
 
     def _fetch_first(self, known: Response | None) -> Response:
         start = self._start
@@ -203,7 +202,16 @@ class Chain:
             self._site.crawl.trails[response.url, seed.inputs] = self._trail
         base = page.base if self._site.layout.has_links else response.final_url
         place = f"{self._start.place}\n{number}"
-        return Visit(record, place, response.url, response.final_url, base, response.fetched_at, seed.inputs)
+        return Visit(
+            record,
+            place,
+            response.url,
+            response.final_url,
+            base,
+            response.fetched_at,
+            seed.inputs,
+            page.charset,
+        )
 
     def _content(self, record: Record) -> bytes | None:
         """A digest of the page's rows, to know it again under another number. None if it has no rows."""
@@ -258,7 +266,7 @@ class Chain:
         ):
             return self._noted(forms.click(value, number + 1), page, number)
         try:
-            return Request(urls.resolve(page.base, value))
+            return Request(urls.resolve(page.base, value, page.charset))
         except ValueError as error:
             url = page.response.url
             raise SourceError(
@@ -272,7 +280,7 @@ class Chain:
         return request
 
     def _forms(self, response: Response) -> Forms:
-        encoding, text = html_to_unicode(response.content_type, response.body)
+        text, encoding = text_and_charset(response.body, response.url, response.content_type)
         is_home = self._trail.session.is_home(response.final_url)
         return Forms(
             text, response.final_url, encoding, self._site.credentials.reveal_field if is_home else str

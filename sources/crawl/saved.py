@@ -14,7 +14,7 @@ from sources.crawl.jobs import Job, Outcome, Read, Settled
 from sources.crawl.totals import check_total
 from sources.extraction import says_missing
 from sources.files import File, locate
-from sources.pages import decode
+from sources.pages import text_and_charset
 from sources.problems import Problem, SourceError
 from sources.schema import Seed, Source
 from sources.tables.flattening import Visit
@@ -93,13 +93,13 @@ class SavedPage(_AtHand):
         source, file, url = self.site.source, self.file, self.file.url
         try:
             body, modified = file.read(source.http.max_size)
-            text = decode(body, file.path)
+            text, charset = text_and_charset(body, file.path)
         except SourceError as error:
             raise SourceError(str(error), error.kind, url) from error
         if wait := source.config.render:
             text = self.site.traffic.browser().render_file(Path(file.path), text, wait, source.http)
         base = urls.normalise(source.config.base_url) if source.config.base_url else url
-        return read_saved(self.site, text, file.name, url, base, modified, self.seed)
+        return read_saved(self.site, text, file.name, url, base, modified, self.seed, charset)
 
 
 @dataclass
@@ -112,15 +112,17 @@ class ArchivedPage(_AtHand):
     def run(self) -> Iterator[Outcome]:
         page = self.capture
         try:
-            text = decode(page.body, page.url, page.content_type)
+            text, charset = text_and_charset(page.body, page.url, page.content_type)
         except SourceError as error:  # an archive's owner cannot leave out a PDF that was served as HTML
             yield Problem(page.url, self.site.source.name, None, "unreadable", str(error))
             return
-        yield from read_saved(self.site, text, self.place, page.url, page.url, page.fetched_at, self.seed)
+        yield from read_saved(
+            self.site, text, self.place, page.url, page.url, page.fetched_at, self.seed, charset
+        )
 
 
 def read_saved(
-    site: Site, text: str, place: str, url: str, base: str, fetched_at: float, seed: Seed
+    site: Site, text: str, place: str, url: str, base: str, fetched_at: float, seed: Seed, charset: str
 ) -> Iterator[Outcome]:
     opened, source = site.opened, site.source
     if says_missing(text, source.config.missing_if):
@@ -128,6 +130,6 @@ def read_saved(
         return
     record = site.extractor.record(text, url)
     base = urls.base_of(text, base) if site.layout.has_links else base
-    yield Read(Visit(record, place, url, url, base, fetched_at, seed.inputs), lambda: text)
+    yield Read(Visit(record, place, url, url, base, fetched_at, seed.inputs, charset), lambda: text)
     if opened.total_field:
         yield from check_total(opened, [record], url)

@@ -58,7 +58,11 @@ class Column:
         return [(self.name, _ARROW[self.type]), *((f"{self.name}_{each}", pa.string()) for each in beside)]
 
     def convert(
-        self, texts: Sequence[str | None], bases: Sequence[str] = ("",), pages: pa.Array | None = None
+        self,
+        texts: Sequence[str | None],
+        bases: Sequence[str] = ("",),
+        pages: pa.Array | None = None,
+        charsets: Sequence[str] = (),
     ) -> Typed:
         """A `url` is relative to the one of `bases` that `pages` has for its row, or else to the first."""
         written = _strings(texts)
@@ -67,7 +71,7 @@ class Column:
         if self.is_json_number:
             return Typed([written.cast(_ARROW[self.type])])
         if self.type == "url":
-            links = resolved(written, bases, pa.repeat(0, len(texts)) if pages is None else pages)
+            links = resolved(written, bases, pa.repeat(0, len(texts)) if pages is None else pages, charsets)
             broken = links.is_null().to_pylist() if links.null_count > written.null_count else ()
             return Typed([links, written], [at for at, is_null in enumerate(broken) if is_null and texts[at]])
         if self._is_plain(written):

@@ -33,11 +33,13 @@ class Visit(NamedTuple):
     base: str
     fetched_at: float
     inputs: tuple[tuple[str, str], ...] = ()
+    charset: str = "utf-8"
 
 
 def flatten(layout: Layout, visits: Sequence[Visit], report: Callable[[Problem], None]) -> Batch:
     """Every table of the layout, for these pages. A value that will not convert is NULL, and reported."""
     source, bases = layout.table, [visit.base for visit in visits]
+    charsets = [visit.charset for visit in visits]
     bindings = [dict(visit.inputs) for visit in visits] if layout.inputs else []
     of_page = {name: pa.array([each.get(name) for each in bindings], pa.string()) for name in layout.inputs}
     of_page["_url"] = pa.array([visit.url for visit in visits], pa.string())
@@ -51,7 +53,7 @@ def flatten(layout: Layout, visits: Sequence[Visit], report: Callable[[Problem],
             arrays["_id"] = _ids(hashes)
         for column in (each for each in layout.columns if each.name not in layout.unused):
             texts = items if layout.plain else list(map(dict.get, items, repeat(column.name)))
-            typed, qualified = column.convert(texts, bases, rows), f"{layout.table}.{column.name}"
+            typed, qualified = column.convert(texts, bases, rows, charsets), f"{layout.table}.{column.name}"
             arrays.update(zip((name for name, _ in column.fields()), typed.arrays, strict=True))
             for index in typed.failed:
                 cure = typed.hint or f"The page's text is in {column.name}_text."

@@ -13,7 +13,6 @@ from http.client import responses
 from http.cookiejar import CookieJar
 from types import SimpleNamespace
 from typing import Any
-from urllib.parse import urljoin
 
 from protego import Protego
 
@@ -138,7 +137,7 @@ class Fetcher:
 
     def _redirect(self, url: str, reply: Reply) -> str:
         try:
-            return self.credentials.conceal_url(urls.normalise(urljoin(url, reply.headers["location"])))
+            return self.credentials.conceal_url(urls.resolve(url, reply.headers["location"]))
         except ValueError as error:
             raise SourceError(f"{url} redirects to a broken address: {error}.", "fetch", url) from None
 

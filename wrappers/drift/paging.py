@@ -2,8 +2,9 @@
 
 import re
 from html import unescape
-from urllib.parse import unquote_plus, urljoin
+from urllib.parse import unquote_plus
 
+from wrappers.page.links import join
 from wrappers.profile import FieldProfile
 
 _COUNTER = re.compile(
@@ -32,7 +33,7 @@ def later_page(trace: FieldProfile, url: str, text: str) -> str | None:
         if max(map(int, counter.findall(link)), default=0) <= here or "disabled" in text[above : tag.end()]:
             continue
         try:
-            if listing(urljoin(url, link)) == listing(url) or link == trace.samples[0]:
+            if listing(join(url, link)) == listing(url) or link == trace.samples[0]:
                 return link
         except ValueError:
             continue

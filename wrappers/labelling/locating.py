@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate, islice, pairwise
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from wrappers.page.document import Page, Span
+from wrappers.page.links import join
 from wrappers.page.markup import attributes, decode_attribute
 from wrappers.page.visible import decode, squeeze
 from wrappers.rules.syntax import Op, Step, Tag
@@ -141,7 +142,7 @@ def _leads_to(link: str, wanted: str, base: str | None) -> bool:
     if len(tail) < 2 or not target.endswith(squeeze(tail)):
         return False
     try:
-        if squeeze(unquote(urljoin(base or wanted, link))) == target:
+        if squeeze(unquote(join(base or wanted, link))) == target:
             return True
         # The page's address, or its <base>, may be unknown: a relative path then fits any folder.
         return not urlsplit(link).scheme and link[0] != "/" and target.endswith("/" + squeeze(tail))

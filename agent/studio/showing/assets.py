@@ -5,7 +5,7 @@ import mimetypes
 import socket
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from sources.web import urls
@@ -54,7 +54,7 @@ def web_asset(url: str, home: str, connections: Connections) -> Asset | None:
                     "font/woff" if body.startswith(_FONTS) else reply.headers.get("content-type", "").lower()
                 )
                 return Asset(url, kind, body) if reply.is_success and kind.startswith(_KINDS) else None
-            url = urljoin(url, reply.location)
+            url = urls.resolve(url, reply.location)
     except (TooLarge, OSError, ValueError):
         pass  # the page is shown without it, as a browser would show it
     return None

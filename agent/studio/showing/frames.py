@@ -6,7 +6,7 @@ import threading
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urldefrag, urljoin
+from urllib.parse import quote, urldefrag
 
 from w3lib.encoding import html_to_unicode
 
@@ -14,6 +14,7 @@ from agent.studio.showing.assets import Asset, local_asset, web_asset
 from agent.studio.showing.markup import inert, relinked_css
 from sources.web import urls
 from sources.web.connections import Connections
+from wrappers.page.links import join
 
 _KEPT = 12
 _NOWHERE = "data:,"
@@ -32,7 +33,7 @@ class Frame:
 
     def relink(self, address: str, base: str) -> str:
         try:
-            url, fragment = urldefrag(urljoin(base, address.strip()))
+            url, fragment = urldefrag(join(base, address))
         except ValueError:
             return _NOWHERE
         if address.startswith("//") and not urls.is_web(url):
