@@ -41,9 +41,10 @@ class Pages(NamedTuple):
     """The pages that a column's texts stood on."""
 
     of_rows: pa.Array
-    """For each text, its page's place in the other two."""
+    """For each text, its page's place in the others."""
     bases: Sequence[str] = ("",)
     languages: Sequence[str | None] = (None,)
+    charsets: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Column:
         beside = [] if self.is_json_number else [written]
         pages = pages or Pages(pa.repeat(0, len(texts)))
         if self.type == "url":
-            links = resolved(written, pages.bases, pages.of_rows)
+            links = resolved(written, pages.bases, pages.of_rows, pages.charsets)
             broken = links.is_null().to_pylist() if links.null_count > written.null_count else ()
             return Typed([links, written], [at for at, is_null in enumerate(broken) if is_null and texts[at]])
         if self._is_plain(written):

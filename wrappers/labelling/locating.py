@@ -6,9 +6,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate, islice, pairwise
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from wrappers.page.app_data import framework_of
+from wrappers.page.links import join
 from wrappers.page.markup import LINK_ATTRIBUTES, attributes, decode_attribute
 from wrappers.page.noise import KEEP_NONE, Keep, Noise, Stretch, noise_at
 from wrappers.page.visible import decode, squeeze
@@ -216,7 +217,7 @@ def _leads_to(link: str, wanted: str, base: str | None) -> bool:
     if len(tail) < 2 or not target.endswith(squeeze(tail)):
         return False
     try:
-        if squeeze(unquote(urljoin(base or wanted, link))) == target:
+        if squeeze(unquote(join(base or wanted, link))) == target:
             return True
         # The page's address, or its <base>, may be unknown: a relative path then fits any folder.
         return not urlsplit(link).scheme and link[0] != "/" and target.endswith("/" + squeeze(tail))
