@@ -3,7 +3,7 @@
 import json
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -48,23 +48,30 @@ class Site:
     def unlabelled(self) -> list[str]:
         return self.pages[len(self.examples) :]
 
-    def f1(self, extract: Callable[[str], Record]) -> dict[NodePath, float]:
+    def f1(self, extract: Callable[[str], Record], examples: Sequence[Example] = ()) -> dict[NodePath, float]:
         """Score each labelled field on the other pages or, if there are none, on the labelled one."""
         known = list(zip(self.pages, self.truth, strict=True))
+        examples = examples or self.examples
+        others = [pair for pair in known if all(pair[0] != example.text for example in examples)]
         right, total = Counter[NodePath](), Counter[NodePath]()
-        for page, line in spread(known[len(self.examples) :], _SCORED_PAGES) or known:
+        for page, line in spread(others, _SCORED_PAGES) or known:
             got, wanted = extract(page), dict(line["data"])
-            for name, others in line.get("also", {}).items():
-                if compared(got.get(name)) in map(compared, others):
+            for name, accepted in line.get("also", {}).items():
+                if compared(got.get(name)) in map(compared, accepted):
                     wanted[name] = got[name]
             right += _agreed(compared(got), compared(wanted))
             total.update(path for side in (got, wanted) for path, _ in cells(side))
-        fields = dict.fromkeys(path for example in self.examples for path, _ in cells(example.data))
+        fields = dict.fromkeys(path for example in examples for path, _ in cells(example.data))
         return {path: 2 * right[path] / total[path] if total[path] else 1 for path in fields}
 
 
 def sites(corpus: Path, group: str) -> list[Site]:
     return [Site(file.parent) for file in sorted((corpus / group).glob("*/truth.jsonl"))]
+
+
+def is_held_out(site: Site) -> bool:
+    """Every third site of `listings` is kept unseen while the learner is worked on."""
+    return site.group == "listings" and site in sites(site.folder.parents[1], "listings")[2::3]
 
 
 def compared(held: Any) -> Any:

@@ -26,7 +26,7 @@ def entries(parent: Region, place: Span, setting: Setting) -> list[Entry]:
     seen = place.seen_from(parent.page)
     if not seen or setting.is_plain:
         return found
-    steps = [*_by_column(parent, seen, is_inside), *(() if is_inside else _from_above(seen, setting))]
+    steps = [*_by_column(parent, seen, is_inside), *(() if is_inside else _from_above(seen, parent, setting))]
     reached: dict[tuple[Op, Region], int] = {}
     for step, risk in sorted(steps, key=lambda pair: pair[1]):
         region = next(advance(step, parent), None)
@@ -64,10 +64,12 @@ def _by_column(parent: Region, place: Span, is_inside: bool) -> Iterator[tuple[S
             )
 
 
-def _from_above(place: Span, setting: Setting) -> Iterator[tuple[Step, float]]:
+def _from_above(place: Span, parent: Region, setting: Setting) -> Iterator[tuple[Step, float]]:
     page = place.page
     holders = [at for at in page.ancestors(place.first)[:5] if page.end_of(at) > place.last]
-    for depth, at in enumerate(holders):
+    # In an element around the row, a search from the top would find the first heading for every row.
+    before = [at for at in holders if page.end_of(at) <= page.index(parent.tag)]
+    for depth, at in enumerate(before or holders[:1]):
         for choice in choices(page, at, setting):
             if isinstance(choice.terminal, Tag):
                 yield (

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from wrappers.induction.ends import end_rules
+from wrappers.induction.ends import End, end_rules
 from wrappers.induction.entries import Entry, entries
 from wrappers.induction.moves import Seed
 from wrappers.induction.options import Appraiser, Option, evidence
@@ -22,7 +22,7 @@ from wrappers.page.noise import Keep
 from wrappers.ranking.weights import FIXED, RULE
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span, filled, is_bounded, page_of, span_of
-from wrappers.rules.syntax import Disjunct, Rule, Steps
+from wrappers.rules.syntax import Disjunct, Op, Rule, Steps
 
 _PLACES = 6
 _STARTS = 120
@@ -131,6 +131,13 @@ def _fit_risk(region: Region, end: Steps, open_end: bool, elements: Sequence[int
     return risk
 
 
+def _is_whole_attribute(place: Span) -> bool:
+    """A rule that takes less than a whole link or title could only make other values look like the labels."""
+    page, host = place.page, place.page.host
+    is_attribute = bool(host and host.step.op is Op.ATTRIBUTE and host.step.landmark != ("class",))
+    return is_attribute and (place.first, place.last) == (page.words[0], page.words[-1])
+
+
 def _sure(option: Option, among: Sequence[int]) -> bool:
     return all(option.gains[n] > _SURE for n in among if option.values[n])
 
@@ -194,7 +201,8 @@ class _Covering:
             for option in options:
                 self.appraiser.run(option)
                 self.appraiser.reward(option)
-            if not options or not _sure(best := max(options, key=lambda one: one.score(lacking)), lacking):
+            best = max(options, key=lambda one: one.score(lacking), default=None)
+            if not best or sum(best.gains[n] - _SURE / 2 for n in lacking if best.values[n]) <= 0:
                 break
             added.append(replace(best, likeness=chosen[0].likeness))
             lacking = [n for n in lacking if not best.matched[n]]
@@ -219,6 +227,8 @@ class _Covering:
         initial = seed.initial_candidates()
         if entry.steps and span_of(entry.region, self.keep) == place:
             initial = [()]
+        if all(any(map(_is_whole_attribute, self.places[n])) for n in guides) and _is_whole_attribute(place):
+            initial, ends = seed.gateways, [End(0, ())]
         for start in learn_disjuncts(seed, initial, tally)[:_STARTS]:
             steps = entry.steps + start.steps
             behaviour = self.labelled.behaviour(steps), self.appraiser.trial.behaviour(steps)

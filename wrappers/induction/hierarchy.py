@@ -211,7 +211,7 @@ def _learn_children(
     unless = learn_unless(
         excluded, [item for item, _ in rows], [item for items in layout.items for item in items]
     )
-    rows += [
+    strays = [
         Labelled(item, nothing) for item in spread([item for fit in layout.fits for item in fit.strays], 30)
     ]
     items = [
@@ -222,7 +222,10 @@ def _learn_children(
     ]
     odd = [item for _, item in sorted(items, key=lambda pair: pair[0])[: _UNLABELLED_ROWS // 4]]
     others = list(dict.fromkeys([*spread([item for _, item in items], _UNLABELLED_ROWS - len(odd)), *odd]))
-    children = learn_nodes(node.children, rows, others, setting, node.name if node.plain else "")
+    children = learn_nodes(node.children, rows + strays, others, setting, node.name if node.plain else "")
+    if strays and not all(child.node.rule for child in children):  # A row too many is better than no rule.
+        children = learn_nodes(node.children, rows, others, setting, node.name if node.plain else "")
+        children[0].missed += 1
     learned = replace(
         node,
         rule=layout.rule,

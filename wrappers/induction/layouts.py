@@ -44,7 +44,8 @@ class Layout:
     risk: float
     items: list[list[Region]]
     fits: list[Fit]
-    misfit: float
+    starts_loosely: bool
+    misfit: float = 0
     gains: list[list[float]] = field(default_factory=list)
     """How much likelier each unlabelled item is to be a row than not."""
     score: float = 0
@@ -83,9 +84,9 @@ class Judge:
             return None
         found = [items(parent) for parent in range(len(reaches[0]))]
         fits = [self.fit(found[n], n) for n in range(len(self.cases))]
-        misfit = fmean(self._misfit(fit, case.label) for fit, case in zip(fits, self.cases, strict=True))
-        misfit += 0.3 * self._has_loose_start(fits[must_fit], must_fit, iteration)
-        return Layout(rule, iteration, risk, found, fits, misfit)
+        return Layout(
+            rule, iteration, risk, found, fits, self._has_loose_start(fits[must_fit], must_fit, iteration)
+        )
 
     def fit(self, items: Sequence[Region], case: int) -> Fit:
         rows, fit, label = self._places[case], Fit([], [], []), self.cases[case].label
@@ -111,9 +112,15 @@ class Judge:
         ]
         return not iteration[0].start and len(slack) > 1 and slack[0] > 3 * max(slack[1:]) + 3
 
-    def _misfit(self, fit: Fit, label: Rows) -> float:
+    def _misfit(self, fit: Fit, label: Rows, likeness: RowLikeness | None = None) -> float:
+        """A stray that is unlike the rows hardly counts among records, since no field will match in it."""
         wordless = bool(fit.rows) and not span_of(fit.rows[0])
-        strays = sum(wordless or bool(span_of(item)) for item in fit.strays[:50])
+        is_plain = any("" in row for row in label.rows)
+        strays = {item: self._item(item) for item in fit.strays[:50] if wordless or span_of(item)}
+        count: float = len(strays)
+        if likeness and strays and not is_plain:
+            odds = likeness.log_odds({fit.rows[0]: self._item(fit.rows[0]), **strays} if fit.rows else strays)
+            count = sum(max(0.04, chance(odds[item])) for item in strays)
         lost = len(fit.rows) < len(label.rows)
         cut_short = label.gaps == {len(label.rows)} and not any(
             wordless or span_of(item) for item in fit.rest
@@ -121,7 +128,14 @@ class Judge:
         return (
             2 * lost
             + 0.6 * cut_short * (1 if len(label.rows) > 1 else 0.2)
-            + (0.2 * bool(strays) + 0.4 * strays / (strays + 3)) * (1 + any("" in row for row in label.rows))
+            + (0.2 * min(1, count) + 0.4 * count / (count + 3)) * (1 + is_plain)
+        )
+
+    def _all_misfit(self, layout: Layout) -> float:
+        pairs = zip(layout.fits, self.cases, strict=True)
+        return (
+            fmean(self._misfit(fit, case.label, layout.likeness) for fit, case in pairs)
+            + 0.3 * layout.starts_loosely
         )
 
     def rank(self, layouts: Iterable[Layout | None]) -> list[Layout]:
@@ -140,6 +154,7 @@ class Judge:
             gains = [{item: 2 * chance(own) - 1 or 0.01 for item, own in each.items()} for each in odds]
             for layout in group:
                 layout.odds, layout.likeness = odds, likeness
+                layout.misfit = self._all_misfit(layout)
                 layout.gains = [
                     [gain.get(item, 0) for item in items]
                     for gain, items in zip(gains, layout.unlabelled, strict=True)

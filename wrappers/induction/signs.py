@@ -113,7 +113,7 @@ def field_signs(learned: FieldRule, rows: set[Region] | None) -> Iterator[Sign]:
         if differing := [n for n in places if theirs[n] and theirs[n] != texts[n]]:
             n = differing[0]
             nearness = strength(len(differing), len(places)) * min(
-                1, 1 - (best - rival.score()) / _CLOSE_CALL / 2
+                1, 1 - float(best - rival.score()) / _CLOSE_CALL / 2
             )
             yield Sign("rival", nearness, _rivalry(texts[n], theirs[n]), texts[n], appraiser.others[n])
             break
@@ -181,5 +181,7 @@ def _rival_lists(outcome: Outcome) -> Iterator[Sign]:
         for shortfall, rival in close:
             if (theirs := read_record((rival,), parent, text_of)[name]) and mine != theirs:
                 own, other = first_difference(mine, theirs)
-                yield Sign("rival_list", min(1, 1 - shortfall / _CLOSE_CALL / 2), _rivalry(own, other), own)
+                yield Sign(
+                    "rival_list", min(1, 1 - float(shortfall) / _CLOSE_CALL / 2), _rivalry(own, other), own
+                )
                 return
