@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import html
+import json
 import re
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Protocol
 
 from sources.health.advice import repair_command
@@ -14,11 +15,18 @@ from sources.schema import Source
 from sources.tables import shapes
 from sources.tables.shapes import Shape
 from wrappers.drift.blocked_pages import gate_before
+from wrappers.drift.notices import Notice, is_error
 from wrappers.tree import PLAIN, Field, NodePath, Record
 from wrappers.wrapper import Wrapper
 
 _MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)|<[^<>]*>", re.IGNORECASE | re.DOTALL)
 _ERROR = re.compile(r"errors?(_message)?", re.IGNORECASE)
+_STATUS = re.compile(
+    r"(?:\w+_)?(?:message|msg|detail|reason|status|code|success|ok|total|count)", re.IGNORECASE
+)
+_MESSAGE = re.compile(r"(?:\w+_)?(?:message|msg|detail|reason)", re.IGNORECASE)
+_WELL = re.compile(r"\b(?:ok|success\w*)\b", re.IGNORECASE)
+_FAILED = (("status", "error"), ("success", "false"), ("ok", "false"))
 _NO_ERROR: tuple[object, ...] = (None, "", "false", "0", [])
 _TITLE = re.compile(r"<title[^<>]*>([^<]{1,80})", re.IGNORECASE)
 _USUALLY = 0.8
@@ -40,16 +48,24 @@ class WrapperExtractor:
             self._part = wrapper.only([*paths, *plain, *_witnesses(wrapper, paths)])
 
     def record(self, text: str, url: str) -> Record:
-        if self._part and _speaks_for_itself(record := self._part.extract(text)):
+        if self._part and speaks_for_itself(record := self._part.extract(text)):
             return record
-        if _speaks_for_itself(record := self.wrapper.extract(text)):
+        if speaks_for_itself(record := self.wrapper.extract(text)):
             return record
         gate = gate_before(record, text, self.wrapper.profile)
         if not gate and self.wrapper.recognises(text):
             return record
+        has_lists = any(not isinstance(node, Field) for node in self.wrapper.nodes)
+        if has_lists and is_declared_empty(self._source, record, lambda: text):
+            return record
+        notice = Notice.on(text) if has_lists and not gate else Notice(())
+        if notice.is_brief and notice.says_empty:
+            return record
+        words = notice.wording if notice.is_brief and not notice.error else None
+        empty = f"If it means that there are no rows, add `{empty_if(words)}`. " if words else ""
         title = _TITLE.search(text)
         titled = f" (its title is {' '.join(html.unescape(title[1]).split())!r})" if title else ""
-        may_be_redesigned = not gate and bool(self.wrapper.profile.traces)
+        may_be_redesigned = not gate and not notice.error and bool(self.wrapper.profile.traces)
         cure = (
             f"If the site has changed, run: {repair_command(self._source)}"
             if may_be_redesigned
@@ -57,7 +73,7 @@ class WrapperExtractor:
         )
         raise (DriftError if may_be_redesigned else SourceError)(
             f"The wrapper of {self._source.name} does not recognise {url}{titled}"
-            f"{f', which has {gate}' if gate else ''}. If it is a login or "
+            f"{f', which has {gate}' if gate else ''}. {empty}If it is a login or "
             "bot-check page, set `headers` or a lower `rate` under `http:`. If it needs JavaScript, set "
             f"`render: true`; if it means 'not found', `missing_if`; in an archive, leave it out with "
             f"`match`. {cure}",
@@ -66,7 +82,7 @@ class WrapperExtractor:
         )
 
 
-def _speaks_for_itself(record: Record) -> bool:
+def speaks_for_itself(record: Record) -> bool:
     """Whether it holds what a stranger's page would not give: most of the fields, or rows."""
     held = list(filter(None, record.values()))
     return 2 * len(held) > len(record) or list in map(type, held)
@@ -104,8 +120,10 @@ class JsonExtractor:
             # An error object served with status 200 has none of the usual keys.
             if known and shape and not known & shape.keys():
                 raise ValueError(f"it has none of the usual keys, only {', '.join(list(shape)[:5])}")
-            if _reports_error(record):
+            if _reports_error(record, self.shape) and not says_missing(text, self._source.config.empty_if):
                 raise ValueError(f"it reports an error, {' '.join(text[:200].split())}")
+            if self._source.config.next and 0 < len(messages_in(record)) == len(record):
+                raise ValueError(f"it has only a message, {' '.join(text[:200].split())}")
             with self._lock:
                 self.seen = shapes.widened(self.seen, shape)
         except ValueError as error:
@@ -118,11 +136,38 @@ class JsonExtractor:
         return record
 
 
-def _reports_error(record: Record) -> bool:
+def _reports_error(record: Record, usual: Shape) -> bool:
+    """A message counts only where it is new, or stands nearly alone: it may be a record's own text."""
     errors = [name for name, value in record.items() if _ERROR.fullmatch(name) and value not in _NO_ERROR]
+    is_bare = all(_STATUS.fullmatch(name) for name, value in record.items() if value)
+    errors += [
+        name
+        for name, value in record.items()
+        if _STATUS.fullmatch(name) and isinstance(value, str) and (is_bare or name not in usual)
+        if is_error(value) or (name, value) in _FAILED
+    ]
     return bool(errors) and not any(
         value for name, value in record.items() if isinstance(value, list) and name not in errors
     )
+
+
+def messages_in(record: Record) -> tuple[str, ...]:
+    """What a JSON reply says of itself, other than that all is well."""
+    said = (value for name, value in record.items() if _MESSAGE.fullmatch(name) and isinstance(value, str))
+    return tuple(value for value in said if value and not _WELL.search(value))
+
+
+def is_declared_empty(source: Source, record: Record, text: Callable[[], str]) -> bool:
+    """Whether a page has no rows, and the source's `empty_if` says that this is right."""
+    phrases = source.config.empty_if
+    if not phrases or any(value and isinstance(value, list) for value in record.values()):
+        return False
+    return says_missing(text(), phrases)
+
+
+def empty_if(words: str) -> str:
+    """The line of the config that makes a page with these words one without rows."""
+    return f"empty_if: {json.dumps(words, ensure_ascii=False)}"
 
 
 def says_missing(text: str, phrases: list[str]) -> bool:

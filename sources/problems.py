@@ -32,6 +32,10 @@ class ShapeChanged(SkiptoError):
     """A JSON source held keys or types that its tables lacked. They have them now: plan the query again."""
 
 
+class ChainChanged(ShapeChanged):
+    """Rows that a lazy read gave from the store have changed on the site. The query starts again likewise."""
+
+
 class Cancelled(SkiptoError):
     """The query was stopped from outside."""
 

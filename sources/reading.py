@@ -21,7 +21,7 @@ from sources.crawl.workers import Workers
 from sources.health.monitor import Monitor
 from sources.health.usage import Columns, used_paths
 from sources.opening import Opened
-from sources.problems import Cancelled, Problem, SourceError
+from sources.problems import Cancelled, Problem, ShapeChanged, SourceError
 from sources.schema import Batch, Seed, Source
 from sources.tables.flattening import Visit, flatten
 from sources.web import urls
@@ -33,6 +33,8 @@ MANY_DEAD = 5
 """This many followed links, with none alive, are a broken source and not a few stale links."""
 _SYMPTOMS = frozenset({"total", "missing", "refused"})
 """Failures that a broken wrapper can cause. If it is broken, that is the error to report."""
+_GAPS = frozenset({"missing", "unreadable", "paging", "loop", "repeat", "empty", "cut", "total"})
+"""The problems that may mean lost rows, and not only odd values."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ class Reader:
         self._monitors: dict[str, Monitor] = {}
         self._problems: dict[Problem, None] = {}
         self._pages: Counter[str] = Counter()
+        self._failures: set[tuple[str, str]] = set()
+        self._unfinished: Counter[str] = Counter()
 
     @property
     def problems(self) -> list[Problem]:
@@ -93,6 +97,19 @@ class Reader:
     def pages(self) -> int:
         return self._pages.total()
 
+    def gaps(self, source: Source) -> set[str]:
+        """Why rows of the seeds that were asked for may be missing. Empty, if they were read whole and sound.
+
+        A gap is `max_pages`, `unfinished` (a read was left early), or the kind of a failure or of a problem
+        with pages. A source has the gaps of those whose links it follows. Ask after the `with` block.
+        """
+        own = self._sites.get(source.name)
+        names = {each.name for each in (source, *(own.opened.lineage if own else ()))}
+        gaps = {kind for name, kind in self._failures if name in names}
+        gaps |= {each.kind for each in self._problems if each.source in names and each.kind in _GAPS}
+        gaps |= {"max_pages" for name in names & self._sites.keys() if self._sites[name].is_limited}
+        return gaps | {"unfinished" for name in names if self._unfinished[name]}
+
     def use(self, columns: Columns) -> None:
         """Say, before reading, which columns of which tables are used. The others may be NULL."""
         self._columns = columns
@@ -104,6 +121,7 @@ class Reader:
         is asked for, a paged source gives one page a batch, and any other 1, 2, 4, ... pages.
         A failure raises `SourceError`; with `partial` it is a problem and `complete` is false.
         A JSON source that outgrows its tables raises `ShapeChanged`: plan and run the query again.
+        So does a lazy read, at most once, whose stored pages turn out to have changed.
         A source without inputs, a data file too, has the one seed `Seed()`.
         """
         opened = self._catalog.open(source, offline=self._options.offline, progress=self._progress)
@@ -112,16 +130,21 @@ class Reader:
                 self._problems.update(dict.fromkeys(opened.data.problems))
                 yield from ({source.name: table} for table in opened.data.tables())
             return
-        for visits in self.visits(opened, seeds, lazy=lazy):
-            if lazy or not opened.is_outgrown():  # an eager read goes on, so that one retry sees all
-                opened.check_shape()
-                yield flatten(self._site(opened).layout, visits, self.report)
-        opened.check_shape()
+        try:
+            for visits in self.visits(opened, seeds, lazy=lazy):
+                if lazy or not opened.is_outgrown():  # an eager read goes on, so that one retry sees all
+                    opened.check_shape()
+                    yield flatten(self._site(opened).layout, visits, self.report)
+            opened.check_shape()
+        except ShapeChanged:
+            self._unfinished.clear()  # every read begins again
+            raise
 
     def visits(self, opened: Opened, seeds: Iterable[Seed], *, lazy: bool = False) -> Iterator[list[Visit]]:
         """As `read`, but the pages' records, before they are flattened."""
         site, name = self._site(opened), opened.source.name
         jobs = (job for seed in _distinct(seeds) for job in jobs_of(site, seed))
+        self._unfinished[name] += 1
         with closing(
             Workers(opened.source.http.concurrency, self._options.partial, lambda: self._tick(name))
         ) as workers:
@@ -130,7 +153,7 @@ class Reader:
                 while batch := list(islice(visits, BATCH_PAGES)):
                     yield batch
                 self._check(name)
-            elif opened.source.config.next is not None:
+            elif opened.source.config.next:
                 for job in jobs:
                     yield from ([visit] for visit in self._accounted(name, workers.step(job)))
             else:
@@ -141,6 +164,7 @@ class Reader:
                     )
                     if batch := list(self._accounted(name, workers.run(some))):
                         yield batch
+        self._unfinished[name] -= 1
 
     def run(self, opened: Opened, jobs: Callable[[Site], Iterable[Job]]) -> Iterator[Batch]:
         """As `read`, for a share of a source's saved pages."""
@@ -204,6 +228,7 @@ class Reader:
                 self._fail(name, outcome)
 
     def _fail(self, name: str, error: SourceError) -> None:
+        self._failures.add((name, error.kind))
         if not self._options.partial:
             raise error
         self.complete = False
@@ -224,6 +249,8 @@ class Reader:
                 f"Check that the link column holds the right addresses, and `missing_if` ({source.where})."
             )
             self._fail(source.name, SourceError(message, "missing"))
+        if site.unfollowed:
+            self.report(site.unfollowed)
         if site.unpaged and not site.paged and not source.config.total:
             message = (
                 f"`next` found no second page after {site.unpaged}. If the site has more, check `next`; "

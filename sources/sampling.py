@@ -13,7 +13,7 @@ from pathlib import Path
 from sources.catalog import Catalog
 from sources.extraction import JsonExtractor
 from sources.opening import Opened
-from sources.problems import ConfigError, ShapeChanged
+from sources.problems import ConfigError, ShapeChanged, SourceError
 from sources.reading import Options, Reader
 from sources.schema import Seed, Source
 from sources.tables.layout import Layout
@@ -40,7 +40,9 @@ def sampled_shape(
         if saved["format"] == FORMAT:
             return saved["shape"], path
 
-    unpaged = replace(source, config=source.config.model_copy(update={"max_pages": source.config.next and 1}))
+    unpaged = replace(
+        source, config=source.config.model_copy(update={"max_pages": 1 if source.config.next else None})
+    )
     extractor = JsonExtractor({}, source)
     opened = Opened(unpaged, (), Layout(source.name, ()), extractor, lineage=lineage)
     with Reader(catalog, Options(offline=offline), progress) as reader:
@@ -48,6 +50,9 @@ def sampled_shape(
         for _ in reader.visits(opened, seeds, lazy=True):
             if extractor.seen and all(kind != {} for kind in extractor.seen.values()):
                 break
+    doubt = next((each for each in reader.problems if each.kind == "empty"), None)
+    if doubt and not any(isinstance(kind, dict) and kind for kind in extractor.seen.values()):
+        raise SourceError(doubt.message, doubt.kind, doubt.url)  # an error's keys must not become the columns
     if not extractor.seen:
         raise ConfigError(
             f"{source.where}: no page was found to take the columns of {source.name} from. Give `sample:` "

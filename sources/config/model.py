@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -12,6 +12,8 @@ from pydantic import (
     Discriminator,
     Field,
     Tag,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     model_validator,
 )
 
@@ -181,6 +183,17 @@ Next = Annotated[
 ]
 
 
+def _next(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    """`next: false` says that one page is meant."""
+    return False if str(value).lower() == "false" else validate(value)
+
+
+if TYPE_CHECKING:
+    NextOrNone = Next | Literal[False] | None
+else:  # a union with False would add its own complaint to every message about `next`
+    NextOrNone = Annotated[Next | None, WrapValidator(_next)]
+
+
 class SqlValues(Section):
     sql: str
 
@@ -217,10 +230,12 @@ class SourceConfig(Section):
     csv: CsvConfig = CsvConfig.model_construct()
     inputs: dict[str, Values | None] = {}
     sample: dict[str, Text] = {}
-    next: Next | None = None
+    next: NextOrNone = None
     total: str | None = None
     max_pages: Count | None = None
     missing_if: Texts = []
+    empty_if: Texts = []
+    allow_repeats: bool = False
     base_url: str | None = None
     render: Annotated[RenderConfig | None, BeforeValidator(_render)] = None
     types: dict[str, ValueType] = {}

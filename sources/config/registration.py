@@ -53,7 +53,7 @@ def make_source(
             raise mistake(f"{address} must begin with http:// or https://.", "pages")
         if config.render and (archived or is_remote(address)):
             raise mistake("`render` needs live pages, or pages in local files of their own.", "render")
-        if config.next is not None:
+        if config.next:
             raise mistake("`next` needs live pages. Name all the saved ones with a glob instead.", "next")
     if config.base_url is not None and not is_web(config.base_url):
         raise mistake("`base_url` must begin with http:// or https://.", "base_url")
@@ -63,7 +63,7 @@ def make_source(
         table, _, column = config.pages.follow.partition(".")
         if not table or not column:
             raise mistake("`follow` takes a table and a column, like guide_results.link.", "pages")
-        if config.max_pages and config.next is None:
+        if config.max_pages and not config.next:
             raise mistake("`max_pages` limits `next`. To follow fewer links, follow a view.", "max_pages")
         follow = Follow(table, column)
 

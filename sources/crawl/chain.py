@@ -1,60 +1,35 @@
-"""A chain of live pages: the first request of a seed, and each next page after it."""
+"""A chain of live pages: the first request of a seed, and each next page after it.
+
+A chain is read at one time. Its stored pages serve as long as they are all that it takes. Before more are
+added to them, or they are blamed for a fault, the site is asked whether they still hold. If not, the chain
+starts over.
+"""
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
-from w3lib.encoding import html_to_unicode
-
-from sources.config.model import FormPages, NextButton, NextCursor, NextNumber
+from sources.config.model import NextCursor
+from sources.crawl.cuts import Ending, has_its_foot
+from sources.crawl.endings import Doubt, Endings
 from sources.crawl.jobs import Outcome, Read
-from sources.crawl.site import Site, Trail
+from sources.crawl.onward import Onward
+from sources.crawl.pages import Page, Pages, SessionNeeded, Start
+from sources.crawl.rows import SeenRows
+from sources.crawl.site import Site
 from sources.crawl.totals import check_total
-from sources.extraction import says_missing
-from sources.pages import decode
-from sources.problems import Problem, SourceError
-from sources.schema import Seed
+from sources.extraction import WrapperExtractor, says_missing
+from sources.problems import ChainChanged, Problem, SourceError
 from sources.tables.flattening import Visit
 from sources.web import urls
-from sources.web.exchange import Request, Response
-from sources.web.fetching import Session
-from sources.web.forms import Forms
-from wrappers.tree import Record
+from sources.web.exchange import Request
 
 
-@dataclass(frozen=True)
-class Start:
-    seed: Seed
-    request: Request
-    place: str
-    """Names the request without its secrets, for `_id`."""
-    homes: frozenset[str]
-    form: FormPages | None = None
-    """The form to fill in on the page that `request` gives."""
-    request_for: Callable[[int | str], Request] | None = None
-    """The request for a page number or a cursor."""
-    above: Trail | None = None
-    """The session of the page that linked here."""
-
-
-@dataclass(frozen=True)
-class _Page:
-    key: str
-    response: Response
-    text: str
-    record: Record | None
-    """None for a page that is missing."""
-
-    @property
-    def base(self) -> str:
-        return urls.base_of(self.text, self.response.final_url)
-
-
-class _SessionNeeded(Exception):
-    """A form on a stored page belongs to a session that is gone."""
+class _Outdated(Exception):
+    """The chain's stored pages are not what the site has now."""
 
 
 class Chain:
@@ -62,267 +37,217 @@ class Chain:
         self.host = urls.origin(start.request.url)
         self._site = site
         self._start = start
-        self._name = site.source.name
-        self._config = site.source.config
-        above = start.above
-        session = replace(above.session, homes=start.homes) if above else Session(start.homes)
-        form = start.form and (sorted(start.form.fields.items()), start.form.name, start.form.button)
-        identity = above.identity if above else ""
-        self._trail = Trail(session, identity + site.credentials.fingerprint)
-        self._key = site.key(start.request.url, start.request.body, form, identity)
+        self._pages = Pages(site, start)
 
     def is_cached(self) -> bool:
-        return self._site.has_fresh(self._key)
+        return self._site.has_fresh(self._pages.key)
 
     def may_wait(self) -> bool:
-        return self._config.next is not None or not self.is_cached()
+        return bool(self._site.source.config.next) or not self.is_cached()
 
     def run(self) -> Iterator[Outcome]:
-        given = 0
+        """Holds stored pages back until it is known that they stay."""
+        walk, held = self._walk(live=False), []
+        try:
+            for outcome in walk:
+                held.append(outcome)
+                if not walk.may_start_over:
+                    yield from held
+                    held.clear()
+        except (_Outdated, SessionNeeded):
+            yield from self._walk(live=True)
+        except SourceError:
+            yield from held
+            raise
+        else:
+            yield from held
+
+    def run_lazily(self) -> Iterator[Outcome]:
+        """Gives stored pages at once, since they may be enough. Raises ChainChanged to take them back."""
+        if self._site.crawl.has_started_over:
+            yield from self.run()
+            return
+        given, rows = [], SeenRows(self._site.opened)
         try:
             for outcome in self._walk(live=False):
-                given += isinstance(outcome, Read)
+                given += [outcome.visit.record] if isinstance(outcome, Read) else []
                 yield outcome
-        except _SessionNeeded:
-            self._trail.revive = None
-            for outcome in self._walk(live=True):
-                given -= isinstance(outcome, Read)
-                if given < 0 or not isinstance(outcome, Read):
-                    yield outcome
-
-    def _walk(self, live: bool) -> Iterator[Outcome]:
-        start, site = self._start, self._site
-        request: Request | None = start.request
-        asked: set[Request] = set()
-        contents: dict[bytes, int] = {}
-        records: list[Record] = []
-        first_url = start.request.url
-        while request is not None:
-            number = len(records) + 1
-            asked.add(request)
-            page = self._read(request, number, live)
-            if page.record is None:
-                yield from self._after_missing(page, number, contents)
-                break
-            content = self._content(page.record)
-            if number > 1 and isinstance(self._config.next, NextNumber) and content is None:
-                site.paged = True
-                break
-            if content in contents:
-                yield from self._after_repeat(page.response.url, number, contents[content])
-                break
-            if content is not None:
-                contents[content] = number
-            if number == 1:
-                first_url = page.response.url
-                asked.update(
-                    Request(each) for each in (first_url, page.response.final_url) if not request.body
-                )
-            elif number > site.source.http.max_chain:
-                raise self._too_long(first_url)
+            return
+        except (_Outdated, SessionNeeded):
+            pass
+        for outcome in self._walk(live=True):
+            if not given or not isinstance(outcome, Read):
+                yield outcome
+            elif rows.of(given[0]) == rows.of(outcome.visit.record):
+                del given[0]
             else:
-                site.paged = True
-            records.append(page.record)
-            yield Read(self._visit(page, page.record, number), partial(site.stored_text, page.key))
-            if self._config.next is None:
+                break
+        if given:
+            self._site.crawl.has_started_over = True
+            raise ChainChanged(
+                f"{self._start.request.url} has changed since it was stored. Run the query again."
+            )
+
+    def _walk(self, live: bool) -> _Walk:
+        return _Walk(self._site, self._start, self._pages, live)
+
+
+class _Walk:
+    """One pass from the first page to the last. A `live` one uses no stored page."""
+
+    def __init__(self, site: Site, start: Start, pages: Pages, live: bool) -> None:
+        self._site, self._start, self._pages = site, start, pages
+        self._config = site.source.config
+        self._onward = Onward(site, start, pages)
+        self._endings = Endings(site, start, self._onward, self._peek)
+        self._since = math.inf if live else 0.0
+        """When the pages so far last changed. A later page that is older belongs to another reading."""
+        self._asked: set[Request] = set()
+        self._confirmed: set[str] = set()
+        self._has_old = False
+
+    @property
+    def may_start_over(self) -> bool:
+        return self._has_old and not self._site.traffic.offline
+
+    def __iter__(self) -> Iterator[Outcome]:
+        try:
+            yield from self._outcomes()
+        except SourceError as error:
+            is_old = self._has_old if error.kind == "total" else self._pages.last_was_old
+            if is_old and error.kind != "limit" and not self._site.traffic.offline:
+                raise _Outdated from None
+            raise
+
+    def _outcomes(self) -> Iterator[Outcome]:
+        endings, request, number = self._endings, self._start.request, 0
+        while True:
+            number += 1
+            with self._read(request, number) as page:
+                is_taken, doubts = self._judged(page)
+            problems = list(self._told(doubts))
+            if is_taken:
+                yield Read(self._visit(page), partial(self._site.stored_text, page.key))
+            yield from problems
+            if not is_taken:
+                break
+            if not self._config.next:
+                endings.at_only()
                 break
             if number == self._config.max_pages:
+                self._site.is_limited |= not self._site.opened.next_field or bool(self._onward.value(page))
                 return
-            request = yield from self._next(page, page.record, number, asked, request)
-        yield from check_total(site.opened, records, first_url)
+            if number == 1 and endings.is_empty_search:
+                break
+            following = self._onward.request(page)
+            if following is None or following in self._asked:
+                yield from self._told([endings.at_loop() if following else endings.at_last()])
+                break
+            if number >= self._site.source.http.max_chain and not self._start.request_for:
+                raise self._too_long()
+            request = following
+        for outcome in check_total(self._site.opened, endings.records, self._first_url):
+            if isinstance(outcome, SourceError):
+                raise outcome
+            yield outcome
 
-    def _read(self, request: Request, number: int, live: bool) -> _Page:
-        # A site may keep the search in its session, so that /page/2 differs from chain to chain.
-        key = self._key if number == 1 else self._site.key(self._key, request.url, request.body)
-        fetched = []
+    def _judged(self, page: Page) -> tuple[bool, list[Doubt | None]]:
+        """Whether the page belongs to the answer, and the doubts that it raises."""
+        endings = self._endings
+        if page.record is None:
+            return False, [endings.at_missing(page)]
+        if page.number == 1 and not page.request.body:
+            self._asked.update(map(Request, (page.url, page.response.final_url)))
+        if page.number == 1 or not endings.rows.count:
+            return True, [endings.at_first(page), self._cut(page), endings.take(page)]
+        if endings.rows.is_empty(page.record):
+            is_cursor = isinstance(self._config.next, NextCursor)
+            if not (is_cursor and says_missing(page.text, self._config.empty_if)):
+                return False, [endings.at_empty(page)]
+        elif of := endings.rows.page_like(page.record):
+            return False, [endings.at_repeat(page, of)]
+        if page.number > self._site.source.http.max_chain:
+            raise self._too_long()
+        self._site.paged = True
+        return True, [self._mixed(page), self._cut(page), endings.take(page)]
 
-        def fetch(known: Response | None) -> Response:
-            fetched.append(key)
-            return self._fetch_first(known) if number == 1 else self._fetch_next(request, known)
+    @contextmanager
+    def _read(self, request: Request, number: int) -> Iterator[Page]:
+        self._asked.add(request)
+        with self._pages.read(request, number, self._since, self._before_fetching) as page:
+            self._has_old |= self._pages.is_old(page.response)
+            yield page
+        self._since = max(self._since, page.response.changed_at)
 
-        with self._site.page(key, fetch, live=live) as response:
-            text, record = "", None
-            if not response.is_missing:
-                text = decode(response.body, response.url, response.content_type)
-                if not says_missing(text, self._config.missing_if):
-                    record = self._site.extractor.record(text, response.url)
-            may_end = self._start.seed.soft if number == 1 else isinstance(self._config.next, NextNumber)
-            if record is None and not may_end:
-                cure = (
-                    "Check `pages` and `inputs`"
-                    if number == 1
-                    else "It is the link to the next page; try again later"
-                )
-                raise SourceError(
-                    f"{_absence(response)} {cure} ({self._site.source.where}).", "missing", response.url
-                )
-        if number == 1 and response.has_cookies and not fetched:
-            self._trail.revive = self._revive
-        return _Page(key, response, text, record)
+    def _peek(self, page: Page) -> Page | None:
+        request = self._onward.request(page)
+        if request is None or request in self._asked:
+            return None
+        was_old = self._pages.last_was_old
+        try:
+            with self._read(request, page.number + 1) as beyond:
+                return beyond
+        finally:
+            self._pages.last_was_old |= was_old
 
-    def _fetch_first(self, known: Response | None) -> Response:
-        start = self._start
-        if start.above:
-            self._resume(start.above)
-        if start.form is None:
-            return self._fetch(start.request, known)
-        blank = self._site.fetcher.fetch(start.request, self._trail.session)
-        if blank.is_missing:
-            raise SourceError(
-                f"{_absence(blank)} Check `form` ({self._site.source.where}).", "missing", blank.url
-            )
-        request = self._forms(blank).fill(start.form.fields, start.form.name, start.form.button)
-        return self._fetch(self._checked(request, blank), known)
+    def _before_fetching(self) -> None:
+        """Rows that are added or removed further down move no row of the first page, but some of the last."""
+        taken = self._endings.taken
+        if taken:
+            self._confirm((taken[0], taken[-1]))
 
-    def _fetch_next(self, request: Request, known: Response | None) -> Response:
-        is_form = request.body is not None and self._start.request_for is None
-        if self._trail.revive and is_form and not self._site.traffic.offline:
-            raise _SessionNeeded
-        self._resume(self._trail)
-        return self._fetch(request, known)
+    def _confirm(self, pages: Iterable[Page]) -> None:
+        if self._site.traffic.offline or self._site.source.http.cache == math.inf:
+            return
+        for page in pages:
+            if self._pages.is_old(page.response) and page.key not in self._confirmed:
+                self._confirmed.add(page.key)
+                now = self._pages.again(page)
+                if now is None or self._endings.gist(now) != self._endings.gist(page):
+                    raise _Outdated
 
-    def _fetch(self, request: Request, known: Response | None) -> Response:
-        site, session = self._site, self._trail.session
-        response = site.fetcher.fetch(request, session, known)
-        if self._config.render and not response.is_missing:
-            return site.traffic.browser().render(response, self._config.render, site.fetcher, session)
-        return response
+    def _told(self, doubts: Iterable[Doubt | None]) -> Iterator[Problem]:
+        for doubt in filter(None, doubts):
+            with suppress(SourceError):  # a site that cannot be asked leaves the doubt as it is
+                self._confirm(doubt.pages)
+            yield doubt.problem
 
-    def _resume(self, trail: Trail) -> None:
-        with self._site.traffic.lock(id(trail)):
-            if trail.revive and not self._site.traffic.offline:
-                trail.revive()
-                trail.revive = None
+    def _cut(self, page: Page) -> Doubt | None:
+        """A page that ends inside a list, where no other shows how the site's pages end."""
+        extractor = self._site.opened.extractor
+        if page.ending is not Ending.OPEN or (self._config.total and self._config.next):
+            return None
+        if isinstance(extractor, WrapperExtractor) and has_its_foot(extractor.wrapper, page.text):
+            return None
+        message = f"{page.url} ends inside a list or a block, without </html>, so it may be cut short."
+        return Doubt(Problem(page.url, self._site.source.name, None, "cut", message), (page,))
 
-    def _revive(self) -> None:
-        self._fetch_first(None)
+    def _mixed(self, page: Page) -> Doubt | None:
+        """Only --offline is given a page that is older than a change of those before it."""
+        if page.response.fetched_at >= self._since or not self._site.traffic.offline:
+            return None
+        message = (
+            f"{page.url} was stored before an earlier page of its chain changed, so rows may be missing or "
+            "repeated. Run once without --offline."
+        )
+        return Doubt(Problem(page.url, self._site.source.name, None, "paging", message), ())
 
-    def _visit(self, page: _Page, record: Record, number: int) -> Visit:
+    def _visit(self, page: Page) -> Visit:
         response, seed = page.response, self._start.seed
         if response.has_cookies or self._start.above:
-            self._site.crawl.trails[response.url, seed.inputs] = self._trail
+            self._site.crawl.trails[response.url, seed.inputs] = self._pages.trail
         base = page.base if self._site.layout.has_links else response.final_url
-        place = f"{self._start.place}\n{number}"
+        place, record = f"{self._start.place}\n{page.number}", page.record or {}
         return Visit(record, place, response.url, response.final_url, base, response.fetched_at, seed.inputs)
 
-    def _content(self, record: Record) -> bytes | None:
-        """A digest of the page's rows, to know it again under another number. None if it has no rows."""
-        if self._config.next is None:
-            return None
-        opened = self._site.opened
-        rows = [record.get(child.key or "") for child in opened.layout.children]
-        rows = rows or [value for name, value in record.items() if name != opened.next_field]
-        return hashlib.blake2b(ascii(rows).encode(), digest_size=16).digest() if any(rows) else None
+    @property
+    def _first_url(self) -> str:
+        return self._endings.taken[0].url if self._endings.taken else self._start.request.url
 
-    def _next(
-        self, page: _Page, record: Record, number: int, asked: set[Request], last: Request
-    ) -> Generator[Outcome, None, Request | None]:
-        """The request for the page after this one, with any remark on why there is none."""
-        how, url = self._config.next, page.response.url
-        value = (record.get(self._site.opened.next_field or "") or "").strip()
-        request_for = self._start.request_for
-        if isinstance(how, NextNumber) and request_for:
-            return request_for(how.start + number * how.step) if self._content(record) else None
-        if isinstance(how, NextButton):
-            forms = self._forms(page.response)
-            request = forms.click(how.button, number + 1)
-            if (
-                request is None
-                and number == 1
-                and not forms.is_switched_off(how.button.replace("{page}", "1"))
-            ):
-                self._site.unpaged = url
-        elif not value:
-            return None
-        elif isinstance(how, NextCursor) and request_for:
-            request = request_for(value)
-        else:
-            request = self._link(page, value, number)
-        if request is None:
-            return None
-        request = self._checked(request, page.response) if not isinstance(how, NextCursor) else request
-        if request in asked:
-            if request not in (last, Request(page.response.final_url)):
-                yield from self._loop(url)
-            return None
-        if number >= self._site.source.http.max_chain:
-            raise self._too_long(self._start.request.url)
-        return request
-
-    def _link(self, page: _Page, value: str, number: int) -> Request | None:
-        """The `next` field may hold an address, a script, or the label of a button."""
-        if value.lower().startswith("javascript:") or (value[0] == "#" and value[1:2] not in ("/", "!")):
-            return self._noted(self._forms(page.response).follow(value), page, number)
-        if not any(sign in value for sign in "/?=.:") and (forms := self._forms(page.response)).has_control(
-            value
-        ):
-            return self._noted(forms.click(value, number + 1), page, number)
-        try:
-            return Request(urls.resolve(page.base, value))
-        except ValueError as error:
-            url = page.response.url
-            raise SourceError(
-                f"The next link of {url}, {value[:200]}, is broken: {error}.", "refused", url
-            ) from None
-
-    def _noted(self, request: Request | None, page: _Page, number: int) -> Request | None:
-        """A dead Next on a first page may be the end, or may work only by a script."""
-        if request is None and number == 1:
-            self._site.unpaged = page.response.url
-        return request
-
-    def _forms(self, response: Response) -> Forms:
-        encoding, text = html_to_unicode(response.content_type, response.body)
-        is_home = self._trail.session.is_home(response.final_url)
-        return Forms(
-            text, response.final_url, encoding, self._site.credentials.reveal_field if is_home else str
-        )
-
-    def _checked(self, request: Request, found_on: Response) -> Request:
-        request = replace(request, url=self._site.credentials.conceal_url(request.url))
-        self._site.fetcher.check_host(request.url, found_on.final_url)
-        return request
-
-    def _after_missing(self, page: _Page, number: int, contents: dict[bytes, int]) -> Iterator[Outcome]:
-        how, response = self._config.next, page.response
-        if number == 1:
-            yield Problem(response.url, self._name, None, "missing", _absence(response))
-        elif isinstance(how, NextNumber) and self._start.request_for and not self._config.total:
-            # A 404 is how many sites end their numbers, but also how one page in the middle fails.
-            beyond = self._read(self._start.request_for(how.start + number * how.step), number + 1, False)
-            content = beyond.record and self._content(beyond.record)
-            if content and content not in contents:
-                message = (
-                    f"{_absence(response)} Later pages exist, so rows are missing. Try again with --refresh."
-                )
-                raise SourceError(message, "missing", response.url)
-
-    def _after_repeat(self, url: str, number: int, of: int) -> Iterator[Outcome]:
-        if number == 2:
-            self._site.unpaged = self._start.request.url
-        elif of != number - 1 and not isinstance(self._config.next, NextNumber):
-            yield from self._loop(url)
-
-    def _loop(self, url: str) -> Iterator[Outcome]:
-        if not self._config.total:
-            message = (
-                f"The next link of {url} leads back to an earlier page, so paging ended there. "
-                "Set `total` to be sure of having all rows."
-            )
-            yield Problem(url, self._name, self._site.opened.next_field, "loop", message)
-
-    def _too_long(self, url: str) -> SourceError:
+    def _too_long(self) -> SourceError:
         return SourceError(
-            f"{url} goes on for more than {self._site.source.http.max_chain:,} pages. Set `max_pages` "
-            "to stop sooner, or raise `max_chain` under `http:`.",
+            f"{self._first_url} goes on for more than {self._site.source.http.max_chain:,} pages. Set "
+            "`max_pages` to stop sooner, or raise `max_chain` under `http:`.",
             "limit",
-            url,
+            self._first_url,
         )
-
-
-def _absence(response: Response) -> str:
-    return (
-        f"{response.url} answered {response.status}."
-        if response.is_missing
-        else f"{response.url} has the `missing_if` text."
-    )

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from sources.config.templates import templates
+from sources.config.templates import addresses, templates
 from sources.extraction import WrapperExtractor
 from sources.pages import decode
-from sources.problems import SourceError
+from sources.problems import Problem, SourceError
 from sources.schema import Source
 from sources.tables.layout import narrowed
 from sources.web import urls
@@ -19,11 +20,15 @@ from sources.web.credentials import Credentials
 from sources.web.exchange import Response
 from sources.web.fetching import Fetcher, Session
 from sources.web.traffic import Traffic
+from wrappers.drift.paging import Position
 from wrappers.tree import NodePath
 
 if TYPE_CHECKING:
     from sources.health.usage import Columns
     from sources.opening import Opened
+
+_MARK = 987654321
+"""Stands for an input's value, to see whether its place in an address is that of a page number."""
 
 
 @dataclass
@@ -45,6 +50,8 @@ class Crawl:
     traffic: Traffic
     trails: dict[tuple[str, tuple[tuple[str, str], ...]], Trail] = field(default_factory=dict)
     """By page URL and inputs, for pages that came with cookies."""
+    has_started_over: bool = False
+    """Whether a changed chain has made the query start again. It does so only once."""
 
 
 def credentials_of(source: Source, lineage: tuple[Source, ...]) -> Credentials:
@@ -78,6 +85,11 @@ class Site:
         """Whether any chain has shown that the source's `next` works."""
         self.unpaged: str | None = None
         """A first page beyond which `next` found nothing."""
+        self.unfollowed: Problem | None = None
+        """The first sign of more pages, in a source without `next`."""
+        self.is_limited = False
+        """Whether `max_pages` has left pages unread."""
+        self.is_json = not (self.source.config.examples or self.source.config.wrapper)
         render = self.source.config.render
         varying = sorted(item for item in self.credentials.public.items() if item[0] != "user-agent")
         self._variant = (
@@ -89,6 +101,19 @@ class Site:
     def key(self, *request: object) -> str:
         """Pages stay apart that differ in request, credentials, headers or rendering."""
         return hashlib.sha256(repr((request, self._variant)).encode()).hexdigest()[:32]
+
+    def pages_by_hand(self, onward: str | None) -> bool:
+        """Whether the config counts the pages itself: by an input, or by listing the address `onward`."""
+        listed = addresses(self.source.config.pages)
+        for each in self.source.inputs:
+            before = (text.partition(f"{{{each.name}}}") for text in templates(self.source.config.pages))
+            keys = [f"{each.name}=", *(head[-12:] for head, found, _ in before if found)]
+            if any(Position.of(f"{key}{_MARK}").number == _MARK for key in keys):
+                return True
+        if onward is None:
+            return len(listed) > 1
+        there = Position.of(onward)
+        return any(Position.of(each) == there for each in listed)
 
     def has_fresh(self, key: str) -> bool:
         store = self.traffic.store
@@ -102,19 +127,25 @@ class Site:
 
     @contextmanager
     def page(
-        self, key: str, fetch: Callable[[Response | None], Response], *, live: bool = False
+        self, key: str, fetch: Callable[[Response | None], Response], *, since: float = 0
     ) -> Iterator[Response]:
-        """The page, fetched if need be. If the block cannot read it, it is never served from the store."""
+        """The page, fetched if need be. If the block cannot read it, it is never served from the store.
+
+        A stored page that is older than `since` serves only --offline.
+        """
         with self.traffic.lock(key):
             store = self.traffic.store
             known = store.get(key, self.source.name, even_unreadable=self.traffic.offline) if store else None
-            if known and not live and self.traffic.is_fresh(known.fetched_at, self.source.http.cache):
+            is_recent = known is not None and (known.fetched_at >= since or self.traffic.offline)
+            if known and is_recent and self.traffic.is_fresh(known.fetched_at, self.source.http.cache):
                 if urls.origin(known.final_url) != urls.origin(known.url):
                     self.fetcher.check_host(known.final_url, known.url, "redirects")
                 self.traffic.count_hit()
                 yield known
                 return
-            response = fetch(None if live else known)
+            response = fetch(None if since == math.inf else known)
+            if known and (known.status, known.body) == (response.status, response.body):
+                response = replace(response, first_fetched_at=known.first_fetched_at)
             try:
                 yield response
             except SourceError:

@@ -14,8 +14,9 @@ from urllib.parse import quote, urlencode
 from sources.config.model import FormPages, NextNumber, PostPages, SitemapPages, WarcPages
 from sources.config.registration import paging_placeholder
 from sources.config.templates import addresses, fill, fill_json, placeholders
-from sources.crawl.chain import Chain, Start
+from sources.crawl.chain import Chain
 from sources.crawl.jobs import Job, Settled
+from sources.crawl.pages import Start
 from sources.crawl.saved import saved_pages, unmatched
 from sources.crawl.site import Site
 from sources.crawl.sitemaps import sitemap_links
@@ -34,7 +35,14 @@ def jobs_of(site: Site, seed: Seed) -> Iterator[Job]:
     )
     if isinstance(config.pages, list | WarcPages):
         jobs = _at_least_one(site, seed, jobs)
-    return islice(jobs, config.max_pages) if config.next is None else jobs
+    return _limited(site, jobs, config.max_pages) if config.max_pages and not config.next else jobs
+
+
+def _limited(site: Site, jobs: Iterator[Job], most: int) -> Iterator[Job]:
+    """Looking for one more job could cost a request, so reaching the limit counts as leaving some out."""
+    for number, job in enumerate(islice(jobs, most), 1):
+        site.is_limited |= number == most
+        yield job
 
 
 def _at_least_one(site: Site, seed: Seed, jobs: Iterator[Job]) -> Iterator[Job]:

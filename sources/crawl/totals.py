@@ -15,24 +15,36 @@ if TYPE_CHECKING:
 _COUNT = re.compile(r"\d+(?:[,.'’\s]\d{2,3}(?!\d))*")
 
 
+def stated_total(opened: Opened, records: Sequence[Record]) -> int | None:
+    """The first `total` that the pages state: its greatest number, as in "1-20 of 134"."""
+    stated = next(filter(None, (record.get(opened.total_field or "") for record in records)), "")
+    return max((int(re.sub(r"\D", "", each)[:30]) for each in _COUNT.findall(stated)), default=None)
+
+
+def is_total_reached(opened: Opened, records: Sequence[Record]) -> bool:
+    return stated_total(opened, records) in _counts(opened, records)
+
+
+def _counts(opened: Opened, records: Sequence[Record]) -> list[int]:
+    lists = [child.key or "" for child in opened.layout.children]
+    return [sum(len(record.get(name) or ()) for record in records) for name in lists] or [len(records)]
+
+
 def check_total(opened: Opened, records: Sequence[Record], url: str) -> Iterator[Problem | SourceError]:
     """The first page's `total` must be the length of one of the lists, over all the pages."""
     field, source = opened.total_field, opened.source.name
     if field is None or not records:
         return
-    lists = [child.key or "" for child in opened.layout.children]
-    counts = [sum(len(record.get(name) or ()) for record in records) for name in lists] or [len(records)]
-    stated = next(filter(None, (record.get(field) for record in records)), None)
-    numbers = [int(re.sub(r"\D", "", each)[:30]) for each in _COUNT.findall(stated or "")]
-    if not numbers:
+    counts, stated = _counts(opened, records), stated_total(opened, records)
+    if stated is None:
         if max(counts):
             message = f"{url} states no {field}, so its {max(counts):,} rows could not be checked."
             yield Problem(url, source, field, "total", message)
-    elif max(numbers) not in counts:  # the greatest, in "1-20 of 134"
+    elif stated not in counts:
         yield SourceError(
-            f"{url} states {max(numbers):,} results in {field}, but {source} has {max(counts):,} rows from "
+            f"{url} states {stated:,} results in {field}, but {source} has {max(counts):,} rows from "
             f"{len(records):,} page{'s' * (len(records) > 1)}. Check `next`, and the wrapper with `skipto "
-            "extract`. If the site changed meanwhile, use --refresh.",
+            "extract`. If the site changed meanwhile, run the query again.",
             "total",
             url,
         )

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
+from sources.crawl.chain import Chain
 from sources.crawl.jobs import Job, Outcome, outcomes
 from sources.problems import SourceError
 
@@ -70,7 +71,7 @@ class Workers:
 
     def step(self, job: Job) -> Iterator[Outcome]:
         """One job's outcomes, with nothing fetched until each is asked for."""
-        step = _Step(job.host, outcomes(job))
+        step = _Step(job.host, job.run_lazily() if isinstance(job, Chain) else job.run())
         while results := list(self.run([step])):
             yield from results
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 from sources.catalog import Catalog
-from sources.extraction import WrapperExtractor
+from sources.extraction import WrapperExtractor, is_declared_empty
 from sources.health.monitor import FEW, Group, onward_of
 from sources.health.probing import Probe, Sampled
 from sources.opening import Opened
@@ -108,7 +109,8 @@ def _verdicts(opened: Opened, wrapper: Wrapper, pages: Iterable[Sampled]) -> dic
     """Judge each host and listed input on its own."""
     groups: dict[Group, list[tuple[str, str]]] = defaultdict(list)
     for page in pages:
-        groups[page.group].append((page.url, page.text))
+        if not is_declared_empty(opened.source, wrapper.extract(page.text), partial(str, page.text)):
+            groups[page.group].append((page.url, page.text))
     verdicts = {group: check(wrapper, own, onward_of(opened)) for group, own in groups.items()}
     for host in dict.fromkeys(group.host for group in groups):
         few = [g for g, own in groups.items() if g.host == host and len(own) <= FEW]

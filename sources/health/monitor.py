@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, NamedTuple
 
-from sources.extraction import WrapperExtractor
+from sources.extraction import WrapperExtractor, is_declared_empty
 from sources.health.advice import repair_command
 from sources.problems import DriftError, Problem
 from wrappers.drift.verdict import Fault, Verdict
@@ -76,6 +76,8 @@ class Monitor:
 
     def add(self, visit: Visit, text: Callable[[], str]) -> None:
         if self._wrapper is None:
+            return
+        if is_declared_empty(self._source, visit.record, text):
             return
         group = self._group_of(visit.url, visit.inputs)
         watch = self._watches.pop(group, None)

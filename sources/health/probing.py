@@ -10,8 +10,9 @@ from typing import NamedTuple, Self, TypeVar
 
 from sources.catalog import Catalog
 from sources.config.model import FormPages, PostPages
-from sources.crawl.chain import Chain, Start
+from sources.crawl.chain import Chain
 from sources.crawl.jobs import Job, Read, outcomes
+from sources.crawl.pages import Start
 from sources.crawl.saved import ArchivedPage
 from sources.crawl.site import Crawl, Site
 from sources.crawl.starts import jobs_of
@@ -145,7 +146,7 @@ class Probe:
         if isinstance(site.source.config.pages, FormPages | PostPages) or site.credentials.fingerprint:
             return
         for url in spread(stored_urls(self.catalog, site.source), PAGES // _CHAIN):
-            if site.source.config.next is None or site.opened.next_field:
+            if not site.source.config.next or site.opened.next_field:
                 yield Chain(site, Start(Seed(soft=True), Request(url), url, frozenset()))
 
 

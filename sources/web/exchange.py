@@ -32,6 +32,14 @@ class Response:
     last_modified: str | None = None
     has_cookies: bool = False
     """Whether the site had set cookies by then. The cookies themselves are never kept."""
+    link: str | None = None
+    """Its Link header."""
+    first_fetched_at: float | None = None
+    """When the store first had just these bytes. None for bytes that it has not had."""
+
+    @property
+    def changed_at(self) -> float:
+        return self.fetched_at if self.first_fetched_at is None else self.first_fetched_at
 
     @property
     def is_missing(self) -> bool:

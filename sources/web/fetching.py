@@ -127,6 +127,11 @@ class Fetcher:
         interval = max(delay, pacing.interval(self.http.rate, urls.host_of(url)))
         return self._gate(url).turn(self.http.concurrency, interval, self.traffic.stopped)
 
+    def backoff(self, tries: int) -> float:
+        """How long to wait after so many tries."""
+        longest = min(self.http.backoff * 2.0 ** min(tries - 1, 20), self.http.max_wait)
+        return longest * random.uniform(0.5, 1)
+
     def _gate(self, url: str) -> pacing.Gate:
         gates, host = self.traffic.gates, urls.origin(url).partition("://")[2]
         return gates.get(host) or gates.setdefault(host, pacing.Gate())
@@ -134,7 +139,9 @@ class Fetcher:
     def _response(self, url: str, final: str, reply: Reply, cookies: bool) -> Response:
         kind, etag, modified = map(reply.headers.get, ("content-type", "etag", "last-modified"))
         body = self.credentials.conceal(reply.body)
-        return Response(url, final, reply.status, body, time.time(), kind, etag, modified, cookies)
+        link = reply.headers.get("link")
+        link = link and self.credentials.conceal(link.encode()).decode()
+        return Response(url, final, reply.status, body, time.time(), kind, etag, modified, cookies, link)
 
     def _redirect(self, url: str, reply: Reply) -> str:
         try:
@@ -156,7 +163,7 @@ class Fetcher:
         tries = timeouts = 0
         while True:
             tries += 1
-            wait = min(http.backoff * 2 ** min(tries - 1, 20), http.max_wait) * random.uniform(0.5, 1)
+            wait = self.backoff(tries)
             try:
                 with self.turn(url, delay):
                     if reason := self.traffic.sent_away.get(urls.origin(url)):

@@ -8,7 +8,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,9 @@ _TABLES = (
     "CREATE INDEX pages_by_key ON pages (key)",
     "CREATE TABLE readers (key TEXT NOT NULL, source TEXT NOT NULL, PRIMARY KEY (key, source)) WITHOUT ROWID",
 )
-_RESPONSE = "url, final_url, status, body, fetched_at, content_type, etag, last_modified, has_cookies"
+_RESPONSE = "url, final_url, status, body, fetched_at, content_type, etag, last_modified, has_cookies, link"
+_ADD_LINK = "ALTER TABLE pages ADD COLUMN link TEXT"
+"""Format 1 began without this column. Writing adds it, and a skipto that does not know it is not hindered."""
 _OF_SOURCE = "(:source IS NULL OR key IN (SELECT key FROM readers WHERE source = :source COLLATE NOCASE))"
 _CURRENT = "id = (SELECT max(id) FROM pages AS later WHERE later.key = pages.key AND later.readable)"
 
@@ -86,14 +88,14 @@ class PageStore:
         """The newest version that could be read."""
         with self._database() as database:
             row = database.execute(
-                f"SELECT {_RESPONSE}, EXISTS (SELECT 1 FROM readers WHERE key = pages.key AND source = ?) "
+                "SELECT *, EXISTS (SELECT 1 FROM readers WHERE key = pages.key AND source = ?) "
                 "FROM pages WHERE key = ? AND readable >= ? ORDER BY readable DESC, id DESC LIMIT 1",
                 (source, key, not even_unreadable),
             ).fetchone()
         if row and not row[-1]:
             with self._database("write") as database:
                 database.execute("INSERT OR IGNORE INTO readers VALUES (?, ?)", (key, source))
-        return self._response(row[:-1]) if row else None
+        return self._response(row) if row else None
 
     def fetched_at(self, key: str, *, even_unreadable: bool = False) -> float | None:
         """When the page that `get` would give was fetched."""
@@ -127,7 +129,7 @@ class PageStore:
     def load(self, entry: Entry) -> Response | None:
         """The page itself, unless it was pruned meanwhile."""
         with self._database() as database:
-            row = database.execute(f"SELECT {_RESPONSE} FROM pages WHERE id = ?", (entry.id,)).fetchone()
+            row = database.execute("SELECT * FROM pages WHERE id = ?", (entry.id,)).fetchone()
         return self._response(row) if row else None
 
     def prune(self, source: str | None = None, *, older_than: float = 0, keep_current: bool = False) -> int:
@@ -151,13 +153,15 @@ class PageStore:
             for connection in self._connections.values():
                 connection.close()
 
-    def _response(self, row: tuple[Any, ...]) -> Response:
-        url, final_url, status, body, at, content_type, etag, modified, cookies = row
+    def _response(self, row: sqlite3.Row) -> Response:
+        names = {each.name for each in fields(Response)}
+        values: dict[str, Any] = {name: value for name, value in dict(row).items() if name in names}
         try:
-            body = zlib.decompress(body)
+            body = zlib.decompress(row["body"])
         except zlib.error as error:
             raise self._failure(error) from error
-        return Response(url, final_url, status, body, at, content_type, etag, modified, bool(cookies))
+        values.update(body=body, has_cookies=bool(row["has_cookies"]))
+        return Response(**values)
 
     @contextmanager
     def _database(self, use: str = "read") -> Iterator[sqlite3.Connection]:
@@ -166,7 +170,7 @@ class PageStore:
                 raise StoreError("The page store was closed.")
             try:
                 if use not in self._connections:
-                    self._connections[use] = self._open()
+                    self._connections[use] = self._open(use)
                 yield self._connections[use]
             except (sqlite3.Error, OSError) as error:
                 raise self._failure(error) from error
@@ -177,7 +181,7 @@ class PageStore:
             "full. If the file is damaged, move it away, and pages will be fetched again."
         )
 
-    def _open(self) -> sqlite3.Connection:
+    def _open(self, use: str) -> sqlite3.Connection:
         make_state_folder(self.path.parent)
         database = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         version = database.execute("PRAGMA user_version").fetchone()[0]
@@ -188,9 +192,12 @@ class PageStore:
             )
         if version == 0:
             _create(database)
-        database.executescript(
-            f"PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = {_LOG_PAGES}; {_ARRIVALS}"
-        )
+        if use == "write":
+            _add_link(database)
+            database.executescript(
+                f"PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = {_LOG_PAGES}; {_ARRIVALS}"
+            )
+        database.row_factory = sqlite3.Row
         return database
 
 
@@ -199,6 +206,13 @@ def make_state_folder(folder: Path) -> None:
     if not folder.exists():
         folder.mkdir(0o700, parents=True, exist_ok=True)
         (folder / ".gitignore").write_text("*\n")
+
+
+def _add_link(database: sqlite3.Connection) -> None:
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        if not database.execute("SELECT 1 FROM pragma_table_info('pages') WHERE name = 'link'").fetchone():
+            database.execute(_ADD_LINK)
 
 
 def _create(database: sqlite3.Connection) -> None:

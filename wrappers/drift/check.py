@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterable
 from functools import partial
 
 from wrappers.drift.blocked_pages import gate_before
+from wrappers.drift.notices import is_empty_search
 from wrappers.drift.opinion import second_opinion
 from wrappers.drift.tally import WITNESSES
 from wrappers.drift.verdict import Fault, Verdict
 from wrappers.drift.watch import Watch
 from wrappers.errors import WrapperError
-from wrappers.tree import NodePath, Record
+from wrappers.tree import ListNode, NodePath, Record
 from wrappers.wrapper import Wrapper
 
 
@@ -21,7 +22,8 @@ def page_fault(wrapper: Wrapper, record: Record, page: str, text: str) -> Fault 
         return None
     if (gate := gate_before(record, text, wrapper.profile)) and not _has_data(wrapper, text):
         return Fault(None, (), "blocked", page, f"has no data, and has {gate}")
-    if not wrapper.recognises(text):
+    has_lists = any(isinstance(node, ListNode) for node in wrapper.nodes)
+    if not wrapper.recognises(text) and not (has_lists and is_empty_search(text)):
         return Fault(
             None, (), "unrecognised", page, "has neither the data nor the template that the wrapper knows"
         )

@@ -9,7 +9,8 @@ from functools import lru_cache
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from wrappers.drift.paging import later_page
+from wrappers.drift.notices import is_empty_search
+from wrappers.drift.paging import later_page, leads_back
 from wrappers.drift.tally import Step, Tally, Witness, count, skim
 from wrappers.drift.verdict import Fault, Kind, Verdict
 from wrappers.profile import FieldProfile, header_order
@@ -65,6 +66,7 @@ class Watch:
             if path in traces and (paths is None or any(_are_kin(path, each) for each in paths))
         }
         self._tallies = {path: Tally(traces[path]) for path in self._nodes}
+        self._lists = [p[0] for p, node in self._nodes.items() if len(p) == 1 and isinstance(node, ListNode)]
         self._plan = self._planned(wrapper.nodes, ())
         self._routine: list[Witness] = []
         self._pending: list[tuple[str, Callable[[], str], Record]] = []
@@ -85,7 +87,12 @@ class Watch:
         ]
 
     def add(self, record: Record, page: str, text: Callable[[], str], *, closely: bool = False) -> None:
-        """Take in a page's record. `closely` has the page looked at even without suspicion."""
+        """Take in a page's record. `closely` has the page looked at even without suspicion.
+
+        A search that found nothing says nothing of the rules, and is left out.
+        """
+        if self._lists and not any(map(record.get, self._lists)) and _is_bare(record, text):
+            return
         self.pages += 1
         self._pending.append((page, text, record))
         if closely:
@@ -145,6 +152,8 @@ class Watch:
             for witness in witnesses:
                 by_markup = witnesses is lacking or (is_list and witnesses is strange)
                 objection = self._objection(witness, path, by_markup)
+                if objection and path in self._onward and _is_last_page(objection, witness):
+                    objection = None
                 if objection and all(witness.page != other.page for other, _ in objected):
                     objected.append((witness, objection))
                 if len(objected) > 1 or (not objection and witnesses is not self._routine):
@@ -305,6 +314,15 @@ def _is_misshapen(tally: Tally, shape: Shape) -> bool:
     heads = {value.partition(" ")[0] for value in values}
     is_headed = len(heads) == 1 < len(set(values)) - 1
     return is_headed and not any(sample.startswith(tuple(heads)) for sample in old)
+
+
+def _is_bare(record: Record, text: Callable[[], str]) -> bool:
+    return 2 * sum(map(bool, record.values())) <= len(record) and is_empty_search(text())
+
+
+def _is_last_page(objection: Objection, witness: Witness) -> bool:
+    """On a last page, what looks most like the link to the next is another link of the pager."""
+    return objection.kind == "missing" and leads_back(objection.shown[0], witness.page, witness.text)
 
 
 def _markup(text: str) -> int:

@@ -1,0 +1,339 @@
+"""Whether a chain is over. It ends only on evidence: without any it fails, or ends with a doubt."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from sources.config.model import NextCursor, NextNumber, SitemapPages
+from sources.crawl.onward import Onward
+from sources.crawl.pages import Page, Start
+from sources.crawl.rows import SeenRows, row_lists
+from sources.crawl.signs import Sign, Signs
+from sources.crawl.site import Site
+from sources.crawl.totals import is_total_reached, stated_total
+from sources.extraction import WrapperExtractor, empty_if, messages_in, says_missing, speaks_for_itself
+from sources.problems import Problem, SourceError
+from sources.tables.shapes import column_name
+from wrappers.drift.notices import Notice
+from wrappers.drift.paging import Position
+from wrappers.profile import FieldProfile
+from wrappers.tree import NodePath, Record
+
+_NO_LIST = re.compile(r'"([^"]{0,99})"\s*:\s*(?:null|\[\s*\])')
+_VOUCH = "Set `total` to be sure of having all rows."
+
+
+class Doubt(NamedTuple):
+    """A problem, and the pages that gave rise to it."""
+
+    problem: Problem
+    pages: tuple[Page, ...]
+
+
+class Endings:
+    """Judges one walk of a chain. A method raises SourceError where rows are surely missing."""
+
+    def __init__(self, site: Site, start: Start, onward: Onward, peek: Callable[[Page], Page | None]) -> None:
+        """`peek` reads the page after one that is not taken, if there is a way to it."""
+        self.rows = SeenRows(site.opened)
+        self.taken: list[Page] = []
+        """Only the first and the last keep their text."""
+        self._site, self._start, self._onward, self._peek = site, start, onward, peek
+        self._config = site.source.config
+        self._is_numbered = isinstance(self._config.next, NextNumber)
+
+    @property
+    def records(self) -> list[Record]:
+        return [page.record or {} for page in self.taken]
+
+    def gist(self, page: Page) -> object:
+        """What must stay for a page to count as unchanged. Its markup may differ at every request."""
+        record = page.record or {}
+        rows, total = self.rows.of(record), record.get(self._site.opened.total_field or "")
+        said = None if any(rows.values()) else (self._notice(page), record)
+        return page.response.status, page.ending, rows, said, total, self._onward.value(page)
+
+    @property
+    def is_empty_search(self) -> bool:
+        """Of a first page that has passed. One that still leads on, as a cursor may, is followed."""
+        page = self.taken[0]
+        if not self.rows.is_empty(page.record or {}):
+            return False
+        return self._is_numbered or not self._onward.value(page) or self._notice(page).says_empty
+
+    def take(self, page: Page) -> Doubt | None:
+        """Add a page to the answer, and say if rows were repeated or passed over on the way to it."""
+        if not self._config.next:
+            self.taken.append(page)
+            return None
+        doubt = self._skip(page) if self.taken else None
+        if (repeat := self.rows.add(page.record or {})) and not self._config.allow_repeats:
+            earlier = self.taken[repeat.page - 1]
+            doubt = self._doubt(
+                "repeat",
+                f"{page.url} repeats {repeat.rows:,} row{'s' * (repeat.rows > 1)} of {earlier.url}. The rows "
+                "may have moved while they were read, so that others are missing: run the query again with "
+                "--refresh. If the site does list rows twice, add `allow_repeats: true`.",
+                page,
+                earlier,
+            )
+        if len(self.taken) > 1:
+            last = self.taken[-1]
+            bare = replace(last.response, body=b"", etag=None, last_modified=None)
+            self.taken[-1] = replace(last, text="", response=bare)
+        self.taken.append(page)
+        return doubt
+
+    def at_first(self, page: Page) -> Doubt | None:
+        """A first page without rows may be a search that found nothing, or an error in the site's frame."""
+        record, site = page.record or {}, self._site
+        lists = [name for name in row_lists(site.opened) if site.paths is None or (name,) in site.paths]
+        if site.is_json and not lists:  # its tables are not known yet, if this is their sample
+            lists = [name for name, value in record.items() if isinstance(value, list)]
+            lists = lists or [name for name in record if self._config.next and not any(record.values())]
+        if any(map(record.get, lists)) or (not lists and speaks_for_itself(record)):
+            return None
+        if says_missing(page.text, self._config.empty_if):
+            return None
+        notice, signs = self._notice(page), self._signs(page, 0)
+        if notice.error:
+            raise self._no_rows(page, f"says {notice.error[:120]!r}", notice)
+        is_followed = self._start.seed.url is not None or isinstance(self._config.pages, SitemapPages)
+        if not lists or (
+            not self._config.next and (is_followed or any(record.values())) and not site.is_json
+        ):
+            return None
+        if signs.states_none or stated_total(site.opened, [record]) == 0:
+            return None
+        if (sign := signs.more) and (sign.is_firm or not notice.says_empty):
+            if self._traces:  # the drift check says more, if the site has changed
+                return self._unsure(page, notice)
+            raise self._no_rows(page, sign.what, notice)
+        if notice.says_empty:
+            if sign and self._config.next and self._has_new_rows(self._peek(page)):
+                raise self._no_rows(page, "later pages have some", None)
+            return None
+        if site.is_json:
+            is_whole = not self._config.next or all(isinstance(record.get(name), list) for name in lists)
+            if is_whole and not notice.lines:
+                return None
+        elif is_followed or notice.has_empty_list or not notice.lines:
+            return None
+        return self._unsure(page, notice)
+
+    def at_missing(self, page: Page) -> Doubt | None:
+        if not self.taken and self._start.seed.soft:
+            return self._doubt("missing", page.absence)
+        if not self.taken:
+            raise self._missing(page, f"Check `pages` and `inputs` ({self._site.source.where}).")
+        if not self._is_numbered:
+            where = self._site.source.where
+            raise self._missing(page, f"It is the link to the next page; try again later ({where}).")
+        if self._is_vouched:
+            return None
+        # A 404 is how many sites end their numbers, but also how one page in the middle fails.
+        last = self._signs(self.taken[-1], self.rows.count)
+        if promise := self._promise(last):
+            raise self._missing(
+                page, f"The page before it {promise.what}, so rows are missing. Try again later."
+            )
+        if not self._config.total and not last.is_last and self._has_new_rows(self._peek(page)):
+            raise self._missing(page, "Later pages exist, so rows are missing. Try again later.")
+        return None
+
+    def at_empty(self, page: Page) -> Doubt | None:
+        """A later page that has no rows."""
+        if self._is_vouched:
+            return None
+        notice = self._notice(page).beyond(self._notice(self.taken[-1]))
+        last, own = (self._signs(each, self.rows.count) for each in (self.taken[-1], page))
+        if says_missing(page.text, self._config.empty_if):
+            if (own.more or self._promise(last)) and self._has_new_rows(self._peek(page)):
+                raise self._no_rows(page, "later pages have some", None)
+            return None
+        if notice.error:
+            raise self._no_rows(page, f"says {notice.error[:120]!r}", notice)
+        if promise := self._promise(last):
+            raise self._no_rows(page, f"the page before it {promise.what}", notice)
+        if last.is_last or (self.rows.last_is_short and self._is_numbered):
+            return None
+        leads_on = not self._is_numbered and self._onward.request(page)
+        if leads_on and not self.rows.last_is_short:
+            raise self._no_rows(page, "leads to a further page", notice)
+        if own.more and (own.more.is_firm or (self._is_numbered and not notice.says_empty)):
+            raise self._no_rows(page, own.more.what, notice)
+        if self._site.is_json and not all(isinstance((page.record or {}).get(n), list) for n in self._lists):
+            raise self._no_rows(page, "no list of them either", notice)
+        if not leads_on and (notice.says_empty or not notice.lines):
+            return None
+        beyond = self._peek(page)
+        if self._has_new_rows(beyond):
+            raise self._no_rows(page, "later pages have some", None)
+        return None if notice.says_empty or not notice.lines else self._unsure(page, notice)
+
+    def at_repeat(self, page: Page, of: int) -> Doubt | None:
+        """A page with the rows of page `of`. Many sites answer so past their last, and some on a fault."""
+        if self._is_vouched:
+            return None
+        last, is_same = self._signs(self.taken[-1], self.rows.count), of == len(self.taken)
+        promise = self._promise(last)
+        if not self._is_numbered and not is_same and page.response.final_url == page.url:
+            return self.at_loop(page)
+        if not (promise and (promise.is_firm or self._is_numbered or not is_same)):
+            if last.is_last or self.rows.last_is_short:
+                return None
+            is_sent_back = page.response.final_url != page.url and not is_same
+            beyond = None if is_sent_back else self._peek(page)
+            if beyond and beyond.record and self.rows.page_like(beyond.record) == of:
+                if len(self.taken) == 1 and not self._is_small(page):
+                    self._site.unpaged = self.taken[0].url
+                return None
+        if len(self.taken) == 1:
+            message = f"`next` found no second page: {page.url} has the rows of the first. Check `next`."
+            return self._doubt("paging", f"{message} {_VOUCH}", page, self.taken[0])
+        how = f"redirects to page {of}" if page.response.final_url != page.url else f"repeats page {of}"
+        though = f", though the page before it {promise.what}" if promise else ""
+        message = f"{page.url} {how}, so paging ended there{though}. {_VOUCH}"
+        return self._doubt("loop", message, page, self.taken[-1])
+
+    def at_loop(self, *led_to: Page) -> Doubt | None:
+        last = self.taken[-1]
+        if self._is_vouched or self._config.total:
+            return None
+        message = (
+            f"The next link of {last.url} leads back to an earlier page, so paging ended there. If `next` "
+            f"reads a Previous link, label that page too. {_VOUCH}"
+        )
+        doubt = self._doubt("loop", message, last, *led_to)
+        return doubt._replace(problem=replace(doubt.problem, field=self._site.opened.next_field))
+
+    def at_last(self) -> Doubt | None:
+        """A page with no way on."""
+        page = self.taken[-1]
+        if self._config.total:
+            return None
+        signs = self._signs(page, self.rows.count)
+        if sign := signs.more:
+            is_spent = isinstance(self._config.next, NextCursor) and self._onward.value(page)
+            is_elsewhere = (
+                sign.url and not _is_same_path(sign.url, page.response.final_url) and page.number > 1
+            )
+            if sign.is_firm or not (is_spent or is_elsewhere or self.rows.last_is_short):
+                message = f"`next` found no page after {page.url}, though it {sign.what}. Check `next`."
+                return self._doubt("paging", f"{message} {_VOUCH}", page)
+        may_go_on = page.number == 1 and self.rows.count and not signs.is_last and not self._is_small(page)
+        if may_go_on and self._onward.may_be_scripted(page):
+            self._site.unpaged = page.url
+        return None
+
+    def at_only(self) -> None:
+        """The page of a source without `next`."""
+        page, site, config = self.taken[0], self._site, self._config
+        if config.next is False or config.max_pages or config.total or site.unfollowed:
+            return
+        record = page.record or {}
+        rows = max((len(record.get(name) or ()) for name in self._lists), default=0)
+        sign = self._signs(page, rows).more if rows else None
+        if sign is None or site.pages_by_hand(sign.url):
+            return
+        # On a page about one thing, Next leads to another thing, and Load more to its comments.
+        is_listing = site.is_json or (self._start.seed.url is None and len(site.opened.layout.columns) < 3)
+        if is_listing or (sign.url and Position.of(sign.url).is_after(Position.of(page.response.final_url))):
+            message = (
+                f"{page.url} {sign.what}, and {site.source.name} reads no further pages. To read them, "
+                f"{sign.cure}. If one page is meant, add `next: false` ({site.source.where})."
+            )
+            site.unfollowed = Problem(page.url, site.source.name, None, "paging", message)
+
+    @property
+    def _lists(self) -> list[str]:
+        first = self.taken[0].record or {}
+        return [name for name in row_lists(self._site.opened) if first.get(name)]
+
+    @property
+    def _traces(self) -> Mapping[NodePath, FieldProfile]:
+        extractor = self._site.opened.extractor
+        return extractor.wrapper.profile.traces if isinstance(extractor, WrapperExtractor) else {}
+
+    @property
+    def _is_vouched(self) -> bool:
+        return is_total_reached(self._site.opened, self.records)
+
+    def _promise(self, last: Signs) -> Sign | None:
+        """Why the last page with rows calls for another. A cursor does not: many APIs always give one."""
+        sign = last.more
+        if sign and sign.is_firm:
+            return sign
+        if self.rows.last_is_short or isinstance(self._config.next, NextCursor):
+            return None
+        return sign if self._is_numbered else Sign("leads there", "", is_firm=False)
+
+    def _skip(self, page: Page) -> Doubt | None:
+        asked, given = Position.of(page.url), Position.of(page.response.final_url)
+        last = self.taken[-1]
+        if asked.number is not None and given.is_after(asked):
+            return self._doubt("paging", f"{page.url} redirects to a later page, so rows are missing.", page)
+        before = Position.of(last.response.final_url)
+        if self._is_numbered or given.is_offset or (given.number or 0) <= (before.number or 1) + 1:
+            return None
+        for control in self._signs(last, None).pager.later:
+            if Position.of(control.url or "").is_before(given):
+                message = f"`next` leads from {last.url} to {page.url}, past {control.url}. Check `next`."
+                return self._doubt("paging", message, last)
+        return None
+
+    def _is_small(self, page: Page) -> bool:
+        """Whether a first page has too few rows to be a full one."""
+        traces = self._traces
+        usual = max((trace.rows for name in self._lists if (trace := traces.get((name,)))), default=0)
+        has_pager = self._signs(page, None).more is not None
+        return bool(self._lists) and self.rows.count < max(2, usual) and not has_pager
+
+    def _has_new_rows(self, page: Page | None) -> bool:
+        record = page.record if page else None
+        return record is not None and not self.rows.is_empty(record) and not self.rows.page_like(record)
+
+    def _signs(self, page: Page, rows: int | None) -> Signs:
+        how, first = self._config.next, Position.of(self._start.request.url)
+        began_later = how.start > 1 if isinstance(how, NextNumber) else (first.number or 0) > 1
+        return Signs(page, self._site.is_json, None if began_later else rows, bool(how))
+
+    def _notice(self, page: Page) -> Notice:
+        if self._site.is_json:
+            return Notice(messages_in(page.record or {}))
+        return Notice.on(page.text, (value for _, value in self._start.seed.inputs))
+
+    def _doubt(self, kind: str, message: str, *pages: Page) -> Doubt:
+        url = pages[0].url if pages else self._start.request.url
+        return Doubt(Problem(url, self._site.source.name, None, kind, message), pages)
+
+    def _missing(self, page: Page, cure: str) -> SourceError:
+        return SourceError(f"{page.absence} {cure}", "missing", page.url)
+
+    def _no_rows(self, page: Page, though: str, notice: Notice | None) -> SourceError:
+        cure = f" {self._settled_by(page, notice)}" if notice else ""
+        return SourceError(
+            f"{page.url} has no rows, and {though}. Try again later.{cure}", "missing", page.url
+        )
+
+    def _unsure(self, page: Page, notice: Notice) -> Doubt:
+        message = f"{page.url} has no rows, and may be an error page. {self._settled_by(page, notice)}"
+        return self._doubt("empty", message, page)
+
+    def _settled_by(self, page: Page, notice: Notice) -> str:
+        words = notice.wording
+        if self._site.is_json and not words:
+            names = "|".join(row_lists(self._site.opened)) + "|"
+            keys = [key for key in _NO_LIST.finditer(page.text) if f"{column_name(key[1])}|" in names]
+            words = found[0] if (found := next(iter(keys), None) or _NO_LIST.search(page.text)) else None
+        if not words:
+            return "If the site's rows do end there, set `total`, or `max_pages`."
+        where = self._site.source.where
+        return f"If such a page means that there are no more, add `{empty_if(words)}` ({where})."
+
+
+def _is_same_path(one: str, other: str) -> bool:
+    return one.partition("?")[0] == other.partition("?")[0] or Position.of(one).is_after(Position.of(other))

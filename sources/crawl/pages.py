@@ -1,0 +1,192 @@
+"""The pages of one chain, from the store or from the site in one visitor's session."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from w3lib.encoding import html_to_unicode
+
+from sources.config.model import FormPages
+from sources.crawl.cuts import Ending, ending_of
+from sources.crawl.site import Site, Trail
+from sources.extraction import says_missing
+from sources.pages import decode
+from sources.problems import SourceError
+from sources.schema import Seed
+from sources.web import urls
+from sources.web.exchange import Request, Response
+from sources.web.fetching import Session
+from sources.web.forms import Forms
+from wrappers.tree import Record
+
+
+@dataclass(frozen=True)
+class Start:
+    seed: Seed
+    request: Request
+    place: str
+    """Names the request without its secrets, for `_id`."""
+    homes: frozenset[str]
+    form: FormPages | None = None
+    """The form to fill in on the page that `request` gives."""
+    request_for: Callable[[int | str], Request] | None = None
+    """The request for a page number or a cursor."""
+    above: Trail | None = None
+    """The session of the page that linked here."""
+
+
+@dataclass(frozen=True)
+class Page:
+    number: int
+    request: Request
+    key: str
+    response: Response
+    text: str = ""
+    record: Record | None = None
+    """None for a page that is missing."""
+    ending: Ending = Ending.FRAGMENT
+
+    @property
+    def url(self) -> str:
+        return self.response.url
+
+    @property
+    def base(self) -> str:
+        return urls.base_of(self.text, self.response.final_url)
+
+    @property
+    def absence(self) -> str:
+        if self.response.is_missing:
+            return f"{self.url} answered {self.response.status}."
+        return f"{self.url} has the `missing_if` text."
+
+
+class SessionNeeded(Exception):
+    """A form on a stored page belongs to a session that is gone."""
+
+
+class Pages:
+    def __init__(self, site: Site, start: Start) -> None:
+        self._site = site
+        self._start = start
+        self._config = site.source.config
+        above = start.above
+        session = replace(above.session, homes=start.homes) if above else Session(start.homes)
+        form = start.form and (sorted(start.form.fields.items()), start.form.name, start.form.button)
+        identity = above.identity if above else ""
+        self.trail = Trail(session, identity + site.credentials.fingerprint)
+        self.key = site.key(start.request.url, start.request.body, form, identity)
+        self.last_was_old = False
+        """Whether the last page that was asked for is one that an earlier query fetched."""
+        self._are_closed = False
+        self._first: Response | None = None
+        """The first page as the site has just sent it, for a chain that starts over."""
+
+    @contextmanager
+    def read(
+        self, request: Request, number: int, since: float, before_fetching: Callable[[], None]
+    ) -> Iterator[Page]:
+        """A page fetched no earlier than `since`. If the block refuses it, it is not served again."""
+        # A site may keep the search in its session, so that /page/2 differs from chain to chain.
+        key = self.key if number == 1 else self._site.key(self.key, request.url, request.body)
+        fetched = []
+
+        def fetch(known: Response | None) -> Response:
+            fetched.append(key)
+            if number == 1 and self._first:
+                response, self._first = self._first, None
+                return response
+            is_form = request.body is not None and self._start.request_for is None
+            if number > 1 and self.trail.revive and is_form and not self._site.traffic.offline:
+                raise SessionNeeded
+            before_fetching()
+            return self._fetch(request, number, known)
+
+        self.last_was_old = False
+        with self._site.page(key, fetch, since=since) as response:
+            self.last_was_old = self.is_old(response)
+            if number == 1:
+                self.trail.revive = self._revive if response.has_cookies and not fetched else None
+            yield self._page(request, number, key, response)
+
+    def is_old(self, response: Response) -> bool:
+        return response.fetched_at < self._site.traffic.began
+
+    def again(self, page: Page) -> Page | None:
+        """The page as the site has it now, or None if that cannot be read. It is not stored."""
+        if page.number == 1:
+            self.trail.revive = None
+        response = self._fetch(page.request, page.number, page.response)
+        if page.number == 1:
+            self._first = response
+        try:
+            return self._page(page.request, page.number, page.key, response)
+        except SourceError:
+            return None
+
+    def forms(self, response: Response) -> Forms:
+        encoding, text = html_to_unicode(response.content_type, response.body)
+        is_home = self.trail.session.is_home(response.final_url)
+        return Forms(
+            text, response.final_url, encoding, self._site.credentials.reveal_field if is_home else str
+        )
+
+    def checked(self, request: Request, found_on: Response) -> Request:
+        request = replace(request, url=self._site.credentials.conceal_url(request.url))
+        self._site.fetcher.check_host(request.url, found_on.final_url)
+        return request
+
+    def _page(self, request: Request, number: int, key: str, response: Response) -> Page:
+        if response.is_missing:
+            return Page(number, request, key, response)
+        text, ending = decode(response.body, response.url, response.content_type), ending_of(response.body)
+        if says_missing(text, self._config.missing_if):
+            return Page(number, request, key, response)
+        if ending.is_cut(self._are_closed):
+            raise SourceError(
+                f"{response.url} is cut short: it stops after {len(response.body):,} bytes, before its "
+                "</html>. Try again later.",
+                "fetch",
+                response.url,
+            )
+        self._are_closed |= ending is Ending.CLOSED and number == 1
+        record = self._site.extractor.record(text, response.url)
+        return Page(number, request, key, response, text, record, ending)
+
+    def _fetch(self, request: Request, number: int, known: Response | None) -> Response:
+        """A page that stops short is asked for again, like one whose connection broke."""
+        self._resume(self._start.above if number == 1 else self.trail)
+        if number == 1 and self._start.form:
+            request = self._filled(self._start.form)
+        site, session = self._site, self.trail.session
+        known = known if known and ending_of(known.body) in (Ending.CLOSED, Ending.FRAGMENT) else None
+        response = site.fetcher.fetch(request, session, known)
+        for tries in range(1, site.source.http.retries + 1):
+            ending = ending_of(b"" if response.is_missing else response.body)
+            if not ending.is_cut(self._are_closed) and (ending is not Ending.OPEN or tries > 1):
+                break
+            site.traffic.pause(site.fetcher.backoff(tries))
+            response = site.fetcher.fetch(request, session)
+        if self._config.render and not response.is_missing:
+            return site.traffic.browser().render(response, self._config.render, site.fetcher, session)
+        return response
+
+    def _filled(self, form: FormPages) -> Request:
+        blank = self._site.fetcher.fetch(self._start.request, self.trail.session)
+        if blank.is_missing:
+            message = f"{blank.url} answered {blank.status}. Check `form` ({self._site.source.where})."
+            raise SourceError(message, "missing", blank.url)
+        return self.checked(self.forms(blank).fill(form.fields, form.name, form.button), blank)
+
+    def _resume(self, trail: Trail | None) -> None:
+        if trail is None:
+            return
+        with self._site.traffic.lock(id(trail)):
+            if trail.revive and not self._site.traffic.offline:
+                trail.revive()
+                trail.revive = None
+
+    def _revive(self) -> None:
+        self._fetch(self._start.request, 1, None)

@@ -1,0 +1,173 @@
+"""What a page itself shows of further pages, whatever the config follows."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from sources.crawl.pages import Page
+from sources.web import urls
+from wrappers.drift.paging import Control, Pager, Position
+from wrappers.page.visible import visible
+
+_NEXT_KEY = re.compile(r"\w*next(?:page)?(?:url|uri|link|href|token|cursor|offset)?|continuationtoken")
+_FLAG_KEY = re.compile(r"\w*has(?:more|next)(?:pages?|results|items)?|more")
+_TOTAL_KEY = re.compile(
+    r"(?:meta|paging|pagination|page|pageinfo)*total(?:count|results|items|records|elements)?"
+)
+_PAGES_KEY = re.compile(r"\w*(?:totalpages|pagecount|lastpage|numpages)")
+_PAGING_KEY = re.compile(r"\w*(?:page|pagesize|offset|limit|skip)")
+_HEADER_LINK = re.compile(r"""<([^<>]*)>[^<]*?;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))""", re.IGNORECASE)
+_PAGE_OF = re.compile(r"\bpage (\d{1,9}) (?:of|/) (\d{1,9})\b", re.IGNORECASE)
+_ROWS_OF = re.compile(r"\d ?(?:[-–]|to) ?(\d[\d,]{0,11}) of (\d[\d,]{0,11})", re.IGNORECASE)
+_NUMBERED = "put {page} for the page's number into `pages`, and add `next: {number: page}`"
+
+
+class Sign(NamedTuple):
+    """A sign of more pages. `what` completes "The page ...", and `cure` "To read them, ..."."""
+
+    what: str
+    cure: str
+    url: str | None = None
+    is_firm: bool = True
+    """Some sites offer Next on every page, but none numbers or counts pages that it lacks."""
+
+
+@dataclass
+class Signs:
+    page: Page
+    is_json: bool
+    rows: int | None
+    """How many rows the listing has had up to this page's last, if it was read from its start."""
+    is_paged: bool
+
+    @cached_property
+    def more(self) -> Sign | None:
+        """The sign that says best what to follow, and it is firm if any is."""
+        own = self._of_json() if self.is_json else self._of_html()
+        signs = sorted([*own, *self._of_header()], key=lambda sign: sign.url is None)
+        return signs[0]._replace(is_firm=any(sign.is_firm for sign in signs)) if signs else None
+
+    @property
+    def is_last(self) -> bool:
+        """Whether the page shows that it is the last."""
+        if self.more:
+            return False
+        if "prev" in self._header or any(had == stated for had, stated, _ in self._counts):
+            return True
+        if not self.is_json:
+            return self.pager.is_last
+        return any(_NEXT_KEY.fullmatch(key) or _FLAG_KEY.fullmatch(key) for key in self._keys)
+
+    @property
+    def states_none(self) -> bool:
+        return any(stated == 0 for _, stated, _ in self._counts)
+
+    @cached_property
+    def pager(self) -> Pager:
+        return Pager("" if self.is_json else self.page.text, self.page.response.final_url)
+
+    @cached_property
+    def _keys(self) -> dict[str, tuple[str, str]]:
+        """A JSON page's own names and values, by the name in its plainest spelling."""
+        fields = (self.page.record or {}).items()
+        return {k.replace("_", "").lower(): (k, v or "") for k, v in fields if not isinstance(v, list)}
+
+    @cached_property
+    def _header(self) -> dict[str, str]:
+        links = _HEADER_LINK.findall(self.page.response.link or "")
+        return {rel: link for link, quoted, bare in links for rel in (quoted or bare).lower().split()}
+
+    @cached_property
+    def _counts(self) -> list[tuple[int, int, str]]:
+        """Each count of rows or pages that the page states, after how many there have been."""
+        if self.rows is None:
+            return []
+        if not self.is_json:
+            text = visible(self.page.text)
+            return [
+                (had, int(found[2].replace(",", "")), unit)
+                for pattern, had, unit in (
+                    (_PAGE_OF, self.page.number, "pages"),
+                    (_ROWS_OF, self.rows, "rows"),
+                )
+                for found in pattern.finditer(text)
+                if int(found[1].replace(",", "")) == had
+            ]
+        # An invoice has a total too.
+        is_listing = self.is_paged or any(map(_PAGING_KEY.fullmatch, self._keys))
+        numbers = {
+            key: int(value) for key, (_, value) in self._keys.items() if re.fullmatch(r"[0-9]{1,12}", value)
+        }
+        totals = [n for key, n in numbers.items() if is_listing and _TOTAL_KEY.fullmatch(key)]
+        # `count` may be that of the page's own rows, so it can only show that there are more.
+        totals += [n for key, n in numbers.items() if is_listing and key == "count" and n > self.rows]
+        pages = [(self.page.number, n, "pages") for key, n in numbers.items() if _PAGES_KEY.fullmatch(key)]
+        return [(self.rows, n, "rows") for n in totals] or pages
+
+    def _of_counts(self) -> Iterator[Sign]:
+        for had, stated, unit in self._counts:
+            if stated > had:
+                yield Sign(f"states {stated:,} {unit}", _NUMBERED)
+
+    def _of_header(self) -> Iterator[Sign]:
+        if (link := self._header.get("next")) and (url := self._resolved(link)):
+            yield Sign("has a Link header to a next page", _by_address(url), url)
+
+    def _of_json(self) -> Iterator[Sign]:
+        flags = {key: pair for key, pair in self._keys.items() if _FLAG_KEY.fullmatch(key)}
+        is_over = any(value == "false" for _, value in flags.values())
+        for key, (name, value) in self._keys.items():
+            if not _NEXT_KEY.fullmatch(key) or value in ("", "false", "0", "-1") or is_over:
+                continue
+            if value.startswith(("http://", "https://", "/", "?")):
+                if (url := self._resolved(value)) != self.page.response.final_url:
+                    yield Sign(f"has a link in {name}", f"add `next: {name}`", url, is_firm=False)
+            elif value == "true":
+                flags[key] = name, value
+            else:
+                line = f"next: {{cursor: after, field: {name}}}"
+                cure = f"put {{after}} for its value into `pages`, and add `{line}`"
+                yield Sign(f"has a value in {name}", cure, is_firm=False)
+        for name, value in flags.values():
+            if value == "true":
+                yield Sign(f"says {name}", _NUMBERED)
+        yield from self._of_counts()
+
+    def _of_html(self) -> Iterator[Sign]:
+        if control := self.pager.next:
+            what = f"has a {'link' if control.url else 'button'} {control.label!r}"
+            yield Sign(what, _by_control(control), control.url, is_firm=False)
+        for control in (each for each in self.pager.later if not each.is_next):
+            yield Sign(f"links to a later page, {control.url}", _by_address(control.url or ""), control.url)
+        yield from self._of_counts()
+
+    def _resolved(self, link: str) -> str | None:
+        try:
+            return urls.resolve(self.page.response.final_url, link)
+        except ValueError:
+            return None
+
+
+def _by_control(control: Control) -> str:
+    line = f"add `next: {{button: {json.dumps(control.label, ensure_ascii=False)}}}`"
+    if control.url:
+        return line
+    return f"{line} if it submits a form. If it runs a script, page through the URL that it loads"
+
+
+def _by_address(url: str) -> str:
+    """The keys that count through addresses like this one of a second page."""
+    place = Position.of(url)
+    if place.number is None:
+        return (
+            "put the part of that address that changes into `pages` as {after}, and add "
+            f"`next: {{cursor: after, field: FIELD}}` if a field holds it. The address is {url}"
+        )
+    head, _, tail = url.rpartition(f"{place.counter}{place.number}")
+    counting = f", start: 0, step: {place.number}" if place.is_offset else ", start: 0" * (place.number == 1)
+    return f'set `pages: "{head}{place.counter}{{page}}{tail}"` and add `next: {{number: page{counting}}}`'
