@@ -54,7 +54,8 @@ class Endings:
         record = page.record or {}
         rows, total = self.rows.of(record), record.get(self._site.opened.total_field or "")
         said = None if any(rows.values()) else (self._notice(page), record)
-        return page.response.status, page.ending, rows, said, total, self._onward.value(page)
+        place = Position.of(page.response.final_url).number
+        return page.response.status, place, page.ending, rows, said, total, self._onward.value(page)
 
     @property
     def is_empty_search(self) -> bool:
@@ -69,7 +70,7 @@ class Endings:
         if not self._config.next:
             self.taken.append(page)
             return None
-        doubt = self._skip(page) if self.taken else None
+        doubt = self._skip(page)
         if (repeat := self.rows.add(page.record or {})) and not self._config.allow_repeats:
             earlier = self.taken[repeat.page - 1]
             doubt = self._doubt(
@@ -108,13 +109,13 @@ class Endings:
             return None
         if signs.states_none or stated_total(site.opened, [record]) == 0:
             return None
-        if (sign := signs.more) and (sign.is_firm or not notice.says_empty):
+        if (sign := signs.more) and (
+            sign.is_firm or sign.url or (self._config.next and not notice.says_empty)
+        ):
             if self._traces:  # the drift check says more, if the site has changed
                 return self._unsure(page, notice)
             raise self._no_rows(page, sign.what, notice)
         if notice.says_empty:
-            if sign and self._config.next and self._has_new_rows(self._peek(page)):
-                raise self._no_rows(page, "later pages have some", None)
             return None
         if site.is_json:
             is_whole = not self._config.next or all(isinstance(record.get(name), list) for name in lists)
@@ -273,9 +274,11 @@ class Endings:
 
     def _skip(self, page: Page) -> Doubt | None:
         asked, given = Position.of(page.url), Position.of(page.response.final_url)
-        last = self.taken[-1]
-        if asked.number is not None and given.is_after(asked):
+        if given.is_after(asked):
             return self._doubt("paging", f"{page.url} redirects to a later page, so rows are missing.", page)
+        if not self.taken:
+            return None
+        last = self.taken[-1]
         before = Position.of(last.response.final_url)
         if self._is_numbered or given.is_offset or (given.number or 0) <= (before.number or 1) + 1:
             return None

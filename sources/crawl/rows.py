@@ -40,8 +40,8 @@ class SeenRows:
         self._paging = opened.next_field
         self._pages: list[dict[str, Rows]] = []
         self._numbers: dict[Rows, int] = {}
-        self._places: dict[int, tuple[int, int, int]] = {}
-        """For each row: its page, and its place there from the top and from the foot."""
+        self._places: dict[int, int] = {}
+        """The last page that had each row."""
         self._telling: set[str] = set()
         """The parameters in which the links of one page's rows differ."""
         self._main = ""
@@ -76,7 +76,7 @@ class SeenRows:
         self.count += len(rows)
         if any(lists.values()):
             self._numbers.setdefault(tuple(map(hash, lists.values())), len(self._pages))
-        self._places |= {row: (len(self._pages), at, len(rows) - at) for at, row in enumerate(rows)}
+        self._places |= dict.fromkeys(rows, len(self._pages))
         return repeat
 
     @property
@@ -92,17 +92,15 @@ class SeenRows:
             return None
         if rows and rows[0] in last and (tail := last[last.index(rows[0]) :]) == rows[: len(tail)]:
             return Repeat(len(tail), len(self._pages))
+        pinned = {
+            row for row, first in zip(rows[:-1], self._pages[0][self._main], strict=False) if row == first
+        }
         pages = [
-            place[0]
-            for at, (row, item) in enumerate(zip(rows, items, strict=True))
-            if (place := self._places.get(row)) and isinstance(item, dict) and len(item) > 1
-            if place[0] < len(self._pages) or not self._is_pinned(row, at, len(rows) - at)
+            self._places[row]
+            for row, item in zip(rows, items, strict=True)
+            if row in self._places and row not in pinned and isinstance(item, dict) and len(item) > 1
         ]
         return Repeat(len(pages), pages[0]) if pages else None
-
-    def _is_pinned(self, row: int, from_top: int, from_foot: int) -> bool:
-        _, top, foot = self._places[row]
-        return row in self._pages[0][self._main] and (top == from_top or (foot == from_foot and from_top > 0))
 
     def _hashes(self, items: list[Any]) -> Rows:
         """A parameter that the links of all the rows share, such as a session's, is the page's own."""

@@ -153,6 +153,8 @@ class Crawl:
         self.require(answer.gaps or answer.names == site.names, "a wrong answer counted as whole", answer)
         self.trouble = lambda number: None
         self.detail += ", and recovered"
+        if site.last == 1 and at == 2 and fault in ("stale", "sent_to_first", "sent_ahead"):
+            self.read(refresh=True)  # what was stored is how many healthy sites answer past their end
         self.healthy()
         return "loud" if answer.is_loud else "true"
 
@@ -207,6 +209,8 @@ class Crawl:
         ends_short = site.last > 1 and len(site.rows) % site.size
         if site.skin and site.skin.pager == "eager" and not len(site.rows) % site.size:
             return True  # Next leads to a page without rows
+        if site.way == "button":
+            return site.last == 1 and len(site.rows) > 1  # no such button, as if its label were misspelt
         if site.way not in ("number", "offset") or ends_short or (site.shows_its_length and site.last > 1):
             return False
         # Nothing shows that the last page is the last, and the site sends the next request back.
