@@ -33,6 +33,10 @@ _USUALLY = 0.8
 
 
 class Extractor(Protocol):
+    @property
+    def wrapper(self) -> Wrapper | None:
+        """None for JSON."""
+
     def record(self, text: str, url: str) -> Record:
         """The page's record. Raises SourceError for a page that is not of this source's kind."""
 
@@ -108,6 +112,8 @@ def _witnesses(wrapper: Wrapper, paths: Collection[NodePath]) -> Iterator[NodePa
 class JsonExtractor:
     """`shape` is what the tables were laid out for, and `seen` what they should be laid out for."""
 
+    wrapper = None
+
     def __init__(self, shape: Shape, source: Source) -> None:
         self.shape = self.seen = shape
         self._source = source
@@ -139,16 +145,20 @@ class JsonExtractor:
 def _reports_error(record: Record, usual: Shape) -> bool:
     """A message counts only where it is new, or stands nearly alone: it may be a record's own text."""
     errors = [name for name, value in record.items() if _ERROR.fullmatch(name) and value not in _NO_ERROR]
-    is_bare = all(_STATUS.fullmatch(name) for name, value in record.items() if value)
     errors += [
         name
         for name, value in record.items()
-        if _STATUS.fullmatch(name) and isinstance(value, str) and (is_bare or name not in usual)
+        if _STATUS.fullmatch(name) and isinstance(value, str) and (name not in usual or is_bare(record))
         if is_error(value) or (name, value) in _FAILED
     ]
     return bool(errors) and not any(
         value for name, value in record.items() if isinstance(value, list) and name not in errors
     )
+
+
+def is_bare(record: Record) -> bool:
+    """Whether a JSON reply holds nothing but remarks on itself."""
+    return all(_STATUS.fullmatch(name) for name, value in record.items() if value)
 
 
 def messages_in(record: Record) -> tuple[str, ...]:

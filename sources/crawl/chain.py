@@ -21,7 +21,7 @@ from sources.crawl.pages import Page, Pages, SessionNeeded, Start
 from sources.crawl.rows import SeenRows
 from sources.crawl.site import Site
 from sources.crawl.totals import check_total
-from sources.extraction import WrapperExtractor, says_missing
+from sources.extraction import says_missing
 from sources.problems import ChainChanged, Problem, SourceError
 from sources.tables.flattening import Visit
 from sources.web import urls
@@ -159,7 +159,7 @@ class _Walk:
         if page.number == 1 and not page.request.body:
             self._asked.update(map(Request, (page.url, page.response.final_url)))
         if page.number == 1 or not endings.rows.count:
-            return True, [endings.at_first(page), self._cut(page), endings.take(page)]
+            return True, [self._cut(page) or endings.at_first(page), endings.take(page)]
         if endings.rows.is_empty(page.record):
             is_cursor = isinstance(self._config.next, NextCursor)
             if not (is_cursor and says_missing(page.text, self._config.empty_if)):
@@ -214,10 +214,10 @@ class _Walk:
 
     def _cut(self, page: Page) -> Doubt | None:
         """A page that ends inside a list, where no other shows how the site's pages end."""
-        extractor = self._site.opened.extractor
+        wrapper = self._site.opened.extractor.wrapper
         if page.ending is not Ending.OPEN or (self._config.total and self._config.next):
             return None
-        if isinstance(extractor, WrapperExtractor) and has_its_foot(extractor.wrapper, page.text):
+        if wrapper and has_its_foot(wrapper, page.text):
             return None
         message = f"{page.url} ends inside a list or a block, without </html>, so it may be cut short."
         return Doubt(Problem(page.url, self._site.source.name, None, "cut", message), (page,))

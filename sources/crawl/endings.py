@@ -14,7 +14,7 @@ from sources.crawl.rows import SeenRows, row_lists
 from sources.crawl.signs import Sign, Signs
 from sources.crawl.site import Site
 from sources.crawl.totals import is_total_reached, stated_total
-from sources.extraction import WrapperExtractor, empty_if, messages_in, says_missing, speaks_for_itself
+from sources.extraction import empty_if, is_bare, messages_in, says_missing, speaks_for_itself
 from sources.problems import Problem, SourceError
 from sources.tables.shapes import column_name
 from wrappers.drift.notices import Notice
@@ -256,8 +256,8 @@ class Endings:
 
     @property
     def _traces(self) -> Mapping[NodePath, FieldProfile]:
-        extractor = self._site.opened.extractor
-        return extractor.wrapper.profile.traces if isinstance(extractor, WrapperExtractor) else {}
+        wrapper = self._site.extractor.wrapper
+        return wrapper.profile.traces if wrapper else {}
 
     @property
     def _is_vouched(self) -> bool:
@@ -306,7 +306,8 @@ class Endings:
 
     def _notice(self, page: Page) -> Notice:
         if self._site.is_json:
-            return Notice(messages_in(page.record or {}))
+            record = page.record or {}
+            return Notice(messages_in(record) if self._config.next or is_bare(record) else ())
         return Notice.on(page.text, (value for _, value in self._start.seed.inputs))
 
     def _doubt(self, kind: str, message: str, *pages: Page) -> Doubt:

@@ -89,7 +89,7 @@ class Site:
         """The first sign of more pages, in a source without `next`."""
         self.is_limited = False
         """Whether `max_pages` has left pages unread."""
-        self.is_json = not (self.source.config.examples or self.source.config.wrapper)
+        self.is_json = self.extractor.wrapper is None
         render = self.source.config.render
         varying = sorted(item for item in self.credentials.public.items() if item[0] != "user-agent")
         self._variant = (

@@ -16,7 +16,7 @@ from sources.crawl.pages import Start
 from sources.crawl.saved import ArchivedPage
 from sources.crawl.site import Crawl, Site
 from sources.crawl.starts import jobs_of
-from sources.extraction import Extractor, WrapperExtractor
+from sources.extraction import Extractor
 from sources.health.monitor import Group, Grouping
 from sources.health.stored import stored_urls
 from sources.opening import Opened
@@ -59,13 +59,12 @@ class _Keeper:
 
     def __init__(self, extractor: Extractor) -> None:
         self._extractor = extractor
+        self.wrapper = extractor.wrapper
         self.text = ""
 
     def record(self, text: str, url: str) -> Record:
         self.text = text
-        if isinstance(self._extractor, WrapperExtractor):
-            return self._extractor.wrapper.extract(text)
-        return self._extractor.record(text, url)
+        return self.wrapper.extract(text) if self.wrapper else self._extractor.record(text, url)
 
 
 class Probe:
@@ -94,7 +93,8 @@ class Probe:
         site = Site(replace(opened, extractor=keeper), self._crawl)
         seeds, sample.lack = self._seeds(opened)
         for job in _chosen(site, seeds, group_of) if seeds else self._again(site):
-            for outcome in islice(outcomes(job), _CHAIN):
+            enough = len(sample.pages) + _CHAIN
+            for outcome in outcomes(job):
                 if isinstance(outcome, Read):
                     visit = outcome.visit
                     sample.visits.append(visit)
@@ -103,6 +103,8 @@ class Probe:
                     sample.errors.append(outcome)
                 else:
                     sample.lack = outcome.message
+                if len(sample.pages) == enough:
+                    break
             if self._progress:
                 self._progress(f"Sampling {opened.source.name}: {len(sample.pages)} pages")
             if len(sample.errors) > 2 and not sample.pages:

@@ -10,9 +10,11 @@ from wrappers.page.visible import visible
 
 _BRIEF = 1000
 """A page with more characters than this, outside its header, footer and menus, is more than a notice."""
+_LINE = 300
+_OF_THE_VISITOR = re.compile(r"\b(?:cart|basket|bag|selected|wish ?list)\b", re.IGNORECASE)
 _THINGS = r"results?|match(?:es)?|records?|items?|products?|entries|hits|rows|posts|listings|data"
 _EMPTY = re.compile(
-    rf"\b(?:no|zero|(?<![\d.,])0) (?:[\w-]+ ){{0,2}}(?:{_THINGS})\b(?!.{{0,20}}\b(?:cart|basket|selected))"
+    rf"\b(?:no|zero|(?<![\d.,])0) (?:[\w-]+ ){{0,2}}(?:{_THINGS})\b"
     r"|\b(?:no|nothing) (?:[\w-]+ ){0,4}(?:found|match\w*|to (?:show|display)|listed|scheduled)\b"
     r"|\bthere (?:are|were) (?:currently )?no \w|\bfound (?:no|0|nothing)\b"
     r"|(?:\bnot|n['’]t) (?:match|find|return) any"
@@ -36,13 +38,12 @@ _ERROR = re.compile(
     re.IGNORECASE,
 )
 _FRAME_NAMES = ("header", "footer", "foot", "top", "nav", "navbar", "menu", "sidebar", "cart", "cookies")
-_UNSAID = ", ".join(
-    (
-        "script, style, template, noscript, select, button, label, nav, aside, footer, th, [hidden]",
-        "header:not(main *, article *, section *), .hidden, .d-none",
-        "[style*='display:none'], [style*='display: none']",
-        *(f"div.{name}, div#{name}" for name in _FRAME_NAMES),
-    )
+_FRAME = "header:not(main *, article *, section *), nav, aside, footer, " + ", ".join(
+    f"div.{name}, div#{name}" for name in _FRAME_NAMES
+)
+_UNSAID = (
+    f"{_FRAME}, script, style, template, noscript, select, button, label, th, [hidden], .hidden, .d-none, "
+    "[style*='display:none'], [style*='display: none']"
 )
 _LISTS = "ul, ol, tbody, table, section, main, " + ", ".join(
     f"div[{key}*={name} i]" for key in ("class", "id") for name in ("results", "list", "items", "products")
@@ -51,6 +52,7 @@ _BLOCK = re.compile(r"</?(?:p|div|h\d|li|td|tr|br|section|main|form|header|cente
 _HEADING = re.compile(r"<h\d\b[^<>]*>(.{0,300}?)</h\d>", re.DOTALL)
 _PARAGRAPH = re.compile(r"<p\b[^<>]*>(.{0,300}?)</p>", re.DOTALL)
 _LINK = re.compile(r"<a\b.{0,2000}?</a>", re.DOTALL)
+_SOUGHT = re.compile(r"""\bfor:? ["“'‘].*["”'’]""")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -101,17 +103,29 @@ class Notice:
 
     @property
     def says_empty(self) -> bool:
-        return not self.error and any(map(_EMPTY.search, self.lines))
+        """A large page may hold stock notices that its styles hide, so one of each kind proves nothing."""
+        return any(map(_is_empty, self.lines)) and not any(map(is_error, self.lines))
 
     @property
     def wording(self) -> str | None:
         """The words by which to know such a page again."""
-        lines = [*filter(_EMPTY.search, self.lines), *filter(is_error, self.lines), *self.lines]
+        lines = [*filter(_is_empty, self.lines), *filter(is_error, self.lines), *self.lines]
         return max(_DIGITS.split(lines[0]), key=len).strip()[:60].strip() if lines else None
 
 
+def _is_empty(line: str) -> bool:
+    return len(line) <= _LINE and bool(_EMPTY.search(line)) and not _OF_THE_VISITOR.search(line)
+
+
+def frame_of(text: str) -> str:
+    """The text of a page's header, footer and menus."""
+    from selectolax.lexbor import LexborHTMLParser
+
+    return " ".join(visible(node.html or "") for node in LexborHTMLParser(text).css(_FRAME))
+
+
 def is_error(line: str) -> bool:
-    return _ERROR.search(line) is not None
+    return len(line) <= _LINE and bool(_ERROR.search(_SOUGHT.sub("", line)))
 
 
 def is_empty_search(text: str) -> bool:

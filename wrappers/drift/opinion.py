@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from wrappers.drift.notices import frame_of
 from wrappers.drift.verdict import Kind
 from wrappers.labelling.known.finder import LIKELY, Finder, Reading
 from wrappers.labelling.known.slots import as_caption
@@ -16,6 +18,8 @@ from wrappers.wrapper import Wrapper
 
 _CONVINCING = 1.6
 _CUT_SHORT = 0.7
+_FEW = 4
+_ALIKE = 0.6
 _BETTER = 0.45
 _LARGE = 500_000
 _LONGEST_AFFIX = 30
@@ -56,6 +60,8 @@ def second_opinion(wrapper: Wrapper, text: str, names: Collection[str]) -> dict[
                 sum(len(each or ()) for each in values_at(wrapper.nodes, r, path)) for r in (record, found)
             ]
             kind = _of_list(rows[0], rows[1], own[lead], shown[lead], reading)
+            if kind == "short" and rows[0] <= _FEW:
+                kind = kind if _are_more_rows(own[lead], shown[lead], finder.sought[lead], text) else None
             is_usual = rows[0] >= finder.sought[path].trace.rows * len(values_at(wrapper.nodes, record, path))
             if kind and not (kind == "short" and is_usual and not _is_plain_to_see(node, reading)):
                 objections[path] = Objection(kind, tuple(own[lead]), tuple(shown[lead]), lead)
@@ -93,6 +99,13 @@ def _of_list(rows: int, found: int, own: list[str], shown: list[str], reading: R
     if rows <= _CUT_SHORT * found and amount <= _CUT_SHORT and _agreement(own, shown) > 0.8:
         return "short" if len(reading.build) <= 1 + found // 6 else None
     return None
+
+
+def _are_more_rows(own: list[str], shown: list[str], sought: FieldTarget, text: str) -> bool:
+    """Beside a few rows, a footer or a row's own cells look like more. It takes two that are neither."""
+    frame = frame_of(text)
+    further = [value for value in (Counter(shown) - Counter(own)).elements() if value not in frame]
+    return sum(sought.shape.fit(value) >= _ALIKE for value in further) >= max(2, 0.7 * len(further))
 
 
 def _is_plain_to_see(node: ListNode, reading: Reading) -> bool:

@@ -22,7 +22,7 @@ _COUNTER = re.compile(
 _LINK = re.compile(r"""<a\b[^<>]{0,600}?\bhref\s*=\s*["']?([^"'<>\s]+)[^<>]*+>""", re.IGNORECASE)
 _WORD = re.compile(r"\w+")
 _NEXT = re.compile(
-    r"\W*(?:(?:go to )?next(?: page| results| \d+)?|older(?: posts| entries)?|weiter|nächste(?: seite)?"
+    r"\W*(?:(?:go to )?next(?: page| results| [1-9]\d*)?|older(?: posts| entries)?|weiter|nächste(?: seite)?"
     r"|(?:page )?suivante?|siguiente|próxim[oa]|successiva|volgende|次へ|下一页)\W*",
     re.IGNORECASE,
 )

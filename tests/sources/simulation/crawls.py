@@ -27,7 +27,7 @@ LEARNED = (
     Skin("semantic", "ul", "numbers"),
     Skin("unclosed", "table", "bootstrap"),
 )
-STORIES = ("healthy", "healthy", "fault", "fault", "fault", "fault", "shift", "stored", "stored")
+STORIES = ("healthy", "healthy", "fault", "fault", "fault", "fault", "shift", "stored", "stored", "unpaged")
 
 
 class Breach(AssertionError):
@@ -71,6 +71,9 @@ class Crawl:
         keys = site.config(server.url)
         if self.is_learned and chance.random() < 0.7:
             del keys["total"]
+        self.story, self.detail = chance.choice(STORIES), ""
+        if self.story == "unpaged":
+            keys = {"pages": f"{server.url}/goods?q=all"}
         self.checks_total = "total" in keys
         if self.is_learned:
             learned_wrapper(site.skin).save(folder / "wrapper.yaml")
@@ -80,7 +83,6 @@ class Crawl:
             keys["wrapper"] = "wrapper.yaml"
         config = {"http": {"backoff": "0", "retries": 1, "robots": False}, "sources": {"shop": keys}}
         (folder / "sources.json").write_text(json.dumps(config))
-        self.story, self.detail = chance.choice(STORIES), ""
         self.trouble = lambda number: None
         server.routes = {"/goods": self.serve, "/closed": Reply("<html><h1>Back soon</h1></html>")}
 
@@ -201,6 +203,17 @@ class Crawl:
             self.require(answer.is_loud or answer.names in (before, site.names), "mixed in silence", answer)
         return self.healthy()
 
+    def unpaged(self):
+        """The config has no `next`."""
+        site = self.site
+        if site.last > 1 or (site.skin and site.skin.pager == "eager" and len(site.rows) == site.size):
+            answer = self.read()
+            has_sign = site.skin.pager != "none" if site.skin else site.way in ("link", "cursor")
+            has_sign |= not site.skin and site.hint in ("has_more", "pages", "header")
+            self.require(answer.gaps == {"paging"} or not has_sign, "one page of several in silence", answer)
+            return "loud" if answer.is_loud else "unseen"
+        return self.healthy()
+
     def is_ambiguous(self):
         """Whether the healthy site answers as a faulty one would."""
         site = self.site
@@ -209,6 +222,8 @@ class Crawl:
         ends_short = site.last > 1 and len(site.rows) % site.size
         if site.skin and site.skin.pager == "eager" and not len(site.rows) % site.size:
             return True  # Next leads to a page without rows
+        if self.story == "unpaged":
+            return site.way == "cursor" and (site.hint, site.beyond) == ("none", "empty")  # always a cursor
         if site.way == "button":
             return site.last == 1 and len(site.rows) > 1  # no such button, as if its label were misspelt
         if site.way not in ("number", "offset") or ends_short or (site.shows_its_length and site.last > 1):

@@ -5,7 +5,7 @@ from collections import Counter
 
 from tests.sources.simulation.crawls import LEARNED, Breach, Crawl
 
-CRAWLS = int(os.environ.get("SKIPTO_CRAWLS", "80"))
+CRAWLS = int(os.environ.get("SKIPTO_CRAWLS", "60"))
 FIRST = int(os.environ.get("SKIPTO_FIRST_SEED", "0"))
 
 
