@@ -148,7 +148,9 @@ def _reports_error(record: Record, usual: Shape) -> bool:
     errors += [
         name
         for name, value in record.items()
-        if _STATUS.fullmatch(name) and isinstance(value, str) and (name not in usual or is_bare(record))
+        if _STATUS.fullmatch(name)
+        and isinstance(value, str)
+        and ((usual and name not in usual) or is_bare(record))
         if is_error(value) or (name, value) in _FAILED
     ]
     return bool(errors) and not any(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -96,16 +97,15 @@ def open_source(catalog: Catalog, source: Source, offline: bool, progress: Say) 
         )
     layout = configured(layout, source, inputs, followed)
     next_field = config.next.field if isinstance(config.next, NextCursor) else config.next
-    return Opened(
-        source,
-        schemas_of(layout, source),
-        layout,
-        extractor,
-        files,
-        lineage,
-        _page_field(source, layout, "next", next_field if isinstance(next_field, str) else None),
-        _page_field(source, layout, "total", config.total),
-    )
+    try:
+        onward = _page_field(source, layout, "next", next_field if isinstance(next_field, str) else None)
+        total = _page_field(source, layout, "total", config.total)
+    except ConfigError:
+        if isinstance(extractor, JsonExtractor):  # its sample may have been an odd reply, so take another
+            with suppress(OSError):
+                files[0].unlink()
+        raise
+    return Opened(source, schemas_of(layout, source), layout, extractor, files, lineage, onward, total)
 
 
 def _wrapper(

@@ -125,10 +125,9 @@ class _Walk:
             number += 1
             with self._read(request, number) as page:
                 is_taken, doubts = self._judged(page)
-            problems = list(self._told(doubts))
+            yield from self._told(doubts)  # first, since a lazy read may ask for nothing after the page
             if is_taken:
                 yield Read(self._visit(page), partial(self._site.stored_text, page.key))
-            yield from problems
             if not is_taken:
                 break
             if not self._config.next:

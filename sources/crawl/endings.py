@@ -95,7 +95,7 @@ class Endings:
         if site.is_json and not lists:  # its tables are not known yet, if this is their sample
             lists = [name for name, value in record.items() if isinstance(value, list)]
             lists = lists or [name for name in record if self._config.next and not any(record.values())]
-        if any(map(record.get, lists)) or (not lists and speaks_for_itself(record)):
+        if any(map(record.get, lists)) or (not (lists and self._config.next) and self._is_plain(record)):
             return None
         if says_missing(page.text, self._config.empty_if):
             return None
@@ -237,11 +237,15 @@ class Endings:
             return
         record = page.record or {}
         rows = max((len(record.get(name) or ()) for name in self._lists), default=0)
-        sign = self._signs(page, rows).more if rows else None
+        is_listing = site.is_json or (self._start.seed.url is None and len(site.opened.layout.columns) < 3)
+        # Reading a pager costs more than extracting, and only a full list goes on.
+        if not rows or (rows < site.most_rows and not is_listing):
+            return
+        site.most_rows = rows
+        sign = self._signs(page, rows).more
         if sign is None or site.pages_by_hand(sign.url):
             return
         # On a page about one thing, Next leads to another thing, and Load more to its comments.
-        is_listing = site.is_json or (self._start.seed.url is None and len(site.opened.layout.columns) < 3)
         if is_listing or (sign.url and Position.of(sign.url).is_after(Position.of(page.response.final_url))):
             message = (
                 f"{page.url} {sign.what}, and {site.source.name} reads no further pages. To read them, "
@@ -287,6 +291,10 @@ class Endings:
                 message = f"`next` leads from {last.url} to {page.url}, past {control.url}. Check `next`."
                 return self._doubt("paging", message, last)
         return None
+
+    def _is_plain(self, record: Record) -> bool:
+        """Whether its fields show a page to be the real one, whatever its lists hold."""
+        return not is_bare(record) if self._site.is_json else speaks_for_itself(record)
 
     def _is_small(self, page: Page) -> bool:
         """Whether a first page has too few rows to be a full one."""

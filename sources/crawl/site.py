@@ -87,6 +87,8 @@ class Site:
         """A first page beyond which `next` found nothing."""
         self.unfollowed: Problem | None = None
         """The first sign of more pages, in a source without `next`."""
+        self.most_rows = 0
+        """The length of the longest list that was searched for such a sign."""
         self.is_limited = False
         """Whether `max_pages` has left pages unread."""
         self.is_json = self.extractor.wrapper is None

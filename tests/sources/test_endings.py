@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from agent.errors import ProblemWarning
 from skipto import Agent
 from sources.problems import ConfigError, SourceError
 from sources.reading import Reader
@@ -195,6 +196,12 @@ def test_with_an_endless_cache_rows_that_repeat_over_a_boundary_are_a_problem(pr
     assert (len(set(answer.names)), answer.kinds, site.count()) == (29, ["repeat"], 3)
     line = line_in(answer.reader.problems[0].message, "allow_repeats")
     assert paged(project, site, keys=line, http="cache: forever").read().kinds == []
+
+
+def test_a_limit_does_not_hide_a_problem_of_its_last_page(project, site):
+    Shop(site).faults[2] = listing(*NAMES[9:19], next="/?page=3")
+    with pytest.warns(ProblemWarning, match="repeats 1 row"):
+        names(paged(project, site), "LIMIT 12")
 
 
 def test_a_row_that_is_pinned_to_every_page_is_no_repeat(project, site):

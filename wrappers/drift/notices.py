@@ -26,7 +26,8 @@ _EMPTY = re.compile(
 )
 _ERROR = re.compile(
     r"\b(?:try|retry|come back)(?: again| back)? (?:later|in a|in \d|shortly|soon)|\bwent wrong"
-    r"|\b(?:temporarily|service) unavailable|\btoo many (?:requests|connections)|\brate.?limit|\bslow down\b"
+    r"|\b(?:service|site|page|server|search|system) (?:is )?(?:\w+ )?unavailable"
+    r"|\btoo many (?:requests|connections)|\brate.?limit|\bslow down\b"
     r"|\bquota exceeded|\b(?:under|for|scheduled) maintenance|\boverloaded\b|\btimed out\b|\bthrottled\b"
     r"|\b(?:server|internal|database|unexpected|fatal) error|\berror (?:has )?occurred"
     r"|\bserver (?:is )?(?:too )?busy"

@@ -41,8 +41,8 @@ def test_a_drafted_source_reads_a_bootstrap_pager_one_result_and_none(tmp_path, 
             assert len(answer.stdout.splitlines()) == count
             assert "healthy" in skipto("check").stdout
         Path("sources.yaml").write_text(config)
-        skipto("repair", "shop")
-        assert not list(tmp_path.glob("*.old-*"))
+        skipto("query", "FROM shop_goods")
+        assert "Nothing is broken" in skipto("repair", "shop", code=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -151,8 +151,10 @@ class Site:
         if self.has_total:
             body["count"] = len(self.rows)
         if self.hint == "header":
-            steps = {"next": number + 1} if goes_on else {"prev": number - 1} if number > 1 else {}
-            headers |= {"Link": f'<{self.address(n)}>; rel="{rel}"' for rel, n in steps.items()}
+            steps = {"prev": number - 1, "next": number + 1, "first": 1}.items()
+            headers["Link"] = ", ".join(
+                f'<{self.address(n)}>; rel="{rel}"' for rel, n in steps if 1 <= n <= self.last
+            )
         body |= {
             "total": {"meta": {"total": len(self.rows)}},
             "has_more": {"has_more": goes_on},

@@ -6,8 +6,10 @@ from html import escape
 FRAMES = {
     "semantic": (
         '<!doctype html>\n<html lang="en"><head><title>Depot</title></head><body><header class="site">'
-        '<a href="/">Depot</a><nav><a href="/about">About</a> <a href="/help">Help</a></nav></header>\n<main>',
-        '</main>\n<footer class="end"><p>Open all week. <a href="/terms">Terms</a></p></footer></body></html>\n',
+        '<a href="/">Depot</a><nav><a href="/about">About</a> <a href="/help">Help</a></nav>'
+        "</header>\n<main>",
+        '</main>\n<footer class="end"><p>Open all week. <a href="/terms">Terms</a></p></footer>'
+        "</body></html>\n",
     ),
     "divs": (
         '<html><head><title>Depot</title></head><body><div id="header"><a href="/">Depot</a> No items in '
@@ -15,7 +17,8 @@ FRAMES = {
         '</div><div id="footer"><ul><li><a href="/terms">Terms of sale</a></li></ul></div></body></html>',
     ),
     "unnamed": (
-        '<HTML><HEAD><TITLE>Depot</TITLE></HEAD><BODY><div class="a1">Depot, since 1902</div><div class="a2">',
+        '<HTML><HEAD><TITLE>Depot</TITLE></HEAD><BODY><div class="a1">Depot, since 1902</div>'
+        '<div class="a2">',
         '</div><div class="a3">Call us on weekdays</div></BODY></HTML><!-- served in 3 ms -->',
     ),
     "unclosed": (
