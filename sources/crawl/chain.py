@@ -102,9 +102,10 @@ class _Walk:
         self._endings = Endings(site, start, self._onward, self._peek)
         self._since = math.inf if live else 0.0
         """When the pages so far last changed. A later page that is older belongs to another reading."""
+        self._is_kept_forever = site.source.http.cache == math.inf
         self._asked: set[Request] = set()
         self._confirmed: set[str] = set()
-        self._has_old = False
+        self._has_old = self._has_doubts = False
 
     @property
     def may_start_over(self) -> bool:
@@ -145,6 +146,8 @@ class _Walk:
             if number >= self._site.source.http.max_chain and not self._start.request_for:
                 raise self._too_long()
             request = following
+        if not self._has_doubts:
+            yield from self._told([endings.at_end()])
         for outcome in check_total(self._site.opened, endings.records, self._first_url):
             if isinstance(outcome, SourceError):
                 raise outcome
@@ -192,11 +195,11 @@ class _Walk:
     def _before_fetching(self) -> None:
         """Rows that are added or removed further down move no row of the first page, but some of the last."""
         taken = self._endings.taken
-        if taken:
+        if taken and not self._is_kept_forever:
             self._confirm((taken[0], taken[-1]))
 
     def _confirm(self, pages: Iterable[Page]) -> None:
-        if self._site.traffic.offline or self._site.source.http.cache == math.inf:
+        if self._site.traffic.offline:
             return
         for page in pages:
             if self._pages.is_old(page.response) and page.key not in self._confirmed:
@@ -207,8 +210,10 @@ class _Walk:
 
     def _told(self, doubts: Iterable[Doubt | None]) -> Iterator[Problem]:
         for doubt in filter(None, doubts):
-            with suppress(SourceError):  # a site that cannot be asked leaves the doubt as it is
-                self._confirm(doubt.pages)
+            self._has_doubts = True
+            if not self._is_kept_forever or doubt.problem.kind != "repeat":
+                with suppress(SourceError):  # a site that cannot be asked leaves the doubt as it is
+                    self._confirm(doubt.pages)
             yield doubt.problem
 
     def _cut(self, page: Page) -> Doubt | None:

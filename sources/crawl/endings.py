@@ -63,7 +63,11 @@ class Endings:
         page = self.taken[0]
         if not self.rows.is_empty(page.record or {}):
             return False
-        return self._is_numbered or not self._onward.value(page) or self._notice(page).says_empty
+        if self._is_numbered or not self._onward.value(page):
+            return True
+        return says_missing(page.text, self._config.empty_if) and not isinstance(
+            self._config.next, NextCursor
+        )
 
     def take(self, page: Page) -> Doubt | None:
         """Add a page to the answer, and say if rows were repeated or passed over on the way to it."""
@@ -107,7 +111,7 @@ class Endings:
             not self._config.next and (is_followed or any(record.values())) and not site.is_json
         ):
             return None
-        if signs.states_none or stated_total(site.opened, [record]) == 0:
+        if 0 in (signs.stated_rows, stated_total(site.opened, [record])):
             return None
         if (sign := signs.more) and (
             sign.is_firm or sign.url or (self._config.next and not notice.says_empty)
@@ -229,6 +233,23 @@ class Endings:
         if may_go_on and self._onward.may_be_scripted(page):
             self._site.unpaged = page.url
         return None
+
+    def at_end(self) -> Doubt | None:
+        """A chain that ended plainly must still be as long as its first page said."""
+        if len(self.taken) < 2 or self._config.total or self._config.empty_if:
+            return None
+        first, last = self._signs(self.taken[0], self.rows.count), self.taken[-1]
+        here = Position.of(last.response.final_url)
+        beyond = [each.url for each in first.pager.later if Position.of(each.url or "").is_after(here)]
+        if self._site.is_json and (first.stated_rows or 0) > self.rows.count:
+            what = f"states {first.stated_rows:,} rows, and there were {self.rows.count:,}"
+        elif beyond and here.number is not None and not self._signs(last, self.rows.count).is_last:
+            what = f"links to {beyond[0]}, but paging ended at {last.url}"
+        else:
+            return None
+        return self._doubt(
+            "paging", f"{first.page.url} {what}. Run the query again. {_VOUCH}", first.page, last
+        )
 
     def at_only(self) -> None:
         """The page of a source without `next`."""

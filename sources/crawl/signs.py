@@ -64,8 +64,8 @@ class Signs:
         return any(_NEXT_KEY.fullmatch(key) or _FLAG_KEY.fullmatch(key) for key in self._keys)
 
     @property
-    def states_none(self) -> bool:
-        return any(stated == 0 for _, stated, _ in self._counts)
+    def stated_rows(self) -> int | None:
+        return next((stated for _, stated, unit in self._counts if unit == "rows"), None)
 
     @cached_property
     def pager(self) -> Pager:

@@ -234,6 +234,18 @@ def test_a_next_that_reads_previous_says_so(project, site):
     assert (answer.names, answer.kinds) == (list("abcd"), ["loop"])
 
 
+def test_a_chain_that_is_shorter_than_its_first_page_said_is_a_problem(project, site):
+    shop = Shop(site)
+    shop.faults = {1: shop.page(1, extra='<a href="?page=3">3</a>'), 2: listing(*NAMES[10:20])}
+    assert paged(project, site).read().kinds == ["paging"]
+    site.routes = {
+        "/1": '{"items": [1, 2], "total": 4}',
+        "/2": '{"items": [4], "total": 3}',
+        "/3": '{"items": []}',
+    }
+    assert api(project, site, "/{page}", "next: {number: page}").read("api").kinds == ["paging"]
+
+
 def test_a_next_that_reads_last_says_so(project, site):
     site.routes = {
         "/": listing("a", next="/?page=3", extra='<a href="?page=2">2</a>'),
