@@ -26,6 +26,7 @@ from sources.problems import ChainChanged, Problem, SourceError
 from sources.tables.flattening import Visit
 from sources.web import urls
 from sources.web.exchange import Request
+from wrappers.values.locales import page_language
 
 
 class _Outdated(Exception):
@@ -242,7 +243,16 @@ class _Walk:
             self._site.crawl.trails[response.url, seed.inputs] = self._pages.trail
         base = page.base if self._site.layout.has_links else response.final_url
         place, record = f"{self._start.place}\n{page.number}", page.record or {}
-        return Visit(record, place, response.url, response.final_url, base, response.fetched_at, seed.inputs)
+        return Visit(
+            record,
+            place,
+            response.url,
+            response.final_url,
+            base,
+            response.fetched_at,
+            seed.inputs,
+            page_language(page.text),
+        )
 
     @property
     def _first_url(self) -> str:

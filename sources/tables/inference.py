@@ -1,12 +1,20 @@
 """The type of a CSV column: the one that all its cells have, and text where that would lose anything."""
 
 import re
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sources.tables.columns import Column
-from wrappers.values.conversion import UNSETTLED, infer_locale, infer_type, locale_hint
+from sources.tables.columns import Column, exact_type
+from wrappers.values.conversion import convert_column, locale_hint
+from wrappers.values.evidence import Evidence, read
+from wrappers.values.inference import infer_locale, infer_type, settled_type, stored_locale
+from wrappers.values.locales import is_unsettled
+from wrappers.values.numbers import COMMA, POINT, fits_double
 
 _SAMPLE = 200
 _CONVERTED = ("integer", "decimal", "date")
@@ -14,18 +22,43 @@ _NO_VALUE = ("na", "n/a", "#n/a", "nan", "null", "-")
 """What programs write for an empty cell. It is NULL among numbers or dates, and text among texts."""
 _INTEGER = r"^-?(0|[1-9]\d{0,17})$"
 _DECIMAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d{1,2})?$"
+_LONG_DECIMAL = r"^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]\d{1,2})?$"
 _BOOLEAN = r"^(?i:true|false)$"
 _MOMENT = r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
 _ROW_NUMBER = re.compile(r"(?:^|[\W_])(?:id|key|no|nr|num|number)$|[a-z](?-i:Id|ID)$", re.IGNORECASE)
 
 
-def typed_column(
-    name: str, cells: pa.ChunkedArray, locale: str | None, dotted: bool
-) -> tuple[pa.ChunkedArray, str | None]:
-    """The column in its type or, if it stays text against appearances, the reason.
+@dataclass
+class Sheet:
+    """The text of one or more CSV files, and what it shows of its spelling."""
 
-    `dotted` says that commas separate the file's cells, and so that its points are decimal points.
-    """
+    table: pa.Table
+    separators: set[str]
+    locale: str | None
+
+    @property
+    def is_dotted(self) -> bool:
+        """Where commas separate the cells, a point is a decimal point."""
+        return self.separators == {","} and not self.locale
+
+    def has_numerals(self, cells: pa.Array) -> bool:
+        """Whether these are numbers as programs write them."""
+        return self.is_dotted and _all_match(cells, _LONG_DECIMAL)
+
+    @cached_property
+    def spelling(self) -> str | None:
+        """The decimal mark that its columns prove, if they agree."""
+        samples = (pc.drop_null(each[:_SAMPLE]).to_pylist() for each in self.table.columns)
+        proved = {
+            infer_locale("decimal", each)
+            for each in samples
+            if infer_type("", each) in ("integer", "decimal")
+        }
+        return next((each for each in (POINT, COMMA) if proved & {POINT, COMMA} == {each}), None)
+
+
+def typed_column(name: str, cells: pa.ChunkedArray, sheet: Sheet) -> tuple[pa.ChunkedArray, str | None]:
+    """The column in its type or, if it stays text against appearances, the reason."""
     values = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(_NO_VALUE)), None, cells)
     distinct = pc.drop_null(pc.unique(values))
     if not len(distinct):
@@ -36,22 +69,41 @@ def typed_column(
         return cells, None
     kind = infer_type("", distinct[:_SAMPLE].to_pylist())
     try:
-        if plain := _plain_type(distinct, kind, dotted and not locale):
+        if plain := _plain_type(distinct, kind, sheet.is_dotted):
             return (pc.utf8_lower(values) if plain == pa.bool_() else values).cast(plain), None
     except pa.ArrowInvalid:  # the thirteenth month
         return cells, None
 
+    if sheet.has_numerals(distinct) and not _all_match(distinct, r"^-?\d+$"):
+        numbers = list(map(Decimal, distinct.to_pylist()))
+        return _array(numbers, Column(name, "decimal")).take(pc.index_in(values, distinct)), None
+
     texts = distinct.to_pylist() if kind in _CONVERTED else []
     if (kind := infer_type("", texts)) not in _CONVERTED:
-        return cells, _odd_cell(name, values)
-    locale = locale or infer_locale(kind, texts)
-    if locale == UNSETTLED:
-        return cells, locale_hint(kind)
+        return cells, odd_cell(name, values)
+    stored, locale = stored_locale(kind, texts), sheet.locale
+    if not locale and is_unsettled(stored) and settled_type(kind, stored, sheet.spelling) == "integer":
+        kind, stored = "integer", sheet.spelling  # other columns can show thousands, but no fraction
+    # Files with different separators are of different origins, and prove nothing of each other.
+    if not locale and (is_unsettled(stored) or len(sheet.separators) > 1):
+        evidence = Evidence(kind)
+        ambiguous = next((text for text in texts if read(text, evidence).is_ambiguous), None)
+        if ambiguous or is_unsettled(stored):
+            return cells, locale_hint(kind, ambiguous)
+    kind = settled_type(kind, stored, locale)
     for each in (kind, "decimal") if kind == "integer" else (kind,):
-        typed = Column(name, each, locale).convert(texts)
-        if not typed.failed:
-            return typed.arrays[0].take(pc.index_in(values, distinct)), None
-    return cells, f"{texts[typed.failed[0]]!r} is no {kind} in the locale {locale}."
+        converted = convert_column(each, texts, locale, stored=stored)
+        if not converted.failed:
+            return _array(converted.values, Column(name, each)).take(pc.index_in(values, distinct)), None
+    return cells, f"{texts[converted.failed[0]]!r} is no {kind} in the locale {locale or stored}."
+
+
+def _array(values: list[Any], column: Column) -> pa.Array:
+    if column.type != "decimal":
+        return pa.array(values, column.fields()[0][1])
+    if all(map(fits_double, values)):
+        return pa.array(map(float, values), pa.float64())
+    return pa.array([f"{each:f}" for each in values]).cast(exact_type(values))
 
 
 def _all_match(texts: pa.Array, pattern: str) -> bool:
@@ -70,7 +122,7 @@ def _plain_type(distinct: pa.Array, kind: str, dotted: bool) -> pa.DataType | No
     return pa.float64() if dotted and _all_match(distinct, _DECIMAL) else None
 
 
-def _odd_cell(name: str, cells: pa.ChunkedArray) -> str | None:
+def odd_cell(name: str, cells: pa.ChunkedArray) -> str | None:
     """Numbers that a stray word has made text would sort and compare as text, so the word is pointed out."""
     is_odd = pc.invert(pc.match_substring_regex(cells, r"^[-+]?[\d.,]+$"))
     odd = pc.sum(is_odd).as_py()
