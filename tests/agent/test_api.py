@@ -160,7 +160,7 @@ def test_offline_refresh_and_max_requests_reach_the_reader(agent):
     assert [
         agent.query("FROM directory", **flags).requests
         for flags in ({}, {"offline": True}, {"refresh": True})
-    ] == [1, 0, 3]
+    ] == [3, 0, 3]  # the first and the last stored page are confirmed before the third is fetched
 
 
 def test_a_json_source_that_gains_keys_is_planned_again(agent, town):
