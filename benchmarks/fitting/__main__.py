@@ -32,6 +32,8 @@ PULLS = (0.1, 0.3, 1, 3, 10)
 """How hard the weights are drawn to their start. The held-out loss chooses."""
 MARGIN = 8
 """A rule must beat a worse one by so much for each unit of accuracy between them."""
+SHARPNESS = 4
+"""The log-odds that a rule is the best, for each unit of its score."""
 UNDOUBTED, SILENT = 0.82, 0.02
 
 
@@ -45,6 +47,8 @@ class Model:
         rows = [row for *_, choice in choices for row in choice.alternatives]
         self.x = csr_array(np.array([[row.get(f"{name}.{each}", 0) for each in self.names] for row in rows]))
         self.rest = np.array([row[""] for row in rows])
+        if name == "rule":
+            self.x, self.rest = SHARPNESS * self.x, SHARPNESS * self.rest
         sizes = [len(choice.qualities) for *_, choice in choices]
         self.firsts, self.owner = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
         quality = np.array([float(each) for *_, choice in choices for each in choice.qualities])

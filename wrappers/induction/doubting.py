@@ -59,7 +59,8 @@ def _weight(sign: Sign) -> float:
 def _telling(path: NodePath, is_field: bool, cases: Sequence[_Case]) -> list[_Case]:
     is_doubted = chance(log_odds(path, is_field, [sign for sign, *_ in cases])) >= FIXED.threshold
     ranked = sorted(
-        (case for case in cases if case[0].message), key=lambda case: (not case[0].is_sure, -_weight(case[0]))
+        (case for case in cases if case[0].message and case[0].strength),
+        key=lambda case: (not case[0].is_sure, -_weight(case[0])),
     )
     telling: dict[tuple[str | None, str], _Case] = {}
     for number, case in enumerate(ranked):

@@ -204,7 +204,7 @@ class _Covering:
             best = max(options, key=lambda one: one.score(lacking), default=None)
             if not best or sum(best.gains[n] - _SURE / 2 for n in lacking if best.values[n]) <= 0:
                 break
-            added.append(replace(best, likeness=chosen[0].likeness))
+            added.append(replace(best, labelled=[None] * len(self.cases), covered=frozenset()))
             lacking = [n for n in lacking if not best.matched[n]]
             guesses = {n: span for n, span in guesses.items() if n in lacking}
         return added
@@ -227,7 +227,7 @@ class _Covering:
         initial = seed.initial_candidates()
         if entry.steps and span_of(entry.region, self.keep) == place:
             initial = [()]
-        if all(any(map(_is_whole_attribute, self.places[n])) for n in guides) and _is_whole_attribute(place):
+        if all(any(map(_is_whole_attribute, self.places[n])) for n in judges) and _is_whole_attribute(place):
             initial, ends = seed.gateways, [End(0, ())]
         for start in learn_disjuncts(seed, initial, tally)[:_STARTS]:
             steps = entry.steps + start.steps

@@ -52,6 +52,8 @@ class Layout:
     odds: list[dict[Region, float]] = field(default_factory=list)
     """For each parent, the log-odds of every item that this or a like layout finds."""
     likeness: RowLikeness | None = None
+    breaks_off: bool = False
+    """Whether in some parent its items go on after a long gap, or begin again."""
 
     @property
     def unlabelled(self) -> list[list[Region]]:
@@ -180,7 +182,8 @@ class Judge:
         totals = [[self._total(layout, n) for n in range(len(layout.gains))] for layout in layouts]
         # A layout that contradicts the labels sets no standard, however many items it finds.
         least = min((layout.misfit for layout in layouts), default=0)
-        sound = [own for own, layout in zip(totals, layouts, strict=True) if layout.misfit <= least + 0.1]
+        slack = 0.35 if all(case.label.gaps for case in self.cases) else 0.1  # It allows a header or two.
+        sound = [own for own, layout in zip(totals, layouts, strict=True) if layout.misfit <= least + slack]
         best = [max(place) for place in zip(*sound, strict=True)]
         for number, layout in enumerate(layouts):
             loss = any_loss = 0.0
@@ -213,6 +216,7 @@ class Judge:
         by_line = len(set(lines)) == len(lines) > 1
         if len(set(lines)) < len(lines) and all(len({row.line for row in some}) <= 1 for some in rows):
             kept = min(kept, sum(item.line == items[0].line for item in items[skipped:]))
+        layout.breaks_off |= kept < len(gains)
         good = {
             items[skipped + n].line if by_line else n: gain for n, gain in enumerate(gains[:kept]) if gain > 0
         }

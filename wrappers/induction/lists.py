@@ -1,8 +1,8 @@
 """Searching for the layouts of a list: rows located, items found around them, then the list around those."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, product
 
 from wrappers.induction.chains import Chain, chains
 from wrappers.induction.iteration import Iteration, iterations
@@ -15,7 +15,9 @@ from wrappers.rules.regions import Region, whole
 from wrappers.rules.spans import Span, page_of, span_of
 
 _ITERATIONS = 6
-_SHORTLIST = 3
+_FIRST_SCOPES, _BEST_ITERATIONS = 5, 2
+_SURE = 0.4
+_SHORTLIST = 2
 _MORE_LAYOUTS = 3
 
 
@@ -69,19 +71,34 @@ def _layouts(name: str, chain: Chain, case: int, judge: Judge) -> list[Layout]:
         scopes(chain, parent, first_item, name, setting, judge.trial), key=lambda scope: scope.risk
     ):
         distinct.setdefault((judge.trial.behaviour(scope.disjunct.start), scope.disjunct.end), scope)
-    ranked = judge.rank(
-        judge.layout((scope.disjunct,), iteration.rule, chain.risk + scope.risk + iteration.risk, case)
-        for scope in distinct.values()
-        for iteration, _ in fitting
-    )
+
+    def layouts(own_scopes: Iterable[Scope], own_iterations: Iterable[Iteration]) -> Iterator[Layout | None]:
+        for scope, iteration in product(own_scopes, own_iterations):
+            yield judge.layout(
+                (scope.disjunct,), iteration.rule, chain.risk + scope.risk + iteration.risk, case
+            )
+
+    # The iterations are compared in the safest few scopes, and only the best are tried in the rest.
+    ordered, candidates = list(distinct.values()), [iteration for iteration, _ in fitting]
+    ranked = judge.rank(layouts(ordered[:_FIRST_SCOPES], candidates))
+    best = list(dict.fromkeys(layout.iteration for layout in ranked))[:_BEST_ITERATIONS]
+    candidates = [each for each in candidates if each.rule in best or not ranked or ranked[0].misfit > 0.3]
+    ranked = judge.rank([*ranked, *layouts(ordered[_FIRST_SCOPES:], candidates)])
     open_ended = sorted(ranked, key=lambda layout: (len(layout.fits[case].strays) > 1, layout.risk))
     longest = sorted(
         ranked, key=lambda layout: layout.misfit - sum(gain > 0.3 for gains in layout.gains for gain in gains)
     )
     shortlist = {id(one): one for order in (ranked, open_ended, longest) for one in order[:_SHORTLIST]}
-    return judge.rank(
-        [*ranked, *(ended for layout in shortlist.values() for ended in _ended(layout, case, judge))]
-    )
+    ended = [
+        each for layout in shortlist.values() if _runs_over(layout) for each in _ended(layout, case, judge)
+    ]
+    return judge.rank([*ranked, *ended]) if ended else ranked
+
+
+def _runs_over(layout: Layout) -> bool:
+    """Say whether some items may be no rows, so that an earlier end could help."""
+    doubtful = any(gain and gain < _SURE for gains in layout.gains for gain in gains)
+    return doubtful or layout.breaks_off or any(fit.strays for fit in layout.fits)
 
 
 def _first_token(iteration: Iteration, item: Region, row: Row, chain: Chain) -> int:

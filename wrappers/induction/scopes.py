@@ -43,8 +43,10 @@ def scopes(
             """Any parent's list may begin anywhere, so it only counts how many the steps reach."""
             return Tally(correct=sum(map(bool, trial.reach(Disjunct(steps)))))
 
-        for start in learn_disjuncts(seed, seed.through_gateways(finals), tally, enough=most)[:most]:
-            yield Scope(Disjunct(start.steps), start.risk + risk)
+        distinct: dict[int, Scope] = {}
+        for start in learn_disjuncts(seed, seed.through_gateways(finals), tally, enough=most):
+            distinct.setdefault(trial.behaviour(start.steps), Scope(Disjunct(start.steps), start.risk + risk))
+        yield from list(distinct.values())[: most // 2 + 1]
 
     rows = Seed(parent, Span(page, first_item, last), name, setting)
     yield from search(rows, [()], RULE.scope_parent)

@@ -13,8 +13,10 @@ from wrappers.induction.layouts import Layout
 from wrappers.ranking.expectations import Expectation, expectation_of
 from wrappers.ranking.items import describe_item
 from wrappers.ranking.weights import chance
+from wrappers.rules.apply import first
 from wrappers.rules.regions import Region
-from wrappers.rules.spans import span_of
+from wrappers.rules.spans import Span, span_of
+from wrappers.rules.syntax import Op, Tag
 from wrappers.rules.values import text_of
 from wrappers.suggestion import first_difference
 from wrappers.tree import ListNode
@@ -24,6 +26,8 @@ _CLOSE_CALL = 2.0
 _HEADING = 45
 """Fewer letters than this between two rows are taken for a section's heading."""
 _COMPARED_RIVALS = 4
+_CONTRIVED = 6
+"""A rule of so much risk is as contrived as any."""
 _COMMON = 0.2
 """A sign has its full strength once so large a share of the values show it."""
 COMPLAINTS = {
@@ -33,6 +37,8 @@ COMPLAINTS = {
     "new_markup": "{} holds markup that no label held",
     "guessed": "{} stands where no label shows the field, and was taken for it by its form",
     "unlikely": "{} is unlike the labels",
+    "contrived": "Its rule may fit the labels by chance; check {}",
+    "twice": "Its row has another value after {}, and no labelled row has two",
     "left_out": "{} looks like a row, and is left out",
     "odd_row": "The row {} is unlike the labelled rows",
     "sub_heading": "{} reads like a sub-heading, and may or may not be a row",
@@ -106,7 +112,20 @@ def field_signs(learned: FieldRule, rows: set[Region] | None) -> Iterator[Sign]:
     case = message, texts[worst], appraiser.others[worst]
     yield Sign("unlikely", misses[worst], *case)
     yield Sign("unlikely_share", sum(misses.values()) / len(misses), *case)
-    yield Sign("part", not expected.whole)
+    # These speak of the rule alone, so any label beyond the usual few answers them.
+    if len(appraiser.labelled) <= (1 if rows is None else 3):
+        case = complaint("contrived", texts[worst], 1), *case[1:]
+        yield Sign("part", not expected.whole, *case)
+        yield Sign("optional", appraiser.has_nulls, *case)
+        yield Sign(
+            "contrived", max(0, min(1, float(sum(option.risk for option in chosen)) / _CONTRIVED)), *case
+        )
+    if rows is not None and not any(
+        _again(learned, *pair) for pair in zip(chosen[0].labelled, appraiser.labelled, strict=True)
+    ):
+        yield from summed(
+            "twice", [n for n in looks if _again(learned, taken[n].values[n], appraiser.others[n])]
+        )
     best = chosen[0].score()
     for rival in (each for each in learned.rivals if best - each.score() < _CLOSE_CALL):
         theirs = appraiser.texts(rival)
@@ -117,6 +136,16 @@ def field_signs(learned: FieldRule, rows: set[Region] | None) -> Iterator[Sign]:
             )
             yield Sign("rival", nearness, _rivalry(texts[n], theirs[n]), texts[n], appraiser.others[n])
             break
+
+
+def _again(learned: FieldRule, value: Span | None, row: Region) -> bool:
+    """Say whether a rule that enters a named element finds another value in the rest of the row."""
+    start = learned.rule[0].start
+    if not value or not start or start[0].op is not Op.INTO or value.page is not row.page:
+        return False
+    (*_, tag), after = start[0].landmark, value.page.ends[value.last]
+    other = span_of(first(learned.rule[:1], row._replace(lo=after, tag=after))) if row.lo < after else None
+    return isinstance(tag, Tag) and bool(tag.attributes and other and other.text != value.text)
 
 
 def _rivalry(own: str | None, other: str | None) -> str:

@@ -99,7 +99,11 @@ class Likeness:
             if facts.get(kind) not in known:
                 total += weights[kind] * (share if kind in _TELLING else share * lesser)
         total += VALUE.stretch * (lesser * max(0, stretch(len(look.text), *self._lengths) - _SLACK))
-        total += VALUE.cut * self.is_cut(look) + VALUE.uncut * (look.is_whole and True not in self._whole)
+        is_line = facts["opens_line"] and facts["closes_line"]
+        total += VALUE.more_lines * (bool(facts["lines"]) and True not in self._known["lines"])
+        total += (VALUE.cut_at_line if is_line else VALUE.cut) * self.is_cut(look) + VALUE.uncut * (
+            look.is_whole and True not in self._whole
+        )
         total += VALUE.same_text * (len(self.labels) == 1 and look.text == self.labels[0].text)
         return total + VALUE.new_markup * self.has_new_markup(look)
 
