@@ -25,7 +25,7 @@ from wrappers.tree import Record
 
 _ADVICE = """\
 # A draft, for you to prune and rename. Each key under `data` becomes a column, and each list a table.
-# To add a field, paste its value as the page shows it. `...` means that more rows follow.
+# To add a field, paste its value as the page shows it. `...` stands for more rows.
 """
 
 

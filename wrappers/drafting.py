@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cache
 from typing import Any
 
@@ -15,7 +16,7 @@ from wrappers.tree import Record
 
 _FIRST_ROWS = 3
 _MAX_ROWS = 200
-_ROUNDS = 4
+_ROUNDS = 5
 _Trial = Callable[[Record], Record | None]
 """From labels to what a wrapper learned from them reads on the page; None if learning fails."""
 
@@ -23,7 +24,7 @@ _Trial = Callable[[Record], Record | None]
 @dataclass(frozen=True)
 class Draft:
     data: Record
-    """An example's `data`. A long list has its first rows, and then `...`."""
+    """An example's `data`. A long list has a few of its rows, and `...` for the others."""
     extracted: Record
     """What the wrapper learned from `data` reads on the page."""
     doubtful: tuple[str, ...]
@@ -32,36 +33,51 @@ class Draft:
     """Those that were found, but that the learner would not take."""
 
 
-def draft(html: str, *, paging: bool = False) -> Draft:
-    """Draft an example. With `paging`, a link to the next page becomes the field `survey.NEXT_PAGE`."""
+def draft(html: str, *, paging: bool = False, from_top: bool = False) -> Draft:
+    """Draft an example. With `paging`, a link to the next page becomes the field `survey.NEXT_PAGE`.
+
+    With `from_top`, `...` stands only at the end of a list.
+    """
     found, trial = survey(html, paging=paging), _trial_on(html)
     labels = {
-        name: _labelled(trial, name, held) if isinstance(held, list) else held for name, held in found.items()
+        name: _labelled(trial, name, held, from_top) if isinstance(held, list) else held
+        for name, held in found.items()
     }
     data, extracted = _learnable(trial, {name: held for name, held in labels.items() if held})
     if not data:
-        raise DraftError("it has no table, repeated records, captions or JSON-LD to go by")
+        raise DraftError("it has no table, repeated records, captions or script data to go by")
     doubtful = tuple(name for name in data if _compared(found[name]) != _compared(extracted[name]))
     return Draft(data, extracted, doubtful, tuple(name for name in found if name not in data))
 
 
-def _labelled(trial: _Trial, name: str, rows: list[Any]) -> list[Any]:
-    """A list's first rows: as many as the learner needs to read the rest. None of them if it cannot."""
-    count = _rows_to_show(rows)
-    if len(rows) <= count:
-        return rows
-    labels: list[Any] = []
+def _labelled(trial: _Trial, name: str, rows: list[Any], from_top: bool) -> list[Any]:
+    """A list's first rows, and those that the learner would read wrongly without a label of their own."""
+    shown, best, fewest = _rows_to_show(rows), list[Any](), None
     for _ in range(_ROUNDS):
-        tried = rows if len(rows) <= count else [*rows[:count], MORE]
-        extracted = trial({name: tried})
-        if extracted is None:
+        if from_top:
+            shown = set(range(min(max(shown) + 1, _MAX_ROWS)))
+        labels = _with_gaps(rows, shown)
+        extracted = trial({name: labels})
+        wrong = _wrong_rows(rows, extracted[name]) if extracted else []
+        count = sum(map(len, wrong))
+        if extracted and (fewest is None or count < fewest):
+            best, fewest = labels, count
+        if extracted and not wrong:
             break
-        labels, wrong = tried, _first_wrong(rows, extracted[name])
-        if not wrong or not count < wrong <= _MAX_ROWS:
+        firsts = {
+            at for run in wrong[:_FIRST_ROWS] for at in [n for n in run if n not in shown][:1] or run[:1]
+        }
+        firsts &= set(range(len(rows)))
+        # A row and the one before it show that they share a heading, and that no row lies between them.
+        more = firsts - shown or {at - 1 for at in firsts or shown if at} - shown
+        if not more:
             break
-        # Rows are labelled from the top, so a wrong one is mended by labelling down to it.
-        count = min(max(wrong, 2 * count), _MAX_ROWS)
-    return labels
+        shown |= more
+    return best
+
+
+def _with_gaps(rows: list[Any], shown: set[int]) -> list[Any]:
+    return [row if at in shown else MORE for at, row in enumerate(rows) if at in shown or at - 1 in shown]
 
 
 def _learnable(trial: _Trial, data: Record) -> tuple[Record, Record]:
@@ -92,21 +108,20 @@ def _trial_on(html: str) -> _Trial:
     return lambda data: extracted(json.dumps(data))
 
 
-def _rows_to_show(rows: list[Any]) -> int:
-    """The first few, or as many as it takes for every field to have a value."""
+def _rows_to_show(rows: list[Any]) -> set[int]:
+    """The first few, and for each field the first in which it has a value."""
     first_seen: dict[tuple[str, ...], int] = {}
-    for number, row in enumerate(rows[:_MAX_ROWS], 1):
+    for at, row in enumerate(rows):
         for path, _ in cells(row):
-            first_seen.setdefault(path, number)
-    return max([_FIRST_ROWS, *first_seen.values()])
+            first_seen.setdefault(path, at)
+    return {*range(_FIRST_ROWS), *first_seen.values()}
 
 
-def _first_wrong(expected: list[Any], actual: list[Any]) -> int | None:
-    """The number, from 1, of the first row that differs."""
-    for number, (ours, theirs) in enumerate(zip(expected, actual, strict=False), 1):
-        if _compared(ours) != _compared(theirs):
-            return number
-    return None if len(expected) == len(actual) else min(len(expected), len(actual) + 1)
+def _wrong_rows(expected: list[Any], actual: list[Any]) -> list[list[int]]:
+    """List the runs of rows that are missed or misread. A row too many counts against its neighbours."""
+    ours, theirs = ([repr(_compared(row)) for row in rows] for rows in (expected, actual))
+    changes = SequenceMatcher(None, ours, theirs).get_opcodes()
+    return [list(range(lo, hi)) or [lo - 1, lo] for change, lo, hi, _, _ in changes if change != "equal"]
 
 
 def _compared(held: Any) -> Any:

@@ -28,7 +28,7 @@ _CONFIG = Path("sources.yaml")
 )
 @click.option("--render", is_flag=True, help="Load the page in a browser, so that its scripts run.")
 def command(pages: str, name: str | None, config: Path, render: bool) -> None:
-    """Draft an examples file and a source from a page's tables, repeated records and JSON-LD.
+    """Draft an examples file and a source from a page's tables, repeated records and script data.
 
     PAGE is a URL or a file. Of a folder or a quoted glob, the first page is drafted and all are
     registered. Nothing is overwritten.
@@ -72,10 +72,11 @@ def _summary(source: NewSource, drafted: Draft) -> str:
     if drafted.left_out:
         lines.append(f"Left out, since no rule was found for them: {', '.join(drafted.left_out)}.")
     largest = max(tables, key=lambda table: tables[table][0] * len(tables[table][1]))
+    first = source.name if "price" in fields else largest  # A product comes before its carousels.
     option = "" if source.config == _CONFIG else f" -c {shlex.quote(str(source.config))}"
     lines += [
         "Prune and rename in the examples file as you like, then:",
         "",
-        f'  skipto query{option} "FROM {largest} LIMIT 10"',
+        f'  skipto query{option} "FROM {first} LIMIT 10"',
     ]
     return "\n".join(lines)

@@ -10,19 +10,10 @@ from statistics import median_low
 from typing import Any
 
 from wrappers.drift.blocked_pages import gates_in
-from wrappers.labelling.known.slots import (
-    Slot,
-    as_caption,
-    captions_of,
-    echoes_in,
-    header_of,
-    headings_of,
-    marks_of,
-    neighbours_of,
-)
-from wrappers.page.builder import open_scripts, parse
+from wrappers.labelling.known.slots import Slot, echoes_in, marks_of, neighbours_of
+from wrappers.page.captions import as_caption, column_caption, headings_of
 from wrappers.page.elements import Element
-from wrappers.page.markup import decode_attribute
+from wrappers.page.whole import whole_tree
 from wrappers.profile import FieldProfile, Profile, header_order
 from wrappers.ranking.patterns import pattern_of
 from wrappers.ranking.shapes import Memory, remembered
@@ -85,8 +76,7 @@ def profile_of(wrapper: Wrapper, texts: Sequence[str], records: Sequence[Record]
 
 
 def _look(wrapper: Wrapper, text: str, record: Record, sightings: dict[NodePath, _Sightings]) -> None:
-    root, spans = parse(wrapper.seen(text)), wrapper.spans(text)
-    open_scripts(root, text, json_only=True)
+    root, spans = whole_tree(wrapper.seen(text), json_only=True), wrapper.spans(text)
     echoes = echoes_in(root)
     for path, node in walk(wrapper.nodes):
         places, seen = values_at(wrapper.nodes, spans, path), sightings[path]
@@ -121,18 +111,18 @@ def _see(value: str, element: Element, length: int, seen: _Sightings) -> None:
         element = holders[0] if holders else element
     slot = Slot(element.text if element.size < 50_000 else value, element, element.before)
     if length == len(element.markup) and not element.in_script:  # The span is the tag itself.
-        for name, written in element.attributes.items():
-            if value in (text := " ".join(decode_attribute(written).split())):
+        for name in element.attributes:
+            if value in (text := element.attribute(name)):
                 slot = Slot(text, element, element.text if element.tag == "a" else "", name)
     head, found, tail = slot.text.partition(value)
     if found and (head or tail):
         seen.around.append((head[-_LONGEST_AFFIX:], tail[:_LONGEST_AFFIX]))
         if as_caption(last := _last_run(element, head)):
             slot = slot._replace(before=last)
-    seen.captions.append(captions_of(slot))
+    seen.captions.append(slot.captions)
     seen.marks.append(marks_of(element))
     seen.media.append(slot.medium)
-    seen.headers.append({header} if as_caption(header := header_of(element)) else set())
+    seen.headers.append({header} if as_caption(header := column_caption(element)) else set())
 
 
 def _last_run(element: Element, head: str) -> str:

@@ -9,6 +9,7 @@ import html
 import re
 from collections.abc import Callable, Iterator
 
+from wrappers.page.images import address_attribute, first_address_end, is_set
 from wrappers.page.markup import MARKUP, attributes, decode_attribute, opening, tag_name
 
 Relink = Callable[[str], str]
@@ -26,7 +27,6 @@ _DROPPED_ATTRIBUTE = re.compile(
     "on.*|data-skipto.*|shadowroot.*|srcset|ping|target|download|autofocus|autoplay|contenteditable|inert"
     "|disabled|integrity|crossorigin|attributionsrc|draggable"
 )
-_LAZY = ("data-src", "data-lazy-src", "data-original")
 _PIECE = re.compile(r"&#?\w{1,32};?|[\U00010000-\U0010ffff]|[^&\U00010000-\U0010ffff]+|&")
 """Within a piece, the browser's offsets are the source's, unless it is an entity or a surrogate pair."""
 _CSS_ADDRESS = re.compile(
@@ -51,6 +51,7 @@ def relinked_css(css: str, relink: Relink) -> str:
 
 def _parts(page: str, relink: Relink, styled: bool) -> Iterator[str]:
     at, text_only = 0, ""
+    templates: list[str] = []
     for markup in MARKUP.finditer(page):
         yield _text(page[at : markup.start()], at, marked=not text_only)
         token, name, at = markup[0], tag_name(markup[0]), markup.end()
@@ -58,6 +59,13 @@ def _parts(page: str, relink: Relink, styled: bool) -> Iterator[str]:
             yield _escaped(token)
         elif token[:9].lower() == "<!doctype":
             yield token.rstrip(">") + ">"  # old pages are laid out for quirks mode
+        elif name == "template":
+            # A shadow root's content is shown in place, where it can be pointed at.
+            is_root = not attributes(token).keys().isdisjoint(("shadowrootmode", "shadowroot"))
+            templates.append("skipto-shadow" if is_root else name)
+            yield _tag(token, templates[-1], markup.start(), relink, styled)
+        elif name == "/template" and templates:
+            yield f"</{templates.pop()}>"
         else:
             text_only = name if name in _TEXT_ONLY and not token.endswith("/>") else ""
             yield _tag(token, name, markup.start(), relink, styled)
@@ -88,7 +96,8 @@ def _tag(token: str, name: str, offset: int, relink: Relink, styled: bool) -> st
     given = {key: decode_attribute(value) for key, value in attributes(head).items()}
     if name in ("style", "link"):
         return _style_sheet(name, given, token[len(head) :], relink) if styled else _NOTHING
-    shown = _attributes(name, given, relink) | {"data-skipto": str(offset)}
+    source = address_attribute(head) if name == "img" else None
+    shown = _attributes(name, given, source, relink) | {"data-skipto": str(offset)}
     if not styled:
         shown = {key: value for key, value in shown.items() if key not in ("style", "hidden")}
     pairs = "".join(f' {key}="{html.escape(value)}"' for key, value in shown.items())
@@ -107,7 +116,8 @@ def _style_sheet(name: str, given: dict[str, str], content: str, relink: Relink)
     return _NOTHING
 
 
-def _attributes(name: str, given: dict[str, str], relink: Relink) -> dict[str, str]:
+def _attributes(name: str, given: dict[str, str], source: str | None, relink: Relink) -> dict[str, str]:
+    """`source` is the attribute that holds an image's address."""
     kept = {
         key: value
         for key, value in given.items()
@@ -115,8 +125,11 @@ def _attributes(name: str, given: dict[str, str], relink: Relink) -> dict[str, s
     }
     if name == "img":
         kept.pop("name", None)  # it would shadow the document's property of that name
-        candidates = [*(given.get(key) for key in (*_LAZY, "src")), *given.get("srcset", "").split()[:1]]
-        kept["src"] = next(filter(None, candidates), "").rstrip(",")
+    if source:
+        address = given[source]
+        kept["src"] = address[: first_address_end(address)] if is_set(source) else address
+    if source and not is_set(source):
+        kept[f"data-skipto-{source}"] = given[source]
     for key in ("src", "poster", "background", "href", "xlink:href"):
         if key not in kept:
             continue
@@ -124,9 +137,6 @@ def _attributes(name: str, given: dict[str, str], relink: Relink) -> dict[str, s
             kept |= {key: "#", "data-skipto-href": given[key], "draggable": "false"}
         elif not kept[key].startswith(("data:", "#")):
             kept[key] = relink(kept[key])
-    for key in ("src", *_LAZY) if name == "img" else ():
-        if given.get(key) and not given[key].startswith("data:"):
-            kept[f"data-skipto-{key}"] = given[key]
     if "style" in kept:
         kept["style"] = relinked_css(kept["style"], relink)
     return kept

@@ -31,7 +31,7 @@ def test_a_long_list_is_drafted_by_its_first_rows_and_read_whole():
 def test_rows_are_labelled_until_every_column_has_a_value():
     rows = [(f"Bolt M{n}", str(n * 7), "rusty" if n in (6, 20) else None) for n in range(1, 31)]
     drafted = draft(table(rows))
-    assert drafted.data["rows"][5]["note"] == "rusty"
+    assert drafted.data["rows"][3:] == ["...", records(rows)[5], "..."]
     assert drafted.extracted == {"rows": records(rows)}
 
 

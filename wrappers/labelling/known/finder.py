@@ -10,11 +10,11 @@ from math import sqrt
 from statistics import fmean
 from typing import Any
 
-from wrappers.labelling.known.runs import runs_in
 from wrappers.labelling.known.slots import Slot, echoes_in, slots_in
 from wrappers.labelling.known.targets import FieldTarget
-from wrappers.page.builder import open_scripts, parse
 from wrappers.page.elements import Element
+from wrappers.page.repeats import is_beside_records, runs_in
+from wrappers.page.whole import whole_tree
 from wrappers.profile import FieldProfile
 from wrappers.ranking.shapes import Memory
 from wrappers.samples import spread
@@ -65,9 +65,7 @@ class Finder:
         """`names` are the top-level nodes to be sought; `recalled`, further values that a field has had."""
         traces = wrapper.profile.traces
         media = {trace.medium for path, trace in traces.items() if path[0] in names}
-        self.pages = [parse(wrapper.seen(text)) for text in texts]
-        for root, text in zip(self.pages, texts, strict=True):
-            open_scripts(root, text, json_only="script" not in media)
+        self.pages = [whole_tree(wrapper.seen(text), json_only="script" not in media) for text in texts]
         self._slots = cache(lambda parent: slots_in(parent, bool(media - {"", "script"})))
         self._runs = cache(runs_in)
         echoes = [echoes_in(page) for page in self.pages]
@@ -231,7 +229,7 @@ class Finder:
             rows = (
                 {name: child.read(row) for name, child in taken.items()}
                 for row in self._runs(parent).get(key, ())
-                if not _is_header(row)
+                if not is_beside_records(row)
             )
             return [row[PLAIN] if node.plain else row for row in rows if any(row.values())]
 
@@ -259,10 +257,6 @@ def _weighed(score: float, lists: list[list[Element]], trace: FieldProfile) -> f
     """One good row is less evidence of a list than several."""
     share = sum(map(len, lists)) / max(1, min(trace.rows, _TELLING_ROWS))
     return score - max(0, score - 1) * (1 - sqrt(min(1, share)))
-
-
-def _is_header(row: Element) -> bool:
-    return bool(row.children) and all(child.tag == "th" for child in row.children)
 
 
 def _promise(row: Element, leaves: Sequence[FieldTarget], plain: bool) -> float:

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from wrappers.page.elements import Element, spaced
-from wrappers.page.markup import BLOCKS, decode_attribute
+from wrappers.page.captions import LONGEST_CAPTION, captions_of
+from wrappers.page.captions import as_caption as as_caption
+from wrappers.page.elements import Element, lines_of, stretch
 
 _LONGEST = 20_000
-_LONGEST_CAPTION = 40
 _NEAR, _SCANNED = 6, 400
 _NO_DATA = frozenset({"class", "style", "d", "points", "srcset", "rel", "target", "type", "name", "property"})
-_ARROWS = (">", ">>", "›", "»", "→")
-_EDGES = re.compile(r"^[\W\d_]+|[\W\d_]+$")
 
 
 class Slot(NamedTuple):
@@ -30,12 +27,9 @@ class Slot(NamedTuple):
     def medium(self) -> str:
         return "script" if self.element.in_script else self.attribute
 
-
-def as_caption(text: str) -> str:
-    """`Cost :` and `2. COST` are both `cost`. Long text is no caption."""
-    if len(text) > _LONGEST_CAPTION:
-        return ""
-    return text if text in _ARROWS else _EDGES.sub("", text).casefold()
+    @property
+    def captions(self) -> set[str]:
+        return captions_of(self.element, self.before)
 
 
 def slots_in(parent: Element, attributes: bool) -> dict[Hashable, Slot]:
@@ -57,10 +51,10 @@ def slots_in(parent: Element, attributes: bool) -> dict[Hashable, Slot]:
 
 def _own_slots(element: Element, attributes: bool) -> Iterator[tuple[Hashable, Slot]]:
     if attributes and not element.in_script:
-        for name, value in element.attributes.items():
+        for name in element.attributes:
             if name not in _NO_DATA:
-                said = element.text if element.tag == "a" and element.size < _LONGEST_CAPTION else ""
-                text = " ".join(decode_attribute(value).split())
+                said = element.text if element.tag == "a" and element.size < LONGEST_CAPTION else ""
+                text = element.attribute(name)
                 yield name, Slot(text, element, said or element.attributes.get("aria-label", ""), name)
     if element.size > _LONGEST or element.tag == "script":
         return
@@ -69,16 +63,17 @@ def _own_slots(element: Element, attributes: bool) -> Iterator[tuple[Hashable, S
         return
     yield "", Slot(element.text, element, element.before)
     if not element.children or not any(isinstance(part, str) and part.strip() for part in element.content):
-        if len(filled) > 1 and filled[0].size < _LONGEST_CAPTION < element.size:
+        if len(filled) > 1 and filled[0].size < LONGEST_CAPTION < element.size:
             yield "rest", _after(element, filled[0])
         return
     before = element.before
-    for number, part in enumerate(part for part in element.content if spaced(part).strip()):
-        text = " ".join(spaced(part).split())
-        if isinstance(part, str) and text != element.text:
+    parts = (stretch(element, [part]) if isinstance(part, str) else part for part in element.content)
+    for number, part in enumerate(part for part in parts if part.tag != "script" and part.text):
+        text = part.text
+        if not part.tag and text != element.text:
             yield ("run", number), Slot(text, element, before, is_whole=False)
-        before = text if as_caption(text) or len(text) > _LONGEST_CAPTION else before
-    if len(filled) > 1 and filled[0].size < _LONGEST_CAPTION:
+        before = text if as_caption(text) or len(text) > LONGEST_CAPTION else before
+    if len(filled) > 1 and filled[0].size < LONGEST_CAPTION:
         yield "rest", _after(element, filled[0])
     lines = lines_of(element)
     for number, line in enumerate(lines if len(lines) > 1 else ()):
@@ -88,66 +83,6 @@ def _own_slots(element: Element, attributes: bool) -> Iterator[tuple[Hashable, S
 def _after(element: Element, first: Element) -> Slot:
     rest = element.text.removeprefix(first.text).strip() if element.text.startswith(first.text) else ""
     return Slot(rest, element, first.text, is_whole=False)
-
-
-def stretch(parent: Element, parts: list[Element | str], before: str) -> Element:
-    """Make an element of neighbours that have none of their own, such as a line or a dt with its dd."""
-    made = Element("", "", parent, parent.start)
-    made.content, made.before, made.heading = parts, before, parent.heading
-    made.children = [part for part in parts if isinstance(part, Element)]
-    made.size = sum(len(part.strip()) if isinstance(part, str) else part.size for part in parts)
-    if made.children:
-        made.heading = made.children[0].heading
-    return made
-
-
-def lines_of(element: Element) -> list[Element]:
-    """Cut an element at the breaks among its children; preformatted text, at its line ends."""
-    lines: list[list[Element | str]] = [[]]
-    for part in element.content:
-        if isinstance(part, str) and element.tag in ("pre", ""):
-            first, *others = part.split("\n") if element.tag or not element.parent else [part]
-            lines[-1].append(first)
-            lines += [[other] for other in others]
-        elif isinstance(part, str) or part.tag not in BLOCKS:
-            lines[-1].append(part)
-        else:
-            lines.append([])
-    made: list[Element] = []
-    for parts in lines if len(lines) > 1 else ():
-        if (line := stretch(element, parts, made[-1].text if made else element.before)).size:
-            made.append(line)
-    return made
-
-
-def header_of(element: Element) -> str:
-    """Return the text over the table column that an element lies in."""
-    cell = next((each for each in element.lineage(4) if each.tag == "td"), None)
-    table = cell and next((each for each in cell.lineage(4) if each.tag == "table"), None)
-    if not cell or not table or not (row := cell.parent) or cell not in row.children:
-        return ""
-    rows = (each for each in table.walk() if each.tag == "tr")
-    for _, top in zip(range(3), rows, strict=False):
-        if top is not row and len(top.children) == len(row.children) > 1:
-            is_header = all(each.tag == "th" for each in top.children[1:]) or len(top.children) > 2
-            return top.children[row.children.index(cell)].text if is_header else ""
-    return ""
-
-
-def captions_of(slot: Slot) -> set[str]:
-    element = slot.element
-    said = [slot.before, header_of(element), element.attributes.get("data-label", "")]
-    return set(filter(None, map(as_caption, said)))
-
-
-def headings_of(first_row: Element) -> set[str]:
-    said = [first_row.before]
-    heading = first_row.heading
-    for _ in range(2):
-        if heading:
-            said.append(heading.text)
-            heading = heading.heading
-    return set(filter(None, map(as_caption, said)))
 
 
 def marks_of(element: Element, reach: int = 3) -> set[str]:
@@ -175,7 +110,7 @@ def echoes_in(root: Element) -> dict[str, list[str]]:
     for element in root.walk():
         given = element.attributes if element.tag in ("meta", "member") else {}
         if element.tag == "meta" and (name := given.get("property") or given.get("name")):
-            found.setdefault(name, []).append(decode_attribute(given.get("content", "")))
+            found.setdefault(name, []).append(element.attribute("content"))
         elif element.tag == "title":
             found.setdefault("<title>", []).append(element.text)
         elif element.tag in ("member", "item") and not any(

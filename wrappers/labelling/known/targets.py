@@ -7,22 +7,14 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from math import sqrt
 from statistics import fmean
 
-from wrappers.labelling.known.slots import (
-    Slot,
-    as_caption,
-    captions_of,
-    headings_of,
-    marks_of,
-    names_of,
-    neighbours_of,
-)
+from wrappers.labelling.known.slots import Slot, marks_of, names_of, neighbours_of
+from wrappers.page.captions import CAPTION, as_caption, headings_of
 from wrappers.page.elements import Element, words_of
 from wrappers.profile import FieldProfile
 from wrappers.ranking.shapes import Memory, Shape
 
 _LONGEST_LINE = 400
 _SEPARATOR = re.compile(r"[,;:] | [-–—|/·•] | ?[()\[\]] ?")
-_CAPTIONED = re.compile(r"([^:：]{2,40})[:：] ?(.+)")
 _STEP_NUMBER = re.compile(r"\d{1,2}[.)] ?(\D.+)|[^\w\s$€£(\"“] ?(.+)")
 _ONWARD = re.compile(r"\b(?:next|more|older|weiter|nächste|suivante?|siguiente|próxima)\b|^[>›»→]$|次|下一")
 _TELLING_TAGS = frozenset({"<h1>", "<title>", "<time>", "<address>", "<blockquote>"})
@@ -69,8 +61,8 @@ class FieldTarget:
             yield "unnumbered", part(*found.span(found.lastindex or 0))
         if len(text) > _LONGEST_LINE + self.shape.longest or (slot.attribute and not self.trace.around):
             return
-        if found := _CAPTIONED.fullmatch(text):
-            yield as_caption(found[1]), part(*found.span(2))
+        if found := CAPTION.match(text):
+            yield as_caption(found[1]), part(found.end(), len(text))
         head, tail = (each.strip() for each in self.trace.around or ("", ""))
         if (head or tail) and head in text:
             start = text.index(head) + len(head)
@@ -122,13 +114,13 @@ class FieldTarget:
         )
 
     def is_captioned(self, slot: Slot) -> bool:
-        return not captions_of(slot).isdisjoint(self.trace.captions)
+        return not slot.captions.isdisjoint(self.trace.captions)
 
     def is_anchored(self, slot: Slot) -> bool:
         """Whether more than its shape and its classes speak for a slot."""
         marks = marks_of(slot.element, 2)
         return (
-            self._captioned(captions_of(slot)) > 0
+            self._captioned(slot.captions) > 0
             or (len(slot.text) > 8 and self.memory.recall(slot.text) > 0.8 and not self.shape.is_telling)
             or not self._name.isdisjoint(marks)
             or bool(self._tags & marks & _TELLING_TAGS)
@@ -155,7 +147,7 @@ class FieldTarget:
     def _slot_score(self, slot: Slot) -> float:
         if (known := self._scores.get(slot)) is None:
             text, element = slot.text, slot.element
-            named = self._captioned(captions_of(slot)), self._marked(marks_of(element))
+            named = self._captioned(slot.captions), self._marked(marks_of(element))
             known = self._scores[slot] = (
                 self.likeness(text)
                 + max(0.3, self.shape.fit(text)) * sum(named)

@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser
-
 from wrappers.labelling.structure.found import Column, rows_of
 from wrappers.labelling.structure.names import identifier
+from wrappers.page.elements import Element
 from wrappers.page.visible import visible
 from wrappers.tree import Record
 
@@ -31,12 +30,15 @@ _PASSED_OVER = frozenset(
 _MAX_DEPTH = 3
 
 
-def main_entity(document: LexborHTMLParser) -> Record:
+def main_entity(root: Element) -> Record:
     """The fields and lists of the thing that the page's JSON-LD says most about."""
     records = []
-    for script in document.css('script[type="application/ld+json" i]'):
+    for script in root.walk():
+        if script.tag != "script" or script.attribute("type").lower() != "application/ld+json":
+            continue
+        text = root.source[script.start + len(script.markup) : script.end].rpartition("</")[0]
         try:
-            data = json.loads(script.text(), parse_int=str, parse_float=str, strict=False)
+            data = json.loads(text, parse_int=str, parse_float=str, strict=False)
             records += [_record(entity, 0) for entity in _entities(data)]
         except (ValueError, RecursionError):  # many sites publish broken JSON-LD; the page still counts
             continue

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from wrappers.labelling.structure.elements import Element
+from wrappers.page.elements import Element
+from wrappers.page.inert import is_xml
 
 _MAX_WORDS = 5
 _RESERVED = re.compile(
@@ -40,9 +41,11 @@ def identifier(words: str) -> str:
 
 def declared(element: Element) -> str:
     """What the markup calls an element: its `itemprop`, or the end of a class that is not about layout."""
-    if name := identifier(element.attributes.get("itemprop", "")):
+    if name := identifier(element.attribute("name" if element.tag == "member" else "itemprop")):
         return name
-    for name in element.classes:
+    if element.tag and not element.in_script and is_xml(element.root.source):
+        return identifier(element.tag.rpartition(":")[2])
+    for name in element.attribute("class").split():
         words = identifier(name.partition("--")[0].rpartition("__")[2]).strip("_").split("_")
         if (
             not re.search(r"[\d:\[]|^text-", name)

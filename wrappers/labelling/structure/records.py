@@ -6,16 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from wrappers.labelling.structure.captions import CAPTION
-from wrappers.labelling.structure.elements import Element
-from wrappers.labelling.structure.found import Column, FoundList, rows_of
+from wrappers.labelling.structure.found import Column, FoundList, image_of, is_amount, rows_of
 from wrappers.labelling.structure.names import declared, identifier
-from wrappers.labelling.structure.siblings import MIN_ITEMS, sibling_groups
+from wrappers.page.captions import CAPTION
+from wrappers.page.elements import Element, stretch
+from wrappers.page.inert import is_xml
 from wrappers.page.markup import BLOCKS, HEADINGS
+from wrappers.page.repeats import MIN_RECORDS
 
 _MAX_FIELDS = 16  # "records" with more are the sections of a page
 _MAX_INNER_LISTS = 2
-_RUN = "#text"
+_RUN = ""
+"""The tag of a run of text."""
+_MAX_KEYS = 40
+_PROSE = frozenset({"p", "b", "i", "a", "br", "img", "div", "em", "strong"})
 _CONTROLS = frozenset({"input", "select", "svg", "textarea", "nav"})
 _SEPARATORS = re.compile(r"^(?:[,;:|·•]|[-–—] ) ?| ?(?:[,;|·•]| [-–—])$")
 _NAMES = {"time": "date", "address": "address", "blockquote": "quote"} | dict.fromkeys(HEADINGS, "title")
@@ -23,19 +27,19 @@ _Slots = Sequence[Element | None]
 """The same part of each record, or None where a record lacks it."""
 
 
-def repeated_records(parent: Element) -> Iterator[FoundList]:
-    """Each way to read some of `parent`'s children as a list."""
-    for items in sibling_groups(parent):
-        columns = _fields(items, "text", _MAX_INNER_LISTS)
-        texts = [column.values for column in columns if not column.is_address]
-        filled = [sum(map(bool, row)) for row in zip(*texts, strict=True)]
-        # A sibling at either end with few of the fields is a heading or a note.
-        full = [at for at, count in enumerate(filled) if count * 2 >= len(texts)]
-        kept = [at for at in range(full[0], full[-1] + 1) if filled[at]] if full else []
-        if len(kept) >= MIN_ITEMS and len(columns) <= _MAX_FIELDS:
-            columns = [replace(each, values=[each.values[at] for at in kept]) for each in columns]
-            name = _plural(declared(items[0])) or "items"
-            yield FoundList(name, columns, [items[at] for at in kept])
+def records_in(items: list[Element]) -> FoundList | None:
+    """Read a run of like elements as a list."""
+    columns = _fields(items, "text", _MAX_INNER_LISTS)
+    texts = [column.values for column in columns if not column.is_address]
+    filled = [sum(map(bool, row)) for row in zip(*texts, strict=True)]
+    # A sibling at either end with few of the fields is a heading or a note.
+    full = [at for at, count in enumerate(filled) if count * 2 >= len(texts)]
+    kept = [at for at in range(full[0], full[-1] + 1) if filled[at]] if full else []
+    if len(kept) < MIN_RECORDS or len(columns) > (_MAX_KEYS if items[0].in_script else _MAX_FIELDS):
+        return None
+    columns = [replace(each, values=[each.values[at] for at in kept]) for each in columns]
+    key = declared(items[0].parent) if items[0].in_script and items[0].parent else ""
+    return FoundList(key or _plural(declared(items[0])) or "items", columns, [items[at] for at in kept])
 
 
 def _fields(slots: _Slots, name: str, inner_lists: int) -> list[Column]:
@@ -71,9 +75,8 @@ def _aligned(slots: _Slots, name: str, inner_lists: int) -> Iterator[Column]:
     if not (name == "title" and first.tag not in HEADINGS):
         name = declared(first) or _NAMES.get(first.tag) or name
     if first.tag == "img":
-        sources = [slot.attributes.get("src", "") if slot else "" for slot in slots]
-        yield Column("image", [None if src.startswith("data:") else src or None for src in sources], True)
-    elif first.tag == _RUN:
+        yield Column("image", [slot and image_of(slot) for slot in slots], is_address=True)
+    elif first.tag == _RUN and not any(slot.children for slot in present):
         yield Column(name, [_SEPARATORS.sub("", slot.text) or None if slot else None for slot in slots])
     elif _is_one_value(present):
         yield Column(name, [slot.text or None if slot else None for slot in slots])
@@ -81,13 +84,18 @@ def _aligned(slots: _Slots, name: str, inner_lists: int) -> Iterator[Column]:
         yield from _parts(
             slots, name if first.tag in HEADINGS or len(first.children) == 1 else "text", inner_lists
         )
-    if first.tag == "a":
+    if first.tag in ("a", "link"):
         yield Column("link", [slot.link if slot else None for slot in slots], is_address=True)
 
 
 def _is_one_value(elements: Sequence[Element]) -> bool:
     """Plain text is one value. So is running text, whose inline tags come and go from record to record."""
     if not any(element.children for element in elements):
+        return True
+    first, inner = elements[0], {child.tag for element in elements for child in element.children}
+    if (first.in_script or is_xml(first.root.source)) and inner & _PROSE:  # HTML as a value
+        return True
+    if all(child.noise or _is_of_price(child) for element in elements for child in element.children):
         return True
     if any(child.tag in BLOCKS for element in elements for child in element.children):
         return False
@@ -100,6 +108,11 @@ def _is_one_value(elements: Sequence[Element]) -> bool:
         0
     ]
     return not outline or count < 0.8 * len(elements)
+
+
+def _is_of_price(part: Element) -> bool:
+    """A sign, the digits and the cents of one price often have an element each, as has a new price."""
+    return bool(part.parent and part.size and is_amount(part.parent.text))
 
 
 def _parts(slots: _Slots, name: str, inner_lists: int) -> Iterator[Column]:
@@ -148,7 +161,7 @@ def _marks(piece: Element) -> list[str]:
     if piece.tag == "td":  # a cell is known by its place
         return []
     caption = CAPTION.match(piece.text)
-    return [caption[1]] if caption and not piece.classes else piece.classes
+    return [caption[1]] if caption and not piece.classes else list(piece.classes)
 
 
 def _are_uniform(groups: Sequence[Sequence[Element]]) -> bool:
@@ -157,8 +170,13 @@ def _are_uniform(groups: Sequence[Sequence[Element]]) -> bool:
 
 def _pieces(element: Element) -> list[Element]:
     """The children that hold something, and each run of text as an element of its own."""
-    pieces = (Element(_RUN, {}, [each]) if isinstance(each, str) else each for each in element.content)
-    return [each for each in pieces if each.text or each.tag in ("td", "img") or each.children]
+    if element.tag == "tr" and (at := element.position):  # A cell from a row above may span this one.
+        cells = (cell for cell in dict.fromkeys(at.grid.rows[at.row].slots) if cell)
+        above = element.parent or element
+        return [(element if cell.row == at.row else above).holding(cell.tag, cell.lo) for cell in cells]
+    pieces = (stretch(element, [each]) if isinstance(each, str) else each for each in element.content)
+    shown = (each for each in pieces if each.tag != "script" and not each.noise)
+    return [each for each in shown if each.text or each.tag in ("td", "img", "link") or each.children]
 
 
 def _inner_list(groups: Sequence[list[Element]], parents: _Slots, inner_lists: int) -> Iterator[Column]:
