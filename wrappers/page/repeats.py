@@ -20,6 +20,7 @@ _REACH = 5
 _LONGEST_LINE = 300
 _MOST_SECTIONS = 30
 _LEADS = 4
+"""How many kinds of child are tried as the start of a row: the first ones, and the commonest."""
 _SEPARATOR = re.compile(r"[,;] | [|/·•] ")
 
 
@@ -35,7 +36,7 @@ def runs_in(parent: Element) -> dict[Hashable, list[Element]]:
     """Key each run so that the same run in another page or row has the same key."""
     found: dict[Hashable, list[Element]] = {}
     counts: Counter[Hashable] = Counter()
-    for (scope, likeness), rows in _runs(parent, parent.walk()).items():
+    for (scope, likeness), rows in _runs(parent, parent.walk(), _LEADS).items():
         place = () if scope is parent else tuple(each.kind for each in scope.lineage(2) if each is not parent)
         counts[place, likeness] += 1
         if rows:
@@ -46,26 +47,30 @@ def runs_in(parent: Element) -> dict[Hashable, list[Element]]:
 def record_runs(root: Element, elements: Iterable[Element]) -> list[list[Element]]:
     """List the runs among some elements, each cut down to the rows that are built alike."""
     found: dict[Hashable, list[Element]] = {}
-    for (scope, (by, _, way)), rows in _runs(root, elements).items():
+    for (scope, (by, _, way)), rows in _runs(root, elements, 2 * _LEADS).items():
         if len(rows) < MIN_RECORDS or scope.tag in ("tr", "thead"):
             continue
         if by == "lead":
             # A cut at a record's second part pairs it with the next one's first, and loses the last.
             found[scope] = max(found.get(scope, []), _alike_stretches(rows), key=len)
-        elif by == ("parent" if way else "tag") and len({row.parent for row in rows}) < len(rows):
+        elif by == ("parent" if way else "tag"):
+            if way and len({(row.parent, row.kind) for row in rows}) == len(rows):
+                continue  # One of a kind in each parent is a field.
             rows = _alike_elements([row for row in rows if row.text])
             found[tuple(rows)] = rows
     return [rows for rows in found.values() if len(rows) >= MIN_RECORDS]
 
 
-def _runs(top: Element, elements: Iterable[Element]) -> dict[tuple[Element, _Likeness], list[Element]]:
+def _runs(
+    top: Element, elements: Iterable[Element], most_leads: int
+) -> dict[tuple[Element, _Likeness], list[Element]]:
     runs: dict[tuple[Element, _Likeness], list[Element]] = defaultdict(list)
     for element in elements:
         if element is not top and (element.size or element.tag in ("a", "img")):
             for membership in _memberships(element, top):
                 runs[membership].append(element)
         if len(element.content) > 1 or element.tag == "pre":
-            runs.update(((element, likeness), rows) for likeness, rows in _cuts(element))
+            runs.update(((element, likeness), rows) for likeness, rows in _cuts(element, most_leads))
         if 0 < element.size < _LONGEST_LINE and not element.in_script:
             runs[element, _Likeness("commas")] = _separated(element)
     return runs
@@ -86,7 +91,7 @@ def _memberships(element: Element, top: Element) -> Iterator[tuple[Element, _Lik
         way = (*way, scope.tag)
 
 
-def _cuts(element: Element) -> Iterator[tuple[_Likeness, list[Element]]]:
+def _cuts(element: Element, most_leads: int) -> Iterator[tuple[_Likeness, list[Element]]]:
     """Cut an element into lines, from each child of a kind to the next, and at its headings."""
     content, children = element.content, element.children
     if len(lines := lines_of(element)) > 1:
@@ -94,7 +99,9 @@ def _cuts(element: Element) -> Iterator[tuple[_Likeness, list[Element]]]:
     kinds = Counter(child.kind for child in children)
     if len(kinds) > 1 or any(isinstance(part, str) and part.strip() for part in content):
         repeated = [kind for kind, count in kinds.items() if count > 1]
-        for kind in dict.fromkeys(repeated[:_LEADS] + sorted(repeated, key=lambda k: -kinds[k])[:_LEADS]):
+        for kind in dict.fromkeys(
+            repeated[:most_leads] + sorted(repeated, key=lambda k: -kinds[k])[:most_leads]
+        ):
             leads = {n: part for n, part in enumerate(content) if _kind(part) == kind}
             rows = [
                 stretch(element, content[lo:hi], lead.before)

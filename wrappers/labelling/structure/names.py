@@ -48,7 +48,7 @@ def declared(element: Element) -> str:
     for name in element.attribute("class").split():
         words = identifier(name.partition("--")[0].rpartition("__")[2]).strip("_").split("_")
         if (
-            not re.search(r"[\d:\[]|^text-", name)
+            not re.search(r"[\d:\[]|^(?:text|font)-", name)
             and len(words[-1]) > 2
             and not _OF_LAYOUT.fullmatch(words[-1])
         ):

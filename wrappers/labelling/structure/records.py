@@ -158,7 +158,7 @@ def _by_kind(parts: Sequence[list[Element]]) -> dict[tuple[str, ...], dict[int, 
 
 
 def _marks(piece: Element) -> list[str]:
-    if piece.tag == "td":  # a cell is known by its place
+    if piece.tag in ("td", "img"):  # Known by their places. Only the later images may be classed as lazy.
         return []
     caption = CAPTION.match(piece.text)
     return [caption[1]] if caption and not piece.classes else list(piece.classes)
