@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from wrappers.labelling.structure.found import Column, FoundList
 from wrappers.labelling.structure.names import declared
@@ -31,8 +31,9 @@ def with_headings(found: FoundList) -> FoundList | None:
             return None
     columns = []
     for kind in heads[-2:]:
-        own = [gap[kind].text if kind in gap else "" for gap in gaps]
-        values = list(accumulate(own, lambda above, text: text or above))
+        values: list[str] = []
+        for gap in gaps:
+            values.append(gap[kind].text if kind in gap else values[-1])
         name = "date" if all(map(_DATE.search, texts[kind])) else declared(gaps[0][kind]) or "heading"
         columns.append(Column(name, values, is_heading=True))
     if columns:
