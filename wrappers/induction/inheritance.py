@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from wrappers.induction.chains import chains
-from wrappers.labelling.labels import Row, Rows, Value
+from wrappers.labelling.labels import Row, Rows, Value, values_in
 from wrappers.page.markup import HEADINGS
 from wrappers.ranking.traits import marks
 from wrappers.rules.interpreted import Page
@@ -30,7 +30,7 @@ def inherited_fields(label: Rows, parent: Region, others: Sequence[Region]) -> s
         if not repeats and not all(any(map(_is_head, each[:50])) for each in places):
             continue
         rest = without(label, {name})
-        chain = chains(rest, parent)[:1] if all(rest.rows) else []
+        chain = chains(rest, parent)[:1] if all(any(values_in(row)) for row in rest.rows) else []
         if chain and chain[0].page is parent.page:
             pivots = chain[0].places
             if _is_shared(values, places, pivots) or _heads_groups(places, pivots, label, [parent, *others]):

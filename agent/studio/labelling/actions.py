@@ -130,7 +130,7 @@ def use_draft(bench: Bench, page: str) -> None:
     """Take the labels that `skipto init` would write, beside those that the page has."""
     is_live = is_web(str(bench.sheet.work.entry.get("pages")))
     try:
-        drafted = draft(bench.places(page).text, paging=is_live)
+        drafted = draft(bench.places(page).text, paging=is_live, from_top=True)
     except DraftError as error:
         raise StudioError(
             f"Nothing to draft from this page: {error}. Click the values that you want."

@@ -103,7 +103,7 @@ function isNumbered(line, bare) {
 
 function attributesOf(element, link) {
   const image = element.matches("img") ? element : only(element.querySelectorAll("img"));
-  const source = ["data-src", "data-lazy-src", "data-original", "src"].find((name) =>
+  const source = ["data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazysrc", "lazy-src", "src"].find((name) =>
     image?.hasAttribute(`data-skipto-${name}`),
   );
   const offers = [
