@@ -7,12 +7,15 @@ rules, is recorded with its alternatives' features and their true quality. A sof
 is fitted to put the best first, with each weight drawn towards its starting value and held to its sign.
 Doubts are a logistic model of which fields are wrong. Sites are split five ways, and every figure comes from
 sites that the fit did not see. A site counts for less in a large group. Every third site of `listings` is
-left out altogether, as a last test. Rules and doubts depend on the other weights, so run it twice.
+left out altogether, as a last test. The made-up sites of `kinds.py` are one more group: without them the fit
+forgets what real sites seldom show, such as a value that is absent before its like.
+Rules and doubts depend on the other weights, so run it twice.
 """
 
 import argparse
 import pickle
 import re
+import tempfile
 import tomllib
 import zlib
 from concurrent.futures import ProcessPoolExecutor
@@ -25,6 +28,7 @@ from scipy.sparse import csr_array
 from benchmarks.corpus import GROUPS, is_held_out, sites
 from benchmarks.fitting.choices import NOTHING, WRONG, Choice, observe
 from benchmarks.fitting.tracing import trace_weights
+from benchmarks.kinds import write_sites
 from wrappers.ranking.weights import FILE, chance
 
 FOLDS = 5
@@ -34,6 +38,7 @@ MARGIN = 8
 """A rule must beat a worse one by so much for each unit of accuracy between them."""
 SHARPNESS = 4
 """The log-odds that a rule is the best, for each unit of its score."""
+KINDS_SEED = 100
 UNDOUBTED, SILENT = 0.82, 0.02
 
 
@@ -160,6 +165,9 @@ def main():
     parser.add_argument("--write", action="store_true", help="put the fitted weights in the package")
     arguments = parser.parse_args()
     groups = [[site for site in sites(arguments.corpus, group) if not is_held_out(site)] for group in GROUPS]
+    made_up = tempfile.TemporaryDirectory()
+    write_sites(Path(made_up.name, "kinds"), KINDS_SEED)
+    groups.append(sites(Path(made_up.name), "kinds"))
     tasks = [
         (site, number, len(own) ** -0.5)
         for own in groups

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.labels import first_rows
 from skipto import Wrapper, learn
 from sources.pages import read_pages
-from tests.wrappers.test_kinds import first_rows
 
 SITES = sorted((Path(__file__).parent / "cases").iterdir())
 

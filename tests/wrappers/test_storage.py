@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.kinds import pages_of
+from benchmarks.labels import first_rows
 from skipto import SkiptoError, Wrapper, learn
-from tests.wrappers.test_kinds import first_rows, pages_of
 
 SAVED = Path(__file__).parent / "saved/format-1.wrapper.yaml"
 PAGE = """<title>Guide</title>

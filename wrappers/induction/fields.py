@@ -149,9 +149,9 @@ class _Covering:
         self.name, self.cases, self.others, self.setting, self.keep = name, cases, others, setting, keep
         self.places = [case.label.reachable(case.parent) for case in cases]
         self.labelled = Trial([case.parent for case in cases], keep)
-        self.appraiser = Appraiser(
-            [case.parent for case in cases], others, keep, any(case.label.text is None for case in cases)
-        )
+        has_nulls = any(case.label.text is None for case in cases)
+        siblings = [place for case in cases[:_GUIDES] for place in case.near]
+        self.appraiser = Appraiser([case.parent for case in cases], others, keep, has_nulls, siblings)
 
     def whole(self) -> Option | None:
         """Where each plain value is all of its element, no part of the element is a likelier rule."""
@@ -192,8 +192,7 @@ class _Covering:
         """Where every label has the field and other parents seem to, learn from its likely places there."""
         if not lacking or any(case.label.text is None for case in self.cases):
             return []
-        siblings = [place for case in self.cases for place in case.near]
-        guesses, added = guess_values(self.appraiser, chosen[0], lacking, siblings), list[Option]()
+        guesses, added = guess_values(self.appraiser, chosen[0], lacking), list[Option]()
         while guesses and len(added) < 2:
             cases = [Case(self.others[n], Value(span.text, (span,))) for n, span in list(guesses.items())[:3]]
             inner = _Covering(self.name, cases, [], self.setting, self.keep)

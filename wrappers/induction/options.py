@@ -1,14 +1,14 @@
 """Disjuncts that fit a field's labels, and what their values in unlabelled parents are worth."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
 from wrappers.induction.places import in_menu
 from wrappers.induction.trial import Trial
 from wrappers.page.noise import Keep
-from wrappers.ranking.values import Likeness, Look, chances, value_look
+from wrappers.ranking.values import Likeness, Look, chances, role_of, value_look
 from wrappers.ranking.weights import RULE, VALUE
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span
@@ -45,8 +45,16 @@ class Appraiser:
     """Holds, for each unlabelled parent, every value that was found there and its chance."""
 
     def __init__(
-        self, labelled: Sequence[Region], others: Sequence[Region], keep: Keep, has_nulls: bool
+        self,
+        labelled: Sequence[Region],
+        others: Sequence[Region],
+        keep: Keep,
+        has_nulls: bool,
+        siblings: Iterable[Span],
     ) -> None:
+        """`siblings` are the places of the other fields' labels."""
+        self.role = cache(role_of)
+        self._sibling_roles = set(map(role_of, siblings))
         self.labelled, self.others, self.has_nulls = labelled, others, has_nulls
         self.trial = Trial(others, keep)
         self.look = cache(lambda span, parent: value_look(span, parent, keep))
@@ -71,8 +79,12 @@ class Appraiser:
             ]
             likeness = Likeness(labels, [looks.values() for looks in found])
             prior = VALUE.place * float(group[0].place_risk) + VALUE.nulls_labelled * self.has_nulls
+            taken = self.roles_of_others(labelled)
             for n, looks in enumerate(found):
-                self.add(n, ((span, look, likeness.log_odds(look) + prior) for span, look in looks.items()))
+                for span, look in looks.items():
+                    is_taken = bool(taken) and self.role(span) in taken
+                    self.add(n, span, look, likeness.log_odds(look) + prior + VALUE.sibling * is_taken)
+                self.settle(n)
             for option in group:
                 option.likeness = likeness
         is_menu = cache(in_menu)
@@ -90,12 +102,16 @@ class Appraiser:
         option.matched = [value is not False for value in values]
         option.values = [value or None for value in values]
 
-    def add(self, parent: int, found: Iterable[tuple[Span, Look, float]]) -> None:
+    def roles_of_others(self, labelled: Iterable[Span | None]) -> set[Hashable]:
+        return self._sibling_roles - {self.role(place) for place in labelled if place}
+
+    def add(self, parent: int, span: Span, look: Look, log_odds: float) -> None:
         known = self.candidates[parent]
-        for span, look, log_odds in found:
-            if span not in known or known[span][1] < log_odds:
-                known[span] = look.text, log_odds
-        self.chances[parent] = chances(known)
+        if span not in known or known[span][1] < log_odds:
+            known[span] = look.text, log_odds
+
+    def settle(self, parent: int) -> None:
+        self.chances[parent] = chances(self.candidates[parent])
 
     def texts(self, option: Option) -> list[str | None]:
         pairs = zip(option.values, self.candidates, strict=True)

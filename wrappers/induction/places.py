@@ -6,8 +6,9 @@ from math import log2
 
 from wrappers.induction.setting import Setting
 from wrappers.induction.terminals import mentions
+from wrappers.page.captions import is_caption
 from wrappers.page.markup import LINK_ATTRIBUTES, opening
-from wrappers.ranking.traits import is_caption, marks
+from wrappers.ranking.traits import marks
 from wrappers.ranking.weights import RULE
 from wrappers.rules.interpreted import Page
 from wrappers.rules.spans import Span, filled

@@ -4,8 +4,9 @@ import re
 from functools import lru_cache
 
 from wrappers.induction.setting import Choice, Setting
+from wrappers.page.captions import is_caption
 from wrappers.page.markup import attributes, opening, tag_name
-from wrappers.ranking.traits import is_caption, without_hash
+from wrappers.ranking.traits import without_hash
 from wrappers.ranking.weights import RULE
 from wrappers.rules.interpreted import Page
 from wrappers.rules.syntax import Landmark, Tag, Terminal, Wildcard

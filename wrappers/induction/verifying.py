@@ -6,7 +6,8 @@ from itertools import combinations
 from wrappers.doubt import MISFIT, Doubt, quote
 from wrappers.errors import ExampleError
 from wrappers.labelling.labels import Row, Rows, Value, label_of
-from wrappers.ranking.traits import is_caption, marks
+from wrappers.page.captions import is_caption
+from wrappers.ranking.traits import marks
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, Record

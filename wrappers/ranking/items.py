@@ -10,9 +10,10 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
+from wrappers.page.captions import CAPTION_TAGS
 from wrappers.page.markup import BLOCKS
 from wrappers.ranking.shapes import Shape
-from wrappers.ranking.traits import CAPTION_TAGS, Traits, lacking, marks, shape_of, stretch, surroundings
+from wrappers.ranking.traits import Traits, lacking, marks, shape_of, stretch, surroundings
 from wrappers.ranking.weights import ITEM
 from wrappers.rules.interpreted import Page
 from wrappers.rules.regions import Region

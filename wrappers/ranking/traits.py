@@ -7,13 +7,12 @@ from math import log
 from typing import TypeAlias
 
 from wrappers.page.document import Document
-from wrappers.page.markup import HEADINGS, attributes
+from wrappers.page.markup import attributes
 from wrappers.ranking.patterns import pattern_of
 
 Traits: TypeAlias = dict[Hashable, float]
 """Each trait with its share of the whole."""
 
-CAPTION_TAGS = HEADINGS | {"th", "dt", "label", "b", "strong", "legend", "caption"}
 _HASH = re.compile(r"(?<=[a-zA-Z\d](?:__|--))(?=[\w-]*(?:\d[a-zA-Z]|[a-z\d][A-Z][\dA-Z]|[A-Z]\d))[\w-]{5,8}$")
 _SERIAL = re.compile(r"[0-9a-f]*\d[0-9a-f]*")
 _FADING = 0.75
@@ -74,14 +73,3 @@ def shape_of(text: str) -> dict[str, Hashable]:
 def stretch(length: int, shortest: int, longest: int) -> float:
     """Say how far a length lies outside the known ones, as a logarithm."""
     return max(0, log((shortest + 4) / (length + 4)), log((length + 4) / (longest + 4)))
-
-
-def is_caption(page: Document, at: int) -> bool:
-    """Say whether a word belongs to a few that stand before a colon, or alone in a heading or the like."""
-    following = [
-        page.tokens[n] for n in range(at, min(at + 5, len(page.tokens))) if not page.breaks(at, n + 1)
-    ]
-    if ":" in following or "：" in following:
-        return True
-    holder = next(iter(page.ancestors(at)), None)
-    return holder is not None and page.names[holder] in CAPTION_TAGS and page.end_of(holder) - holder <= 7

@@ -10,9 +10,10 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from math import exp
 from typing import NamedTuple
 
+from wrappers.page.captions import is_caption
 from wrappers.page.markup import HEADINGS, opening
 from wrappers.page.noise import Keep, shown
-from wrappers.ranking.traits import Traits, is_caption, marks, shape_of, stretch, surroundings
+from wrappers.ranking.traits import Traits, marks, shape_of, stretch, surroundings
 from wrappers.ranking.weights import FIXED, VALUE
 from wrappers.rules.interpreted import Page
 from wrappers.rules.regions import Region
@@ -182,6 +183,18 @@ def value_look(span: Span, parent: Region, keep: Keep) -> Look:
     )
     return Look(
         text, {kind: fact for kind, fact in facts.items() if fact is not None}, around, inner, is_whole
+    )
+
+
+def role_of(place: Span) -> Hashable:
+    """Say what a place is for, as far as its elements, its column and its caption show."""
+    page, before = place.page, place.page.word_before(place.first)
+    holders = tuple((page.names[at], marks(page.tokens[at])) for at in page.ancestors(place.first)[:2])
+    cell = next((at for at in page.ancestors(place.first) if page.names[at] in ("td", "th")), None)
+    return (
+        holders,
+        cell and _column(page, cell),
+        before >= 0 and _before(page, before, place.first, 0, False).get("caption"),
     )
 
 
