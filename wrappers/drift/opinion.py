@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from wrappers.drift.notices import frame_of
 from wrappers.drift.verdict import Kind
-from wrappers.labelling.known.finder import LIKELY, Finder, Reading
+from wrappers.labelling.known.finder import Finder, Reading
 from wrappers.labelling.known.slots import as_caption
-from wrappers.labelling.known.targets import FieldTarget
+from wrappers.labelling.known.targets import FINDING, FieldTarget
 from wrappers.ranking.shapes import Memory
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, values_at, walk
 from wrappers.wrapper import Wrapper
 
-_CONVINCING = 1.6
+_CONVINCING = 1.0
 _CUT_SHORT = 0.7
 _FEW = 4
 _ALIKE = 0.6
@@ -66,7 +66,7 @@ def second_opinion(wrapper: Wrapper, text: str, names: Collection[str]) -> dict[
             if kind and not (kind == "short" and is_usual and not _is_plain_to_see(node, reading)):
                 objections[path] = Objection(kind, tuple(own[lead]), tuple(shown[lead]), lead)
         elif reading.score >= _CONVINCING and (
-            objection := _of_field(path, own, shown, reading, finder.sought[path])
+            objection := _of_field(path, own, shown, reading, finder)
         ):
             objections[path] = objection
     return objections
@@ -76,7 +76,7 @@ def shown_on(wrapper: Wrapper, texts: Sequence[str], name: str) -> tuple[str, ..
     """Look for a field on several pages that all lack it. Together they show what changes, and what not."""
     finder = Finder(wrapper, texts, [name])
     reading = finder.find([node for node in wrapper.nodes if isinstance(node, Field)], finder.pages).get(name)
-    if not reading or reading.score < LIKELY or not reading.is_anchored:
+    if not reading or reading.score < FINDING.least or not reading.is_anchored:
         return ()
     taken = {value for text in texts for value in wrapper.extract(text).values() if isinstance(value, str)}
     return () if taken.issuperset(reading.texts) else tuple(reading.texts)
@@ -119,29 +119,30 @@ def _of_field(
     own: dict[NodePath, list[str]],
     shown: dict[NodePath, list[str]],
     reading: Reading,
-    sought: FieldTarget,
+    finder: Finder,
 ) -> Objection | None:
-    mine, theirs = own[path], shown[path]
+    mine, theirs, sought = own[path], shown[path], finder.sought[path]
+    is_captioned = reading.features["caption"] > 0
     if not theirs:
         return None
     if len(mine) < len(theirs) / 2 and (not mine or path[-1] != PLAIN):
-        is_anothers = any(values == theirs for values in own.values()) and not reading.is_captioned
+        is_anothers = any(values == theirs for values in own.values()) and not is_captioned
         return (
             Objection("missing", tuple(mine), tuple(theirs))
             if reading.is_anchored and not is_anothers
             else None
         )
-    if len(path) == 1 and (kept := sought.left_behind(mine[0])):
+    if len(path) == 1 and (kept := _left_behind(mine[0], finder.of_subject(path[0]), sought)):
         return Objection("wrong", tuple(mine), (kept,))
     if not reading.is_sure or mine == theirs or set(theirs) < set(mine):
         return None
     if _gained_affix(mine, theirs, sought):
         return Objection("wrong", tuple(mine), tuple(theirs))
-    ours, best = (fmean(sought.likeness(value) for value in values[:40]) for values in (mine, theirs))
+    ours, best = (fmean(_likeness(value, sought) for value in values[:40]) for values in (mine, theirs))
     if _agreement(mine, theirs) < 0.5:
         for other, values in shown.items():
             same = sum(a == b for a, b in zip(mine, values, strict=False)) > 0.7 * len(mine)
-            if other != path and same and (reading.is_captioned or best > ours + 0.1):
+            if other != path and same and (is_captioned or best > ours + 0.1):
                 return Objection("swapped", tuple(mine), tuple(theirs), other)
     if best > ours + _BETTER and reading.is_anchored and (ours < 0.55 or best > 2 > ours + 0.6):
         return Objection("wrong", tuple(mine), tuple(theirs))
@@ -153,6 +154,19 @@ def _of_field(
         if best > max(0.85, ours + 0.25):
             return Objection("wrong", tuple(stray), tuple(missed))
     return None
+
+
+def _left_behind(value: str, stated: set[str], sought: FieldTarget) -> str | None:
+    """An old value that the page still states as this field's, when the rules give another."""
+    is_other = all(value.casefold() != each.casefold() for each in stated)
+    return next((old for old in sought.trace.samples if old in stated), None) if is_other else None
+
+
+def _likeness(text: str, sought: FieldTarget) -> float:
+    """What a value says by itself: up to 1 for its shape, and more if it is telling or remembered."""
+    shape = sought.shape
+    is_formed = bool(shape.is_telling and shape.form and shape.form.fullmatch(text))
+    return shape.fit(text) + 0.4 * is_formed + 1.5 * sought.memory.recall(text) ** 2 * min(1, 0.2 + len(text) / 10)
 
 
 def _gained_affix(mine: list[str], theirs: list[str], sought: FieldTarget) -> bool:

@@ -5,7 +5,7 @@ Each element keeps its offsets in the source. Unlike a browser, this adds no ele
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from wrappers.page.elements import Element
 from wrappers.page.inert import is_xml
@@ -51,12 +51,14 @@ def parse_with_places(text: str) -> tuple[Element, list[Element]]:
     return root, _Builder(root, is_xml(text)).feed(text)
 
 
-def open_scripts(root: Element, text: str, *, json_only: bool) -> None:
-    """Put the data in each script under its element."""
+def open_scripts(root: Element, text: str, decoded: Mapping[int, str], *, json_only: bool) -> None:
+    """Put the data in each script under its element. `decoded` has the markup of some, by their offsets."""
     for script in [each for each in root.walk() if each.tag == "script" and not each.content]:
-        if not json_only or ("json" in script.markup and script.end - script.start < _MAX_JSON):
+        is_json = "json" in script.markup and script.end - script.start < _MAX_JSON
+        if is_json or not json_only or script.start in decoded:
             end, content = script.end, text[script.start + len(script.markup) : script.end]
-            _Builder(script, is_xml=False).feed(script_markup(content.rpartition("</")[0]))
+            own = "" if script.start in decoded else script_markup(content.rpartition("</")[0])
+            _Builder(script, is_xml=False).feed(decoded.get(script.start, own))
             script.end = end
 
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from wrappers.drift.verdict import quoted
 from wrappers.example import MORE, Example, cells
-from wrappers.labelling.known.finder import LIKELY, Finder, Reading
+from wrappers.labelling.known.finder import Finder, Reading
+from wrappers.labelling.known.targets import FINDING
 from wrappers.tree import ListNode, Node, NodePath, Record, dotted
 from wrappers.wrapper import Wrapper
 
@@ -53,7 +54,7 @@ def _doubts(
     wrapper: Wrapper, path: NodePath, node: Node, reading: Reading | None
 ) -> Iterator[tuple[str, str]]:
     name, trace = dotted(wrapper.nodes, path), wrapper.profile.traces.get(path)
-    if not reading or reading.score < LIKELY:
+    if not reading or reading.score <= FINDING.least:
         if len(path) == 1 or (trace and trace.found > _RARE * trace.seen):
             guess = f"; the nearest is {quoted(tuple(reading.texts))}" if reading else ""
             yield name, f"nothing on the pages is enough like its old values{guess}"

@@ -141,7 +141,7 @@ def _strayed(wrapper: Wrapper, finder: Finder, records: Sequence[Record]) -> set
     return {
         node.name
         for node in wrapper.nodes
-        if (stated := finder.sought[node.name,].stated)
+        if (stated := finder.of_subject(node.name))
         and stated.isdisjoint(record[node.name] for record in records)
     }
 

@@ -19,6 +19,8 @@ _SYMBOLS: Final = """€=EUR Euro=EUR euro=EUR euros=EUR £=GBP ￡=GBP ₹=INR 
 _NAMES: Final = {code: code for code in f"{_WITH_POINT} {_WITH_COMMA} CHF".split()} | dict(
     pair.split("=") for pair in _SYMBOLS.split()
 )
+WRITTEN: Final = tuple(_NAMES)
+"""Every code and symbol."""
 _AT_HOME: Final = {
     **dict.fromkeys(f"{_WITH_POINT} $ C$ ¥ 元 Rs".split(), POINT),
     **dict.fromkeys(f"{_WITH_COMMA} kr".split(), COMMA),

@@ -1,57 +1,94 @@
-"""Finding a wrapper's fields on changed pages without its rules, by what its profile remembers."""
+"""Finding known fields on pages without rules: on a site that has changed, or on another of its kind.
+
+Each way to read a field or a list gets a score, the log-odds that it is right against there being none.
+"""
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from math import sqrt
+from functools import cache, cached_property, partial
+from itertools import islice
+from math import exp, log1p
 from statistics import fmean
 from typing import Any
 
-from wrappers.labelling.known.slots import Slot, echoes_in, slots_in
-from wrappers.labelling.known.targets import FieldTarget
+from wrappers.labelling.known.columns import Column, Cutter
+from wrappers.labelling.known.slots import Slot, echoes_in, hints_of
+from wrappers.labelling.known.targets import COLUMN, FINDING, RUN, Features, FieldTarget, scored
 from wrappers.page.elements import Element
 from wrappers.page.repeats import is_beside_records, runs_in
 from wrappers.page.whole import whole_tree
-from wrappers.profile import FieldProfile
 from wrappers.ranking.shapes import Memory
+from wrappers.ranking.weights import Weights, chance
 from wrappers.samples import spread
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, dotted, walk
 from wrappers.wrapper import Wrapper
 
-LIKELY = 1.35
-"""The least score of a reading that is believed."""
-_SOUND = 2.0
-_MARGIN = 0.15
-_SUCCESSION = 0.6
-_FINALISTS = 14
-_ROWS, _TELLING_ROWS = 16, 4
-_NESTED_FINALISTS = 5
+_VALUES, _PLACES, _ROWS, _READ_ROWS = 5, 6, 8, 300
+"""So many of a column's values and places are looked at, and so many of a list's rows."""
+_IN_PAGES, _IN_ROWS, _RUNS, _FINALISTS = 15, 4, 14, 6
+"""So many columns and runs are looked at closely. Of the runs, the finalists are then read whole."""
+_ANCHORS = ("caption_word", "named_near", "telling_tag", "successor", "heading", "heading_word", "named")
 
 
-@dataclass
+@dataclass(eq=False)
 class Reading:
     """One way to read a node from each of some parents."""
 
-    score: float
+    weights: Weights
+    features: Features
     read: Callable[[Element], Any]
     texts: list[str]
-    """Its values in the parents that it was judged on."""
+    """Its values in the parents that it was judged on. For a list, those of its first field."""
     slots: list[Slot]
-    is_anchored: bool
-    """Whether a caption, a name or a remembered value speaks for it."""
-    is_captioned: bool = False
-    build: frozenset[Hashable] = frozenset()
-    """The ways in which a list's rows are marked up, each with the heading that they stand under."""
+    parents: Sequence[Element]
     children: dict[str, Reading] = field(default_factory=dict)
-    rival: Reading | None = None
-    """The next best that gives other values."""
+    others: list[Reading] = field(default_factory=list)
+    """The readings that it was chosen over, best first."""
+
+    @property
+    def score(self) -> float:
+        return scored(self.weights, self.features)
+
+    @property
+    def is_anchored(self) -> bool:
+        """Whether a caption, a name or a remembered value speaks for it, or several fields that fit."""
+        own = self.features
+        is_recalled = max(own.get("recalled", 0), own.get("stated", 0)) > 0.7 and not own.get("same_kind")
+        fitting = [child for child in self.children.values() if child.score > 0]
+        is_named = any(own.get(name) for name in _ANCHORS)
+        return is_named or is_recalled or len(fitting) > 1 or any(child.is_anchored for child in fitting)
+
+    @cached_property
+    def build(self) -> frozenset[tuple[Hashable, ...]]:
+        """The ways in which its values are marked up, each with the heading that they stand under."""
+        elements = (slot.element for slot in next(iter(self.children.values()), self).slots)
+        return frozenset((*(up.kind for up in e.lineage(3)), e.heading and e.heading.text) for e in elements)
+
+    @cached_property
+    def rival(self) -> Reading | None:
+        """The next best that is something else, and not a copy, a part or another cut of it."""
+        memory, whole = Memory(self.texts), " ".join(self.texts)
+        for other in self.others:
+            same = sum(memory.recall(t) > 0.7 or t in whole or self.texts[0] in t for t in other.texts)
+            if 2 * same < len(other.texts):
+                return other
+        return None
 
     @property
     def is_sure(self) -> bool:
-        return self.score >= LIKELY and not (self.rival and self.score - self.rival.score < _MARGIN)
+        """Whether it is the right thing, though perhaps not all of it."""
+        return self.score > max(FINDING.least, self.rival.score + FINDING.margin if self.rival else FINDING.least)
+
+    @property
+    def chance(self) -> float:
+        """That its values are right, but for their signs and case."""
+        top, bare = self.score, _bare(self.texts)
+        odds = [(exp(min(30, each.score - top)), _bare(each.texts) == bare) for each in (self, *self.others)]
+        return sum(own for own, agrees in odds if agrees) / (exp(min(30, -top)) + sum(own for own, _ in odds))
 
 
 class Finder:
@@ -61,124 +98,74 @@ class Finder:
         texts: Sequence[str],
         names: Collection[str],
         recalled: Mapping[NodePath, Sequence[str]] | None = None,
+        like: Sequence[Wrapper] = (),
     ) -> None:
-        """`names` are the top-level nodes to be sought; `recalled`, further values that a field has had."""
-        traces = wrapper.profile.traces
-        media = {trace.medium for path, trace in traces.items() if path[0] in names}
-        self.pages = [whole_tree(wrapper.seen(text), json_only="script" not in media) for text in texts]
-        self._slots = cache(lambda parent: slots_in(parent, bool(media - {"", "script"})))
-        self._runs = cache(runs_in)
-        echoes = [echoes_in(page) for page in self.pages]
+        """`names` are the top-level nodes to be sought; `recalled`, further values that a field has had.
+
+        With `like`, the wrapper gives only the tree, and all that is known comes from those other sites.
+        """
+        profiles = [each.profile.traces for each in like or [wrapper]]
+        media = {trace.medium for own in profiles for path, trace in own.items() if path[0] in names}
+        json_only = bool(like) or "script" not in media
+        self.pages = [whole_tree(wrapper.seen(text), json_only=json_only, apps=True) for text in texts]
+        self._traces = wrapper.profile.traces
+        self._echoes = [echoes_in(page) for page in self.pages]
         self.sought: dict[NodePath, FieldTarget] = {}
         for path, _ in walk(wrapper.nodes):
-            trace = traces.get(path, FieldProfile())
-            known = [text for page in echoes for name in trace.echoes for text in page.get(name, ())]
-            known += (recalled or {}).get(path, ())
-            others = [c for p, t in traces.items() if p[:-1] == path[:-1] for c in t.captions]
-            # The thing that the metadata gives other fields for is the page's subject.
-            subjects = {
-                name.partition(".")[0] for p, t in traces.items() if p[0] != path[0] for name in t.echoes
-            }
-            keys = [name for name in trace.echoes if len(path) == 1 and name.partition(".")[0] in subjects]
-            stated = [text for page in echoes for name in keys for text in page.get(name, ())]
-            name = dotted(wrapper.nodes, path).rpartition(".")[2]
-            self.sought[path] = FieldTarget(name, trace, known, others, stated)
+            traces = [own[path] for own in profiles if path in own]
+            keys = dict.fromkeys(name for trace in traces for name in trace.echoes)
+            siblings = (t for own in profiles for p, t in own.items() if p[:-1] == path[:-1])
+            self.sought[path] = FieldTarget(
+                dotted(wrapper.nodes, path).rpartition(".")[2],
+                traces,
+                is_own=not like,
+                recalled=(recalled or {}).get(path, ()),
+                stated=(text for page in self._echoes for name in keys for text in page.get(name, ()) if text),
+                rivals=(caption for trace in siblings for caption in trace.captions),
+            )
+        self._runs = cache(runs_in)
+        self._cutters: dict[NodePath, Cutter] = {}
+        self._promises: dict[tuple[Element, FieldTarget], float] = {}
 
     def find(
         self, nodes: Sequence[Node], parents: Sequence[Element], above: NodePath = ()
     ) -> dict[str, Reading]:
-        """Choose a reading for each node. The surest goes first, and no other may take its values."""
-        ranked = {
-            node.name: self._fields((*above, node.name), parents)
-            if isinstance(node, Field)
-            else self._lists(node, (*above, node.name), parents)
-            for node in nodes
-        }
-        columns = {node.name for node in nodes if isinstance(node, Field) and len(nodes) > 1}
+        """Choose a reading for each node. The surest goes first, and its values count against the others."""
+        fields = [(*above, n.name) for n in nodes if isinstance(n, Field) and self.sought[*above, n.name].trace.samples]
+        ranked = self._fields(fields, parents) if fields else {}
+        ranked |= {n.name: self._lists(n, (*above, n.name), parents) for n in nodes if isinstance(n, ListNode)}
         chosen: dict[str, Reading] = {}
-        while ranked := {name: readings for name, readings in ranked.items() if readings}:
-            name = max(ranked, key=lambda name: ranked[name][0].score)
-            best = chosen[name] = ranked[name][0]
-            for other in ranked.keys() - {name}:
-                if best.score >= LIKELY and not self._are_twins((*above, name), (*above, other)):
-                    ranked[other] = [each for each in ranked[other] if not _clash(best, each)]
-            memory = Memory(best.texts)
-            best.rival = next((each for each in ranked.pop(name)[1:] if _differs(each, best, memory)), None)
-        for best in chosen.values():
-            # A rival that another field has a better claim to is none.
-            rival = best.rival
-            if rival and any(
-                o is not best and o.score > rival.score + _MARGIN and _clash(o, rival)
-                for o in chosen.values()
-            ):
-                best.rival = None
-        readers = {name: best.read for name, best in chosen.items() if best.score >= LIKELY - 0.5}
-        for name, best in chosen.items():
-            if len(parents) > 1 and name in readers and name in columns:
-                others = [read for other, read in readers.items() if other != name]
-                self._complete(best, self.sought[*above, name], others)
+        while ranked := {name: sorted(own, key=_rank) for name, own in ranked.items() if own}:
+            name = min(ranked, key=lambda name: _rank(ranked[name][0]))
+            best, *others = ranked.pop(name)
+            best.others, chosen[name] = others, best
+            for other, readings in ranked.items() if best.score > 0 else ():
+                for reading in readings if not self._are_twins((*above, name), (*above, other)) else ():
+                    if _overlap(best, reading):
+                        reading.features["copy" if reading.texts == best.texts else "taken"] = 1
         return chosen
 
-    def _complete(self, best: Reading, sought: FieldTarget, others: list[Callable[[Element], Any]]) -> None:
-        """Let a reading fall back on an evident value in the pages or rows that have another layout."""
-        first = best.read
-
-        def read(parent: Element) -> str | None:
-            if value := first(parent):
-                return str(value)
-            taken = [str(text) for other in others if (text := other(parent))]
-            slots = (slot for whole in self._slots(parent).values() for _, slot in sought.cuts(whole))
-            found = {
-                slot.text
-                for slot in slots
-                if slot.text
-                and sought.is_evident(slot)
-                and not any(slot.text in t or t in slot.text for t in taken)
-            }
-            longest = max(found, key=len, default="")
-            is_one = all(text in longest for text in found)
-            return max(sorted(found), key=sought.likeness) if found and is_one else None
-
-        best.read = read
+    def of_subject(self, name: str) -> set[str]:
+        """Give what the metadata says for a top-level field, of the thing that it gives the others for."""
+        subjects = {key.partition(".")[0] for p, t in self._traces.items() if p[0] != name for key in t.echoes}
+        keys = [key for key in self.sought[name,].trace.echoes if key.partition(".")[0] in subjects]
+        return {text for page in self._echoes for key in keys for text in page.get(key, ())}
 
     def _are_twins(self, one: NodePath, other: NodePath) -> bool:
         a, b = (self.sought[path].trace.samples[:3] for path in (one, other))
         return bool(a and b) and all(x in y or y in x for x, y in zip(a, b, strict=False))
 
-    def _fields(self, path: NodePath, parents: Sequence[Element]) -> list[Reading]:
-        sought = self.sought[path]
-        if not sought.trace.samples:
-            return []
-        columns: dict[tuple[Hashable, Hashable], list[Slot]] = defaultdict(list)
-        for parent in parents:
-            for place, whole in self._slots(parent).items():
-                for part, slot in sought.cuts(whole):
-                    if slot.text:
-                        columns[place, part].append(slot)
-        scores = {
-            key: sought.score(column, len(parents))
-            for key, column in columns.items()
-            if any(sought.could_be(slot.text) for slot in column[:4])
-        }
-
-        def reading(key: tuple[Hashable, Hashable]) -> Reading:
-            def read(parent: Element) -> str | None:
-                whole = self._slots(parent).get(key[0])
-                slot = dict(sought.cuts(whole)).get(key[1]) if whole else None
-                return (slot and slot.text) or None
-
-            column = columns[key]
-            anchored, captioned = (
-                2 * sum(map(f, column)) > len(column) for f in (sought.is_anchored, sought.is_captioned)
+    def _fields(self, paths: list[NodePath], parents: Sequence[Element]) -> dict[str, list[Reading]]:
+        if not (cutter := self._cutters.get(paths[0])):
+            targets = [self.sought[path] for path in paths]
+            cutter = self._cutters[paths[0]] = Cutter(
+                sorted({kind for each in targets for kind in each.kinds}),
+                [each.form for each in targets if each.form],
+                sorted({pair for each in targets for pair in each.affixes}),
+                {name for each in targets for name in each.attributes} if paths[0][1:] else None,
             )
-            succeeds = len(column) == len(parents) and scores[key] > 0.8 and sought.is_successor(column)
-            score, texts = scores[key] + _SUCCESSION * succeeds, [slot.text for slot in column]
-            return Reading(score, read, texts, column, anchored or succeeds, captioned)
-
-        readings = {key: reading(key) for key in sorted(scores, key=lambda key: -scores[key])[:60]}
-        if readings and next(iter(readings))[1]:
-            _prefer_uncut(next(iter(readings.values())), [r for key, r in readings.items() if not key[1]])
-        return sorted(readings.values(), key=lambda each: -each.score)
+        columns = cutter.columns(parents)
+        return {path[-1]: _readings(self.sought[path], cutter, columns, parents) for path in paths}
 
     def _lists(self, node: ListNode, path: NodePath, parents: Sequence[Element]) -> list[Reading]:
         sought = self.sought[path]
@@ -189,161 +176,158 @@ class Finder:
         for parent in parents:
             for key, rows in self._runs(parent).items():
                 runs[key].append(rows)
-        distinct: dict[tuple[int, ...], Hashable] = {}
-        for key, lists in runs.items():
-            distinct.setdefault(tuple(id(row) for rows in lists for row in rows), key)
-        promise = cache(lambda row: _promise(row, leaves, node.plain))
-        usual = sought.trace.found / max(1, sought.trace.seen)
-        setting, first_look = {}, {}
-        for key in distinct.values():
-            lists = runs[key]
-            if (inner := fmean(promise(row) for rows in lists[:3] for row in spread(rows, 5))) > 0.2:
-                setting[key] = fmean(map(sought.list_score, lists)) - max(
-                    0, usual - len(lists) / len(parents)
-                )
-                first_look[key] = setting[key] + _weighed(inner, lists, sought.trace)
-        finalists = sorted(first_look, key=lambda key: -first_look[key])
-        count = _FINALISTS * (1 + node.plain) if len(path) == 1 else _NESTED_FINALISTS
-        readings = [self._list(node, path, key, runs[key], setting[key]) for key in finalists[:count]]
-        found = [reading for reading in readings if reading]
-        _prefer_whole(found)
-        _prefer_usual_size(found, sought.trace, len(parents))
-        if found and node.plain and sought.trace.found == sought.trace.rows == 1:
-            _prefer_rows(found)
-        return sorted(found, key=lambda reading: -reading.score)
+        distinct = {tuple(row for rows in lists for row in rows): key for key, lists in reversed(runs.items())}
+        settings, first_look = {}, {}
+        for every, key in reversed(distinct.items()):
+            rows = every[len(every) // 6 :: len(every) // 3 + 1]
+            promise = fmean([self._promise(row, leaf, node.plain) for row in rows for leaf in leaves])
+            if promise > FINDING.least_promise:
+                settings[key] = _mean([sought.of_list(rows) for rows in runs[key][:3]])
+                settings[key]["gaps"] = max(0, sought.usual - len(runs[key]) / len(parents))
+                first_look[key] = scored(RUN, settings[key]) + FINDING.promise * promise
+        keys = sorted(first_look, key=lambda key: -first_look[key])[: _RUNS // len(path) ** 2]
+        found = (self._list(node, path, key, runs[key], settings[key], parents) for key in keys)
+        finalists: dict[str, Reading] = {}
+        for reading in sorted(filter(None, found), key=_rank):
+            if len(finalists) < _FINALISTS:
+                finalists.setdefault(repr(list(map(reading.read, parents))), reading)
+        readings = list(finalists.values())
+        lead = self.sought[*path, node.children[0].name]
+        for reading in readings:
+            rows = [row for parent in parents for row in reading.read(parent)]
+            name = next(iter(reading.children))
+            reading.texts = [str(text) for row in rows[:_READ_ROWS] if (text := row if node.plain else row[name])]
+            reading.features["unstated"] = 1 - lead.share_stated(reading.texts)
+        _compare(readings := [reading for reading in readings if reading.texts])
+        return readings
+
+    def _promise(self, element: Element, leaf: FieldTarget, is_whole: bool) -> float:
+        """A quick look: the chance that an element, or else something in it, is a field's value."""
+        if is_whole and not leaf.is_address:
+            is_short = element.size < 6 * leaf.shape.longest + 1000
+            return chance(FINDING.glance * leaf.glance(element.text)) if is_short and element.text else 0
+        if element.size > 20_000:
+            return 0
+        if (known := self._promises.get((element, leaf))) is None:
+            texts = [element.attributes.get(leaf.trace.medium, "")]
+            if not leaf.is_address:
+                texts += [" ".join(part.split()) for part in element.content if isinstance(part, str)]
+            own = (chance(FINDING.glance * leaf.glance(text)) for text in texts if text)
+            inner = (self._promise(child, leaf, False) for child in element.children if child.tag != "script")
+            known = self._promises[element, leaf] = max([0, *own, *inner])
+        return known
 
     def _list(
-        self, node: ListNode, path: NodePath, key: Hashable, lists: list[list[Element]], setting: float
+        self,
+        node: ListNode,
+        path: NodePath,
+        key: Hashable,
+        lists: list[list[Element]],
+        setting: Features,
+        parents: Sequence[Element],
     ) -> Reading | None:
-        every = [row for rows in lists for row in rows]
-        children = self.find(node.children, spread(every, _ROWS), path)
-        weights = {
-            c.name: (t := self.sought[*path, c.name].trace).found / max(1, t.seen) for c in node.children
-        }
-        if not children or not any(weights.values()):
+        sample = spread([row for rows in lists for row in rows if not is_beside_records(row)], _ROWS)
+        children = self.find(node.children, sample, path) if sample else {}
+        usual = {child.name: self.sought[*path, child.name].usual for child in node.children}
+        taken = [name for name, child in children.items() if node.plain or child.score > FINDING.least]
+        if not taken or not any(usual.values()):
             return None
-        inner = sum(weights[name] * child.score for name, child in children.items()) / sum(weights.values())
-        taken = {name: child for name, child in children.items() if node.plain or child.score >= LIKELY - 0.5}
+        # Rival readings are compared by their texts, so all take them from the same field if they can.
+        first = min(taken, key=lambda name: (bool(children[name].children), -len(children[name].texts), list(usual).index(name)))
+        children = {first: children[first], **children}
 
+        @cache
         def read(parent: Element) -> list[Any]:
-            rows = (
-                {name: child.read(row) for name, child in taken.items()}
-                for row in self._runs(parent).get(key, ())
-                if not is_beside_records(row)
-            )
-            return [row[PLAIN] if node.plain else row for row in rows if any(row.values())]
+            elements = (row for row in self._runs(parent).get(key, ()) if not is_beside_records(row))
+            rows = ({name: children[name].read(row) for name in taken} for row in elements)
+            return [row[PLAIN] if node.plain else row for row in rows if 2 * sum(map(bool, row.values())) >= len(taken) - (len(taken) > 2)]
 
-        lead = max(children.values(), key=lambda child: child.score)
-        # Rival readings are compared by their texts, so all take them from the same field.
-        fields = [c.name for c in node.children if isinstance(c, Field) and c.name in taken]
-        key_field = taken[max(fields, key=weights.__getitem__)] if fields else lead
-        texts = [str(text) for row in every[:300] if (text := key_field.read(row))]
-        slots = [slot for child in children.values() for slot in child.slots]
-        # A row of several fields that all fit is no accident.
-        fitting = sum(child.score >= LIKELY for child in children.values())
-        anchored = fitting > 1 or lead.is_anchored or self.sought[path].is_headed(every[0])
-        build = frozenset(
-            (
-                *(each.kind for each in slot.element.lineage(3)),
-                slot.element.heading and slot.element.heading.text,
-            )
-            for slot in lead.slots
-        )
-        inner = _weighed(inner, lists, self.sought[path].trace)
-        return Reading(inner + setting, read, texts, slots, anchored, build=build, children=children)
+        scores = [(usual[name], child.score) for name, child in children.items()]
+        lead = children[first]
+        features = setting | {
+            "bias": 1,
+            "own_bias": self.sought[path].is_own,
+            "fields": sum(share * chance(score) for share, score in scores) / sum(usual.values()),
+            "strength": sum(share * max(-3, min(12, score)) for share, score in scores) / sum(usual.values()),
+            "several": log1p(sum(chance(score) for _, score in scores)) * (not node.plain),
+            "unfilled": 1 - len(lead.texts) / len(sample),
+            "unread": node.plain * max(0, 1 - sum(map(len, lead.texts)) / max(1, sum(row.size for row in sample))),
+            "builds": (len({each[:-1] for each in lead.build}) - 1) / len(sample),
+            "headings": (len({each[-1] for each in lead.build}) - 1) / len(sample) * node.plain,
+        }
+        slots = [slot for name in taken for slot in children[name].slots]
+        return Reading(RUN, features, read, lead.texts, slots, parents, children)
 
 
-def _weighed(score: float, lists: list[list[Element]], trace: FieldProfile) -> float:
-    """One good row is less evidence of a list than several."""
-    share = sum(map(len, lists)) / max(1, min(trace.rows, _TELLING_ROWS))
-    return score - max(0, score - 1) * (1 - sqrt(min(1, share)))
+def _readings(
+    sought: FieldTarget, cutter: Cutter, columns: Sequence[Column], parents: Sequence[Element]
+) -> list[Reading]:
+    """Score the likeliest columns as one field. All places that give the same values add to their evidence."""
+    most = _IN_ROWS if parents[0].parent else _IN_PAGES
+    looks = {
+        column: sum(map(sought.glance, column.sample)) / len(column.sample)
+        + COLUMN.gaps * max(0, sought.usual - len(column.found) / len(parents))
+        for column in columns
+        if sought.could_be(column)
+    }
+    ranked = sorted(looks, key=looks.__getitem__, reverse=True)
+    hinted = (column for column in ranked[most:] if not sought.hints.isdisjoint(column.hints))
+    readings = []
+    for column in (*ranked[:most], *islice(hinted, most)):
+        slots = sorted(column.places, key=lambda slot: sought.hints.isdisjoint(hints_of(slot)))[:_PLACES]
+        own = {slot: sought.of_place(slot) for slot in slots}
+        best = max(slots, key=lambda slot: scored(COLUMN, own[slot]))
+        features = _mean(list(map(sought.of_value, spread(column.found, _VALUES))))
+        features |= sought.of_column(column.found, len(parents)) | own.pop(best)
+        for place in own.values():
+            features |= {name: x for name, x in place.items() if x > features[name] and vars(COLUMN)[name] > 0}
+        features["copies"] = log1p(len({(slot.element.parent, slot.attribute) for slot in slots}) - 1)
+        features["media"] = len({slot.medium for slot in slots}) > 1
+        key = column.places[best]
+        shown = [slot for parent in parents if (slot := cutter.slots(parent).get(key))]
+        readings.append(Reading(COLUMN, features, partial(cutter.read, key), column.found, shown, parents))
+    for cut in readings:
+        if any(slot.cut for slot in cut.slots):
+            cut.features["trimmed"] = any(_is_trimmed(cut, other) for other in readings if other is not cut)
+    return readings
 
 
-def _promise(row: Element, leaves: Sequence[FieldTarget], plain: bool) -> float:
-    """A quick look at whether an element could be a row, before its parts are tried."""
-    if row.size > 6 * sum(leaf.shape.longest for leaf in leaves) + (100 if plain else 3000):
-        return 0
-    text = row.text
-    if plain and len(leaves) == 1 and leaves[0].trace.medium in ("", "script"):
-        return max(0.25, leaves[0].shape.fit(text)) + 1.5 * leaves[0].memory.recall(text) ** 2 if text else 0
-    signs = [
-        0.5 * (len(text) >= leaf.shape.shortest)
-        + leaf.memory.familiarity(text)
-        + 0.5 * bool(leaf.shape.is_telling and leaf.shape.form and leaf.shape.form.search(text[:1000]))
-        for leaf in leaves
-    ]
-    return fmean(signs) + 0.5 * min(1, sum(1 for _ in zip(leaves, row.walk(), strict=False)) / len(leaves))
-
-
-def _prefer_whole(readings: Sequence[Reading]) -> None:
-    """Charge a list for being only a section of another: one nearly as good, or one built just like it."""
-    scores, sets = [reading.score for reading in readings], [set(reading.texts) for reading in readings]
-    for part, score, own in zip(readings, scores, sets, strict=True):
-        charge = 0.0
-        for whole, rival, other in zip(readings, scores, sets, strict=True):
-            is_kin = len(whole.build) == 1 and whole.build == part.build
-            if own < other and (is_kin or rival > score - 0.5):
-                charge = max(
-                    charge, 0.8 * (1 - len(own) / len(other)), is_kin * (score - rival) / 2 + 0.1 * is_kin
-                )
-                whole.score = max(whole.score, is_kin * (score + rival) / 2)
-        part.score -= charge
-
-
-def _prefer_usual_size(readings: Sequence[Reading], trace: FieldProfile, parents: int) -> None:
-    """A list's best few rows outscore all of them."""
-    for part in readings:
-        count = 2 * len(part.texts)
-        for whole in readings if count < trace.rows * parents else ():
-            is_sound = whole.score > max(_SOUND, part.score - 1.2)
-            if is_sound and count <= len(whole.texts) and set(part.texts) < set(whole.texts):
-                part.score = min(part.score, whole.score - 2 * _MARGIN)
-
-
-def _prefer_uncut(cut: Reading, others: Sequence[Reading]) -> None:
+def _is_trimmed(cut: Reading, other: Reading) -> bool:
     """A cut that changes few values only trims the unusual ones to look like the rest."""
-    for other in others:
-        pairs = list(zip(cut.texts, other.texts, strict=False))
-        is_alike = len(other.texts) >= len(cut.texts) and all(a in b for a, b in pairs)
-        if is_alike and other.score > cut.score - 0.3 and 2 * sum(a == b for a, b in pairs) > len(pairs):
-            other.score = cut.score + 0.01
-            return
+    pairs = list(zip(cut.texts, other.texts, strict=False))
+    return len(cut.texts) == len(other.texts) and all(a in b for a, b in pairs) and 2 * sum(a == b for a, b in pairs) >= len(pairs)
 
 
-def _prefer_rows(readings: Sequence[Reading]) -> None:
-    """If a list's only known row is now several like ones run together, those are its rows."""
-    best = max(readings, key=lambda each: each.score)
-    parts = [
-        each
-        for each in readings
-        if len(best.texts) == len(each.build) == 1 < len(each.texts) and _are_parts(each.texts, best.texts[0])
-    ]
-    if parts:
-        rows = max(parts, key=lambda each: each.score)
-        rows.score, rows.is_anchored = best.score + _MARGIN, rows.is_anchored or best.is_anchored
+def _compare(readings: Sequence[Reading]) -> None:
+    """Mark the lists that are only a section of another that is nearly as good, or built just like it."""
+    sets = [set(reading.texts) for reading in readings]
+    for part, own in zip(readings, sets, strict=True):
+        section = kin = 0.0
+        for whole, other in zip(readings, sets, strict=True):
+            if own < other:
+                left = 1 - len(own) / len(other)
+                section = max(section, left**0.5 * chance(whole.features["strength"] - part.features["strength"] + 1))
+                kin = max(kin, not whole.features["builds"] and not whole.features["unfilled"])
+        part.features |= {"section": section, "section_of_like": kin}
 
 
-def _are_parts(texts: Sequence[str], whole: str) -> bool:
-    return all(text in whole for text in texts) and 0.8 * len(whole) < sum(map(len, texts)) <= len(whole)
+def _rank(reading: Reading) -> float:
+    return -reading.score
 
 
-def _clash(one: Reading, other: Reading) -> bool:
-    taken: dict[Element, list[str]] = defaultdict(list)
-    for slot in one.slots:
-        taken[slot.element].append(slot.text)
-    shared = sum(
-        any(slot.text in text or text in slot.text for text in taken.get(slot.element, ()))
-        for slot in other.slots
-    )
-    return 2 * shared > len(other.slots) or one.texts == other.texts
+def _mean(features: Sequence[Features]) -> Features:
+    sums = map(sum, zip(*(each.values() for each in features), strict=True))
+    return {name: total / len(features) for name, total in zip(features[0], sums, strict=True)}
 
 
-def _differs(other: Reading, best: Reading, memory: Memory) -> bool:
-    """Whether a reading is something else, and not a copy, a part or another cut of the best."""
-    whole = " ".join(best.texts)
-    same = (
-        sum(memory.recall(text) > 0.7 or text in whole or best.texts[0] in text for text in other.texts)
-        if best.texts
-        else 0
-    )
-    return 2 * same < len(other.texts)
+def _bare(texts: Sequence[str]) -> list[str]:
+    return [re.sub(r"[.,]00\b|\W", "", text).casefold() for text in texts]
+
+
+def _overlap(one: Reading, other: Reading) -> bool:
+    """Whether two readings mostly share their text, as a value does with the element around it."""
+    if one.children or other.children or len(one.texts) != len(other.texts):
+        return 2 * len(set(one.texts) & set(other.texts)) > len(set(other.texts))
+    pairs = zip(one.slots, other.slots, strict=True)
+    shared = sum(a.text == b.text or (a.medium == b.medium and (a.text in b.text or b.text in a.text)) for a, b in pairs)
+    return 2 * shared > len(other.slots)

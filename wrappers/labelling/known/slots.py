@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from wrappers.page.captions import LONGEST_CAPTION, captions_of
 from wrappers.page.captions import as_caption as as_caption
-from wrappers.page.elements import Element, lines_of, stretch
+from wrappers.page.elements import Element, lines_of, stretch, words_of
+from wrappers.page.markup import names
 
 _LONGEST = 20_000
 _NEAR, _SCANNED = 6, 400
-_NO_DATA = frozenset({"class", "style", "d", "points", "srcset", "rel", "target", "type", "name", "property"})
+_NO_DATA = names(
+    "class style d points srcset sizes rel target type name property itemprop itemtype width height role"
+    " viewbox fill xmlns tabindex loading align valign colspan onclick"
+)
 
 
 class Slot(NamedTuple):
@@ -22,6 +26,10 @@ class Slot(NamedTuple):
     before: str
     attribute: str = ""
     is_whole: bool = True
+    cut: str = ""
+    """How it was cut out of a longer text, if it was."""
+    number: int = 1
+    """Which it is of those in its page or row that are marked up alike."""
 
     @property
     def medium(self) -> str:
@@ -32,27 +40,30 @@ class Slot(NamedTuple):
         return captions_of(self.element, self.before)
 
 
-def slots_in(parent: Element, attributes: bool) -> dict[Hashable, Slot]:
-    """Key each place so that the same place in another page or row has the same key."""
-    found: dict[Hashable, Slot] = {}
+def slots_in(parent: Element, attributes: Collection[str] | None) -> Iterator[tuple[Slot, list[Hashable]]]:
+    """Yield each slot in the page's order, with keys that the same place has in another page or row.
+
+    The keys go by classes, by position and by caption, since any one of these may differ there.
+    """
     counts: Counter[Hashable] = Counter()
-    stack: list[tuple[Element, tuple[str, ...]]] = [(parent, ())]
+    stack: list[tuple[Element, tuple[str, ...], int]] = [(parent, (), 0)]
     while stack:
-        element, path = stack.pop()
-        stack += [(child, (*path[-2:], child.kind)) for child in reversed(element.children)]
+        element, path, position = stack.pop()
+        children = [(child, (*path[-2:], child.kind), hash((position, n))) for n, child in enumerate(element.children)]
+        stack += reversed(children)
         for part, slot in _own_slots(element, attributes):
             counts[path, part] += 1
             if slot.text:
-                found[path, part, counts[path, part]] = slot
+                keys: list[Hashable] = [(path, part, counts[path, part]), (position, element.tag, part)]
                 if element is not parent and (caption := as_caption(slot.before)):
-                    found.setdefault((caption, element.tag, slot.attribute, slot.is_whole), slot)
-    return found
+                    keys.append((caption, element.tag, slot.attribute, slot.is_whole))
+                yield slot if counts[path, part] == 1 else slot._replace(number=counts[path, part]), keys
 
 
-def _own_slots(element: Element, attributes: bool) -> Iterator[tuple[Hashable, Slot]]:
-    if attributes and not element.in_script:
+def _own_slots(element: Element, attributes: Collection[str] | None) -> Iterator[tuple[Hashable, Slot]]:
+    if element.tag and not element.in_script:
         for name in element.attributes:
-            if name not in _NO_DATA:
+            if (name not in _NO_DATA if attributes is None else name in attributes) and (name != "href" or element.link):
                 said = element.text if element.tag == "a" and element.size < LONGEST_CAPTION else ""
                 text = element.attribute(name)
                 yield name, Slot(text, element, said or element.attributes.get("aria-label", ""), name)
@@ -83,6 +94,12 @@ def _own_slots(element: Element, attributes: bool) -> Iterator[tuple[Hashable, S
 def _after(element: Element, first: Element) -> Slot:
     rest = element.text.removeprefix(first.text).strip() if element.text.startswith(first.text) else ""
     return Slot(rest, element, first.text, is_whole=False)
+
+
+def hints_of(slot: Slot) -> set[str]:
+    """List the words and tags that could name a slot, for a quick look."""
+    near, caption = slot.element.lineage(2), as_caption(slot.before)
+    return {caption, *words_of(f"{slot.attribute} {caption}"), *(f"<{each.tag}>" for each in near)}.union(*(each.words for each in near))
 
 
 def marks_of(element: Element, reach: int = 3) -> set[str]:

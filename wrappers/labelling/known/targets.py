@@ -1,195 +1,238 @@
-"""The evidence that a column of places on changed pages is a field that the wrapper used to read."""
+"""A field that is sought, and the features that say whether some values in some place are it.
+
+`weights.toml` says what each feature means.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from math import sqrt
-from statistics import fmean
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cache
+from math import log
+from operator import mul
+from statistics import fmean, pstdev
+from typing import TypeAlias
 
+from wrappers.labelling.known.columns import Column
+from wrappers.labelling.known.makeup import KINDS, TRAITS, kind_of, makeup_of
 from wrappers.labelling.known.slots import Slot, marks_of, names_of, neighbours_of
-from wrappers.page.captions import CAPTION, as_caption, headings_of
+from wrappers.page.captions import as_caption, column_caption, headings_of
 from wrappers.page.elements import Element, words_of
+from wrappers.page.images import LAZY_ATTRIBUTES
+from wrappers.page.markup import HEADINGS
 from wrappers.profile import FieldProfile
 from wrappers.ranking.shapes import Memory, Shape
+from wrappers.ranking.weights import Weights
 
-_LONGEST_LINE = 400
-_SEPARATOR = re.compile(r"[,;:] | [-–—|/·•] | ?[()\[\]] ?")
-_STEP_NUMBER = re.compile(r"\d{1,2}[.)] ?(\D.+)|[^\w\s$€£(\"“] ?(.+)")
+Features: TypeAlias = dict[str, float]
+COLUMN, RUN, FINDING = map(Weights, ("column", "run", "finding"))
+
 _ONWARD = re.compile(r"\b(?:next|more|older|weiter|nächste|suivante?|siguiente|próxima)\b|^[>›»→]$|次|下一")
 _TELLING_TAGS = frozenset({"<h1>", "<title>", "<time>", "<address>", "<blockquote>"})
+_HEADINGS = frozenset(f"<{tag}>" for tag in HEADINGS)
+_ADDRESSES = {"href": "href", **dict.fromkeys(("src", *LAZY_ATTRIBUTES), "src")}
+_NAMING_TAGS = ("member", "meta")
+
+
+def scored(weights: Weights, features: Features) -> float:
+    return float(sum(map(mul, map(vars(weights).__getitem__, features), features.values())))
 
 
 class FieldTarget:
-    """One node, with all that is known of it. `recalled` are values from old pages and page metadata."""
+    """One node, with all that is known of it: from this site's past if `is_own`, or from other sites."""
 
     def __init__(
         self,
         name: str,
-        trace: FieldProfile,
+        traces: Sequence[FieldProfile],
+        *,
+        is_own: bool,
         recalled: Iterable[str] = (),
-        rivals: Iterable[str] = (),
         stated: Iterable[str] = (),
+        rivals: Iterable[str] = (),
     ) -> None:
-        """`rivals` are the other nodes' captions. `stated` is what the pages' metadata gives for it."""
-        self.stated = set(stated)
-        self.trace = trace
-        self.shape = Shape(trace.samples, trace.lengths)
-        self.memory = Memory((*trace.samples, *recalled))
-        self._name = words_of(name)
-        self._rivals = set(rivals) - set(trace.captions)
-        self._marks = {mark for mark in trace.marks if mark[0] != "<"}
-        self._tags = set(trace.marks) - self._marks
-        self._is_worded_link = trace.medium == "href" and bool(trace.captions)
-        self._is_onward = self._is_worded_link and any(map(_ONWARD.search, trace.captions))
-        self._scores: dict[Slot, float] = {}
+        """`recalled` are more values that it has had, and `stated` those that the pages' metadata gives.
 
-    def cuts(self, slot: Slot) -> Iterator[tuple[Hashable, Slot]]:
-        """Yield the slot, and those parts of it that could be the value."""
-        text = slot.text
-        if bool(slot.attribute) != (self.trace.medium not in ("", "script")) and slot.attribute != "content":
-            return
-        if len(text) * 6 + 12 < self.shape.shortest and self.trace.distinct > 1:
-            return
-        yield "", slot
+        `rivals` are the other nodes' captions.
+        """
+        traces = [trace for trace in traces if trace.found] or [FieldProfile()]
+        self.trace, self._traces, self.is_own = traces[0], traces, is_own
+        samples = [sample for trace in traces for sample in trace.samples]
+        self.shape = Shape(samples, [length for trace in traces for length in trace.lengths])
+        self.memory, self.stated = Memory((*samples, *recalled)), list(dict.fromkeys(stated))
+        self._stated = Memory(self.stated)
+        self.usual = fmean(trace.found / max(1, trace.seen) for trace in traces)
+        """The share of pages or rows that have it."""
+        self.affixes = [(t.around[0].strip(), t.around[1].strip()) for t in traces if "".join(t.around).strip()]
+        self.form = self.shape.form if is_own and (self.shape.is_telling or self.trace.around) else None
+        self._name = words_of(name) or frozenset({name.lower()})
+        self._captions = {caption for trace in traces for caption in trace.captions}
+        self._caption_words = self._name.union(*map(words_of, self._captions))
+        self._rivals = set(rivals) - self._captions
+        self._marks = self._shares({mark for mark in trace.marks} for trace in traces)
+        self._media = self._shares({_ADDRESSES.get(trace.medium, trace.medium)} for trace in traces)
+        self._is_worded_link = is_own and self.trace.medium == "href" and bool(self._captions)
+        # Each site counts the same, however many samples it has.
+        self._traits: list[dict[Hashable, float]] = [Counter() for _ in TRAITS]  # type: ignore[misc]
+        self._words: dict[str, float] = {}
+        for trace in traces:
+            for traits, words in map(makeup_of, trace.samples):
+                share = 1 / len(trace.samples) / len(traces)
+                for shares, trait in zip(self._traits, traits, strict=True):
+                    shares[trait] += share
+                self._words |= {word: self._words.get(word, 0) + share for word in words}
+        self._tops = [max(shares.values(), default=1) for shares in self._traits]
+        self._settled = [1 - len(shares) / (len(samples) + 1) for shares in self._traits]
+        self._common = {word: share for word, share in self._words.items() if share > 0.6 and len(samples) > 2}
+        self.kinds = [kind for kind in KINDS if self._traits[0][kind] > 0.15]
+        sizes = [log(len(sample) + 2) for sample in samples] or [0]
+        self._size, self._spread = fmean(sizes), pstdev(sizes) + 0.2 + 0.4 / len(sizes)
+        self._values: dict[str, Features] = {}
+        self.glance = cache(self._glance)
+        self.is_address = self._media.keys() <= {"href", "src"}
+        self.attributes = {name for name, use in _ADDRESSES.items() if use in self._media} | self._media.keys()
+        self.attributes |= set() if self.is_address else {"title", "alt", "content"}
+        self.hints = self._caption_words | self._captions | (self._marks.keys() & _TELLING_TAGS)
 
-        def part(start: int, end: int) -> Slot:
-            before = text[:start] if as_caption(text[:start]) else slot.before
-            return slot._replace(text=text[start:end].strip(), before=before, is_whole=False)
+    def _shares(self, sets: Iterable[set[str]]) -> dict[str, float]:
+        counts = Counter(each for own in sets for each in own)
+        return {each: count / len(self._traces) for each, count in counts.items()}
 
-        if found := _STEP_NUMBER.fullmatch(text):
-            yield "unnumbered", part(*found.span(found.lastindex or 0))
-        if len(text) > _LONGEST_LINE + self.shape.longest or (slot.attribute and not self.trace.around):
-            return
-        if found := CAPTION.match(text):
-            yield as_caption(found[1]), part(found.end(), len(text))
-        head, tail = (each.strip() for each in self.trace.around or ("", ""))
-        if (head or tail) and head in text:
-            start = text.index(head) + len(head)
-            end = text.find(tail, start + 1) if tail else len(text)
-            if end > start:
-                yield "between", part(start, end)
-        if slot.is_whole and len(slot.element.children) > 3:
-            return
-        edges = [0, *(at for found in _SEPARATOR.finditer(text) for at in found.span()), len(text)]
-        spans = list(zip(edges[::2], edges[1::2], strict=True))
-        for number, span in enumerate(spans if 1 < len(spans) < 8 else ()):
-            yield ("part", number), part(*span)
-            yield ("part", number - len(spans)), part(*span)
-        if self.shape.form and (self.shape.is_telling or self.trace.around):
-            for number, found in zip(range(4), self.shape.form.finditer(text), strict=False):
-                if found[0] != text:
-                    yield ("form", number), part(*found.span())
+    def could_be(self, column: Column) -> bool:
+        """An address is sought in links, images and scripts; anything else, anywhere but in links and images."""
+        if self.is_address:
+            return any(_ADDRESSES.get(each, each) in self._media for each in column.media) or ("script" in column.media and "/" in column.sample[0])
+        is_near = self.shape.shortest // 4 - 3 <= len(column.sample[0]) <= 5 * self.shape.longest + 10 or len(column.found) > 2
+        return is_near and (not column.media <= _ADDRESSES.keys() or not column.media.isdisjoint(self._media))
 
-    def left_behind(self, value: str) -> str | None:
-        """An old value that the page still states as this field's, when the rules give another."""
-        is_other = all(value.casefold() != each.casefold() for each in self.stated)
-        return next((old for old in self.trace.samples if old in self.stated), None) if is_other else None
+    def _glance(self, text: str) -> float:
+        """Score a value by itself."""
+        return scored(COLUMN, self.of_value(text))
 
-    def could_be(self, text: str) -> bool:
-        return bool(text) and (self.shape.fit(text) > 0.2 or self.memory.recall(text) > 0.5)
-
-    def score(self, column: Sequence[Slot], parents: int) -> float:
-        """Above 1 there is more to it than a likely shape; 3 is beyond doubt."""
-        trace, texts = self.trace, {slot.text for slot in column}
-        score = fmean(map(self._slot_score, column))
-        usual, share = trace.found / max(1, trace.seen), len(column) / parents
-        # Some few values of any column are remembered ones, or look their best.
-        score -= max(0, score - 1) * max(0, 1 - 2 * share / usual) + 1.2 * max(0, usual - share)
-        # What is the same in every page or row is the template, unless the field always was.
-        if len(column) > 1 and (trace.distinct > 1 or trace.found == 1):
-            expected = min(1, trace.distinct / min(trace.found, len(column)))
-            sameness = max(0, expected - (len(texts) - 1) / (len(column) - 1))
-            score -= sameness * min(1.2, 0.3 * len(column)) * (1 if len(texts) == 1 else 0.4)
-        return score
-
-    def likeness(self, text: str) -> float:
-        """What a value says by itself: up to 1 for its shape, and more if it is telling or remembered."""
-        shape = self.shape
-        return (
-            shape.fit(text)
-            + 0.4 * bool(shape.is_telling and shape.form and shape.form.fullmatch(text))
-            # A short value recurs by chance.
-            + 1.5 * self.memory.recall(text) ** 2 * min(1, 0.2 + len(text) / 10)
-        )
-
-    def is_captioned(self, slot: Slot) -> bool:
-        return not slot.captions.isdisjoint(self.trace.captions)
-
-    def is_anchored(self, slot: Slot) -> bool:
-        """Whether more than its shape and its classes speak for a slot."""
-        marks = marks_of(slot.element, 2)
-        return (
-            self._captioned(slot.captions) > 0
-            or (len(slot.text) > 8 and self.memory.recall(slot.text) > 0.8 and not self.shape.is_telling)
-            or not self._name.isdisjoint(marks)
-            or bool(self._tags & marks & _TELLING_TAGS)
-        )
-
-    def is_successor(self, column: Sequence[Slot]) -> bool:
-        """Whether changing values stand among the field's old neighbours, in markup that is new there."""
-        known = set(self.trace.neighbours)
-        if not known or len({slot.text for slot in column}) < 2:
-            return False
-        own, near = (
-            set.intersection(*(names(slot.element) for slot in column)) for names in (names_of, neighbours_of)
-        )
-        return bool(own - known) and len(near & known) >= max(2, 0.5 * min(len(known), len(near - own)))
-
-    def is_evident(self, slot: Slot) -> bool:
-        """Whether one slot could only be this field, with no column to back it."""
-        is_formed = self.shape.is_telling and self.shape.form and self.shape.form.fullmatch(slot.text)
-        return self.shape.fit(slot.text) > 0.8 and bool(is_formed or self.is_captioned(slot))
-
-    def is_headed(self, first_row: Element) -> bool:
-        return self._captioned(headings_of(first_row)) > 0 or self._marked(marks_of(first_row, 5)) >= 0.3
-
-    def _slot_score(self, slot: Slot) -> float:
-        if (known := self._scores.get(slot)) is None:
-            text, element = slot.text, slot.element
-            named = self._captioned(slot.captions), self._marked(marks_of(element))
-            known = self._scores[slot] = (
-                self.likeness(text)
-                + max(0.3, self.shape.fit(text)) * sum(named)
-                # The links of a pager differ in nothing but what they say.
-                - 2.0 * (self._is_worded_link and named[0] <= 0 and self._name.isdisjoint(element.words))
-                + 1.3 * (text in self.stated and slot.is_whole and slot.medium == self.trace.medium)
-                - 0.8 * bool(self.stated and self.left_behind(text))
-                - 0.5 * element.is_aside
-                - (0.5 if slot.medium else 0.2) * (slot.medium != self.trace.medium)
-                - 0.3 * (not slot.is_whole and not self.trace.around)
-                - 0.3 * (element.tag in ("a", "title") and f"<{element.tag}>" not in self._tags)
-                - 1.0 * (as_caption(text) in self.trace.captions and text not in self.trace.samples)
-            )
+    def of_value(self, text: str) -> Features:
+        if (known := self._values.get(text)) is None:
+            traits, words = makeup_of(text)
+            off = (log(min(len(text), 120) + 2) - self._size) / self._spread
+            telling = min(1, 0.2 + len(text) / 10)  # A short value recurs by chance.
+            letters = [word for word in words if word.isalpha()]
+            is_text = kind_of(text) not in ("address", "image")
+            known = self._values[text] = {
+                name: settled * (1 - (shares[trait] / top) ** 0.5)
+                for name, trait, shares, top, settled in zip(
+                    TRAITS, traits, self._traits, self._tops, self._settled, strict=True
+                )
+            } | {
+                "same_kind": self._traits[0][traits[0]] * (traits[0] in ("date", "time", "money", "quantity")),
+                "shorter": min(4, max(0, -off)),
+                "longer": min(4, max(0, off)),
+                "stretch": self.shape.stretch(len(text)),
+                "own_shape": self.is_own and 1 - self.shape.fit(text),
+                "familiar": is_text * sum(word in self._words for word in letters) / (len(letters) + 1),
+                "usual_word": max((self._words.get(word, 0) for word in letters), default=0),
+                "lacks_word": max((s for word, s in self._common.items() if word not in words), default=0),
+                "new_signs": min(3, sum(not word.isalpha() and word not in self._words for word in words)),
+                "recalled": is_text and telling * self.memory.recall(text) ** 3,
+                "stated": telling * self._stated.recall(text) ** 2 if self.stated else 0,
+                "unstated": bool(self.stated) and self._stated.recall(text) < 0.9,
+                "is_caption": as_caption(text) in self._captions and text not in self.trace.samples,
+            }
         return known
 
-    def list_score(self, rows: Sequence[Element]) -> float:
+    def of_column(self, found: Sequence[str], parents: int) -> Features:
+        variety = fmean(min(1, t.distinct / max(1, min(t.found, len(found)))) for t in self._traces)
+        repeats = max(0, variety - (len(set(found)) - 1) / (len(found) - 1)) if len(found) > 1 else 0
+        patterns = {makeup_of(text)[0][0] for text in found}
+        return {
+            "bias": 1,
+            "own_bias": self.is_own,
+            "gaps": max(0, self.usual - len(found) / parents),
+            "any_gap": len(found) < parents,
+            "repeats": repeats * min(1, len(found) / 4),
+            "constant": repeats * (len(set(found)) == 1),
+            "mixed_kinds": len(patterns) > 1,
+        }
+
+    def of_place(self, slot: Slot) -> Features:
+        element, captions, marks = slot.element, slot.captions, marks_of(slot.element)
+        own = element.words | words_of(slot.attribute.removeprefix("data"))
+        if element.tag == "item" and element.parent:
+            own |= element.parent.words
+        key = words_of(element.attributes.get("itemprop") or slot.attribute.removeprefix("data") or "")
+        key = words_of(element.kind.rpartition(":")[2].rpartition(".")[2]) if element.tag in _NAMING_TAGS else key
+        tags = {mark for mark in marks if mark[0] == "<"}
+        shared = min(1, sum(self._marks.get(mark, 0) for mark in marks - tags) / 3)
+        is_link, is_captioned = slot.attribute == "href", not captions.isdisjoint(self._captions)
+        is_worded = any(not self._caption_words.isdisjoint(words_of(caption)) for caption in captions) or (
+            any(map(_ONWARD.search, captions)) and any(map(_ONWARD.search, self._captions))
+        )
+        medium = 1 - self._media.get(_ADDRESSES.get(slot.attribute, slot.medium), 0)
+        is_headed = not slot.attribute and (slot.before.endswith(":") or bool(column_caption(element)))
+        in_link = not slot.attribute and "<a>" in tags
+        return {
+            "caption": is_captioned,
+            "own_caption": is_captioned and self.is_own,
+            "caption_word": is_worded or is_captioned,
+            "rival_caption": not is_captioned and not captions.isdisjoint(self._rivals),
+            "other_caption": is_headed and not is_worded and not is_captioned,
+            "other_link": self._is_worded_link and not (is_worded or is_captioned or self._name & own),
+            "key": key == self._name,
+            "named": not self._name.isdisjoint(own),
+            "named_near": not self._name.isdisjoint(marks | own),
+            "marks": shared,
+            "own_marks": shared * self.is_own,
+            "tag": max((self._marks.get(tag, 0) for tag in tags), default=0),
+            "telling_tag": max((self._marks.get(tag, 0) for tag in tags & _TELLING_TAGS), default=0),
+            "heading": bool(tags & _HEADINGS and not slot.attribute and self._marks.keys() & _HEADINGS),
+            "in_link": in_link * self._marks.get("<a>", 0),
+            "stray_link": in_link and "<a>" not in self._marks,
+            "link_text": is_link * min(1, element.size / 30),
+            "aside": element.is_aside,
+            "noise": any(each.noise for each in element.lineage(2) if each.tag),
+            "medium": medium,
+            "own_medium": medium * self.is_own,
+            "script": element.in_script,
+            "attribute": medium * (slot.attribute not in ("", "content")),
+            "later": min(3, log(slot.number)),
+            "blocks": slot.is_whole and not slot.attribute and element.has_block,
+            "piece": not slot.is_whole,
+            "cut_part": slot.cut == "part",
+            "cut_form": slot.cut == "form",
+            "cut_affix": slot.cut == "affix" and not self.is_own,
+            "usual_piece": not slot.is_whole and fmean(bool(trace.around) for trace in self._traces),
+            "successor": self.is_own and not slot.attribute and self._is_successor(element),
+        }
+
+    def of_list(self, rows: Sequence[Element]) -> Features:
         """What a list's surroundings and size say, apart from its values."""
         first = rows[0]
-        usual = max(1, self.trace.rows)
-        return (
-            0.7 * self._captioned(headings_of(first))
-            + 0.7 * self._marked(marks_of(first, 5))
-            - 0.4 * first.is_aside
-            + 0.5 * sqrt(min(len(rows), usual) / usual)
-            - 0.5
-        )
+        headings, marks = headings_of(first), marks_of(first, 5)
+        sizes = [log(max(1, trace.rows) / len(rows)) for trace in self._traces]
+        shared = min(1, sum(self._marks.get(mark, 0) for mark in marks if mark[0] != "<") / 4)
+        return {
+            "heading": not headings.isdisjoint(self._captions),
+            "heading_word": any(not self._caption_words.isdisjoint(words_of(each)) for each in headings),
+            "rival_heading": not headings.isdisjoint(self._rivals),
+            "named": not self._name.isdisjoint(marks),
+            "marks": shared,
+            "own_marks": shared * self.is_own,
+            "aside": first.is_aside,
+            "script": first.in_script,
+            "stretches": not first.tag,
+            "rows": log(min(len(rows), 100)),
+            "lone_row": len(rows) == 1 and max(sizes) > 0,
+            "fewer": max(0, min(sizes)),
+            "more": max(0, -max(sizes)),
+        }
 
-    def _captioned(self, captions: set[str]) -> float:
-        if not captions.isdisjoint(self.trace.captions):
-            return 0.9
-        if not captions.isdisjoint(self._rivals):
-            return -0.5
-        if self._is_onward and any(map(_ONWARD.search, captions)):
-            return 0.6
-        words = {word for caption in captions for word in words_of(caption)}
-        known = self._name.union(*map(words_of, self.trace.captions))
-        return 0.6 * (not words.isdisjoint(known))
+    def share_stated(self, texts: Sequence[str]) -> float:
+        """How much of what the metadata gives for it is among some values."""
+        memory = Memory(texts)
+        return fmean(memory.recall(text) > 0.6 for text in self.stated[:60]) if self.stated else 1
 
-    def _marked(self, marks: set[str]) -> float:
-        shared = self._tags & marks
-        return (
-            0.4 * len(self._marks & marks) / max(2, len(self._marks))
-            + 0.4 * (not self._name.isdisjoint(marks))
-            + (0.6 if shared & _TELLING_TAGS else 0.1 if shared else 0)
-        )
+    def _is_successor(self, element: Element) -> bool:
+        """Whether an element stands among the field's old neighbours, in markup that is new there."""
+        if not (known := set(self.trace.neighbours)):
+            return False
+        own, near = names_of(element), neighbours_of(element)
+        return bool(own - known) and len(near & known) >= max(2, 0.5 * min(len(known), len(near - own)))

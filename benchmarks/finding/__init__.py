@@ -1,0 +1,1 @@
+"""Finding known fields without rules: after a redesign, and on other sites."""
