@@ -26,23 +26,30 @@ from benchmarks.fitting.__main__ import FOLDS, Model, write
 from benchmarks.fitting.choices import NOTHING, Choice
 from wrappers.example import cells
 from wrappers.labelling.known.finder import Finder
-from wrappers.labelling.known.like import merged
+from wrappers.labelling.known.teachers import merged
+from wrappers.ranking.shapes import Memory
 from wrappers.ranking.weights import FILE
 from wrappers.tree import PLAIN, ListNode
 from wrappers.wrapper import Wrapper
 
 RIGHT, WRONG, NEAR = 0.6, 0.25, 0.04
-ABSENT = 0.25
+ABSENT = 0.2
 """What a choice counts for in which no reading is right."""
 MOST_TASKS = 16
 
 
-def choices(model, readings, qualities):
+def choices(model, readings, qualities, wanted):
     """Yield the choice with its weight, and the same choice without its right readings."""
     rows = [{"": 0.0} | {f"{model}.{name}": x for name, x in each.features.items()} for each in readings]
     if (best := max(qualities)) >= RIGHT:
         yield 1, Choice(model, [NOTHING, *rows], [0, *(best if q > best - NEAR else q for q in qualities)])
-    if wrong := [row for row, quality in zip(rows, qualities, strict=True) if quality < WRONG]:
+    # A page that lacks the field has no copy or part of it either.
+    memory, whole = Memory(wanted), "\n".join(wanted)
+    related = [
+        fmean(memory.recall(text) > 0.5 or text in whole or any(own in text for own in wanted[:30]) for text in each.texts)
+        for each in readings
+    ]
+    if wrong := [row for row, *shares in zip(rows, qualities, related, strict=True) if max(shares) < WRONG]:
         yield ABSENT, Choice(model, [NOTHING, *wrong], [1] + [0] * len(wrong))
 
 
@@ -51,7 +58,7 @@ def observe(task, keep):
     if not (wrappers := task.wrappers(keep)):
         return [], {}
     wrapper = wrappers[0] if task.is_own else Wrapper(merged(wrappers))
-    pages = task.pages[:3]
+    pages = task.pages[: 1 if task.site.group in ("listings", "recipes", "lists") else 2]
     truth = [task.site.truth[n] for n in pages]
     names = [node.name for node in wrapper.nodes]
     finder = Finder(wrapper, [task.site.pages[n] for n in pages], names, like=() if task.is_own else wrappers)
@@ -76,7 +83,7 @@ def observe(task, keep):
                 texts = compared(each.texts) if task.is_own else as_known({"": each.texts}, {"": wanted})[""]
                 right = sum((Counter(texts) & Counter(compared(wanted))).values())
                 qualities.append(2 * right / (len(texts) + min(len(wanted), len(each.parents)) * fmean(map(bool, wanted))))
-            yield from choices("column", [child, *child.others], qualities)
+            yield from choices("column", [child, *child.others], qualities, list(filter(None, wanted)))
 
     sought = {tuple(name for name in path if name != PLAIN) for path in finder.sought}
     made, scores = [], dict.fromkeys(known & sought, 0)
@@ -94,8 +101,16 @@ def observe(task, keep):
             made += of_rows(node, readings[qualities.index(max(qualities))])
             for reading in [each for each, quality in zip(readings, qualities, strict=True) if not quality][:1]:
                 made += of_rows(node, reading) if node.plain else ()
-        made += choices("run" if isinstance(node, ListNode) else "column", readings, qualities)
+        made += choices("run" if isinstance(node, ListNode) else "column", readings, qualities, [text for line in truth for path, text in cells(line["data"]) if path[0] == node.name])
     return made, scores
+
+
+def tasks_in(corpus, draws):
+    tasks = [task for task in own_tasks(corpus) if not is_unseen(task.site)]
+    for kind in KINDS:
+        own = [t for n in range(draws) for t in like_tasks(corpus, kind, n + 1) if not is_unseen(t.site)]
+        tasks += own[: MOST_TASKS * draws]
+    return tasks
 
 
 def main():
@@ -106,10 +121,7 @@ def main():
     parser.add_argument("--again", action="store_true", help="fit the kept observations")
     parser.add_argument("--write", action="store_true", help="put the fitted weights in the package")
     options = parser.parse_args()
-    tasks = [task for task in own_tasks(options.corpus) if not is_unseen(task.site)]
-    for kind in KINDS:
-        own = [t for n in range(options.draws) for t in like_tasks(options.corpus, kind, n + 1) if not is_unseen(t.site)]
-        tasks += own[: MOST_TASKS * options.draws]
+    tasks = tasks_in(options.corpus, options.draws)
     scratch = tempfile.TemporaryDirectory()
     keep = options.keep or Path(scratch.name)
     if not options.again:

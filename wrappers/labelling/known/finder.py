@@ -46,6 +46,7 @@ class Reading:
     slots: list[Slot]
     parents: Sequence[Element]
     children: dict[str, Reading] = field(default_factory=dict)
+    link_texts: list[str] = field(default_factory=list)
     others: list[Reading] = field(default_factory=list)
     """The readings that it was chosen over, best first."""
 
@@ -121,6 +122,8 @@ class Finder:
                 is_own=not like,
                 recalled=(recalled or {}).get(path, ()),
                 stated=(text for page in self._echoes for name in keys for text in page.get(name, ()) if text),
+                share=len(traces) / sum(not path[1:] or path[:-1] in own for own in profiles),
+                frame=("", "") if path[1:] else (self._said("<title>"), self._said("og:url")),
                 rivals=(caption for trace in siblings for caption in trace.captions),
             )
         self._runs = cache(runs_in)
@@ -136,14 +139,21 @@ class Finder:
         ranked |= {n.name: self._lists(n, (*above, n.name), parents) for n in nodes if isinstance(n, ListNode)}
         chosen: dict[str, Reading] = {}
         while ranked := {name: sorted(own, key=_rank) for name, own in ranked.items() if own}:
-            name = min(ranked, key=lambda name: _rank(ranked[name][0]))
+            name = min(ranked, key=lambda name: (self._turn((*above, name), ranked[name][0]), _rank(ranked[name][0])))
             best, *others = ranked.pop(name)
             best.others, chosen[name] = others, best
             for other, readings in ranked.items() if best.score > 0 else ():
                 for reading in readings if not self._are_twins((*above, name), (*above, other)) else ():
-                    if _overlap(best, reading):
-                        reading.features["copy" if reading.texts == best.texts else "taken"] = 1
+                    if relation := _relation(reading, best):
+                        reading.features[relation] = 1
         return chosen
+
+    def _turn(self, path: NodePath, best: Reading) -> int:
+        """A date or a price goes before the text that may hold it, and a link after the text that it is on."""
+        return self.sought[path].is_address - (best.features.get("same_kind", 0) > 0.5)
+
+    def _said(self, key: str) -> str:
+        return " ".join(text for page in self._echoes for text in page.get(key, ())[:1]).casefold()
 
     def of_subject(self, name: str) -> set[str]:
         """Give what the metadata says for a top-level field, of the thing that it gives the others for."""
@@ -192,12 +202,11 @@ class Finder:
             if len(finalists) < _FINALISTS:
                 finalists.setdefault(repr(list(map(reading.read, parents))), reading)
         readings = list(finalists.values())
-        lead = self.sought[*path, node.children[0].name]
         for reading in readings:
             rows = [row for parent in parents for row in reading.read(parent)]
             name = next(iter(reading.children))
             reading.texts = [str(text) for row in rows[:_READ_ROWS] if (text := row if node.plain else row[name])]
-            reading.features["unstated"] = 1 - lead.share_stated(reading.texts)
+            reading.features |= self.sought[*path, name].of_rows(reading.texts) if reading.texts else {}
         _compare(readings := [reading for reading in readings if reading.texts])
         return readings
 
@@ -228,12 +237,12 @@ class Finder:
     ) -> Reading | None:
         sample = spread([row for rows in lists for row in rows if not is_beside_records(row)], _ROWS)
         children = self.find(node.children, sample, path) if sample else {}
-        usual = {child.name: self.sought[*path, child.name].usual for child in node.children}
+        usual = {child.name: (own := self.sought[*path, child.name]).usual * own.share for child in node.children}
         taken = [name for name, child in children.items() if node.plain or child.score > FINDING.least]
         if not taken or not any(usual.values()):
             return None
         # Rival readings are compared by their texts, so all take them from the same field if they can.
-        first = min(taken, key=lambda name: (bool(children[name].children), -len(children[name].texts), list(usual).index(name)))
+        first = min(taken, key=lambda name: (bool(children[name].children), self.sought[*path, name].is_address, -len(children[name].texts), list(usual).index(name)))
         children = {first: children[first], **children}
 
         @cache
@@ -249,7 +258,7 @@ class Finder:
             "own_bias": self.sought[path].is_own,
             "fields": sum(share * chance(score) for share, score in scores) / sum(usual.values()),
             "strength": sum(share * max(-3, min(12, score)) for share, score in scores) / sum(usual.values()),
-            "several": log1p(sum(chance(score) for _, score in scores)) * (not node.plain),
+            "several": log1p(sum(share**0.5 * chance(score) for share, score in scores)) * (not node.plain),
             "unfilled": 1 - len(lead.texts) / len(sample),
             "unread": node.plain * max(0, 1 - sum(map(len, lead.texts)) / max(1, sum(row.size for row in sample))),
             "builds": (len({each[:-1] for each in lead.build}) - 1) / len(sample),
@@ -281,11 +290,12 @@ def _readings(
         features |= sought.of_column(column.found, len(parents)) | own.pop(best)
         for place in own.values():
             features |= {name: x for name, x in place.items() if x > features[name] and vars(COLUMN)[name] > 0}
-        features["copies"] = log1p(len({(slot.element.parent, slot.attribute) for slot in slots}) - 1)
+        features["copies"] = min(3, log1p(len({(slot.element.parent, slot.attribute) for slot in column.places}) - 1))
         features["media"] = len({slot.medium for slot in slots}) > 1
         key = column.places[best]
         shown = [slot for parent in parents if (slot := cutter.slots(parent).get(key))]
         readings.append(Reading(COLUMN, features, partial(cutter.read, key), column.found, shown, parents))
+        readings[-1].link_texts = [slot.element.text for slot in slots if slot.attribute == "href"]
     for cut in readings:
         if any(slot.cut for slot in cut.slots):
             cut.features["trimmed"] = any(_is_trimmed(cut, other) for other in readings if other is not cut)
@@ -324,10 +334,16 @@ def _bare(texts: Sequence[str]) -> list[str]:
     return [re.sub(r"[.,]00\b|\W", "", text).casefold() for text in texts]
 
 
-def _overlap(one: Reading, other: Reading) -> bool:
-    """Whether two readings mostly share their text, as a value does with the element around it."""
-    if one.children or other.children or len(one.texts) != len(other.texts):
-        return 2 * len(set(one.texts) & set(other.texts)) > len(set(other.texts))
-    pairs = zip(one.slots, other.slots, strict=True)
-    shared = sum(a.text == b.text or (a.medium == b.medium and (a.text in b.text or b.text in a.text)) for a, b in pairs)
-    return 2 * shared > len(other.slots)
+def _relation(one: Reading, chosen: Reading) -> str | None:
+    """Name the feature that says how a reading stands to one that is chosen, if they share their text."""
+    if one.texts == chosen.texts:
+        return "copy"
+    if one.children or chosen.children:
+        return "holds" if 2 * len(set(one.texts) & set(chosen.texts)) > len(set(one.texts)) else None
+    if one.link_texts:
+        return "on_field" if any(text in link for link in one.link_texts for text in chosen.texts) else None
+    for name, outer, inner in (("holds", one, chosen), ("within", chosen, one)):
+        whole = "\n".join(outer.texts)
+        if outer.slots[0].attribute in ("", "content", "title", "alt") and 2 * sum(text in whole for text in inner.texts) > len(one.texts):
+            return name
+    return None

@@ -18,7 +18,7 @@ _KINDS = {
     "time": rf"(?i:{_CLOCK}(?: ?(?:[-–]|to) ?{_CLOCK})?)",
     "money": rf"(?:{_CURRENCY})\.? ?{_NUMBER}|{_NUMBER}(?:,-)? ?(?:{_CURRENCY})",
     "number": _NUMBER,
-    "quantity": rf"{_NUMBER} ?[^\W\d_]{{1,3}}[23]?",
+    "quantity": rf"{_NUMBER} ?[^\W\d_]{{1,3}}[23.]?",
     "code": r"(?=[\w/:-]{4})(?=[A-Z/:_-]*\d|[a-z]+\d)[^\W_]+(?:[-/:_][^\W_]+)*",
 }
 KINDS = {kind: re.compile(rf"(?<!\w)(?:{form})(?!\w)") for kind, form in _KINDS.items()}

@@ -128,6 +128,8 @@ def echoes_in(root: Element) -> dict[str, list[str]]:
         given = element.attributes if element.tag in ("meta", "member") else {}
         if element.tag == "meta" and (name := given.get("property") or given.get("name")):
             found.setdefault(name, []).append(element.attribute("content"))
+        elif element.tag == "link" and element.attribute("rel") == "canonical":
+            found.setdefault("og:url", []).append(element.attribute("href"))
         elif element.tag == "title":
             found.setdefault("<title>", []).append(element.text)
         elif element.tag in ("member", "item") and not any(

@@ -15,7 +15,7 @@ from statistics import fmean, pstdev
 from typing import TypeAlias
 
 from wrappers.labelling.known.columns import Column
-from wrappers.labelling.known.makeup import KINDS, TRAITS, kind_of, makeup_of
+from wrappers.labelling.known.makeup import KINDS, TRAITS, makeup_of
 from wrappers.labelling.known.slots import Slot, marks_of, names_of, neighbours_of
 from wrappers.page.captions import as_caption, column_caption, headings_of
 from wrappers.page.elements import Element, words_of
@@ -24,6 +24,7 @@ from wrappers.page.markup import HEADINGS
 from wrappers.profile import FieldProfile
 from wrappers.ranking.shapes import Memory, Shape
 from wrappers.ranking.weights import Weights
+from wrappers.samples import spread
 
 Features: TypeAlias = dict[str, float]
 COLUMN, RUN, FINDING = map(Weights, ("column", "run", "finding"))
@@ -32,6 +33,7 @@ _ONWARD = re.compile(r"\b(?:next|more|older|weiter|nächste|suivante?|siguiente|
 _TELLING_TAGS = frozenset({"<h1>", "<title>", "<time>", "<address>", "<blockquote>"})
 _HEADINGS = frozenset(f"<{tag}>" for tag in HEADINGS)
 _ADDRESSES = {"href": "href", **dict.fromkeys(("src", *LAZY_ATTRIBUTES), "src")}
+TYPED, _AMOUNTS = ("date", "time", "money", "quantity"), ("money", "quantity", "number")
 _NAMING_TAGS = ("member", "meta")
 
 
@@ -51,16 +53,20 @@ class FieldTarget:
         recalled: Iterable[str] = (),
         stated: Iterable[str] = (),
         rivals: Iterable[str] = (),
+        share: float = 1,
+        frame: tuple[str, str] = ("", ""),
     ) -> None:
         """`recalled` are more values that it has had, and `stated` those that the pages' metadata gives.
 
-        `rivals` are the other nodes' captions.
+        `rivals` are the other nodes' captions, and `share` is that of the known sites that have it.
+        `frame` has the pages' titles and their addresses, in lower case.
         """
         traces = [trace for trace in traces if trace.found] or [FieldProfile()]
-        self.trace, self._traces, self.is_own = traces[0], traces, is_own
+        self.trace, self._traces, self.is_own, self.share = traces[0], traces, is_own, share
+        self._titles, self._addresses = frame
         samples = [sample for trace in traces for sample in trace.samples]
         self.shape = Shape(samples, [length for trace in traces for length in trace.lengths])
-        self.memory, self.stated = Memory((*samples, *recalled)), list(dict.fromkeys(stated))
+        self.memory, self.stated = Memory((*samples, *recalled)), dict.fromkeys(stated)
         self._stated = Memory(self.stated)
         self.usual = fmean(trace.found / max(1, trace.seen) for trace in traces)
         """The share of pages or rows that have it."""
@@ -116,22 +122,31 @@ class FieldTarget:
             off = (log(min(len(text), 120) + 2) - self._size) / self._spread
             telling = min(1, 0.2 + len(text) / 10)  # A short value recurs by chance.
             letters = [word for word in words if word.isalpha()]
-            is_text = kind_of(text) not in ("address", "image")
+            is_text, kinds = traits[0] not in ("address", "image"), self._traits[0]
+            same_kind = kinds[traits[0]] * (traits[0] in TYPED)
+            # Each site has its own way to write a date, a price or a link.
+            spelling = 1 if self.is_own else 1 - 0.8 * (same_kind if is_text else self.is_address)
+            off *= spelling
             known = self._values[text] = {
-                name: settled * (1 - (shares[trait] / top) ** 0.5)
+                name: spelling * settled * (1 - (shares[trait] / top) ** 0.5)
                 for name, trait, shares, top, settled in zip(
                     TRAITS, traits, self._traits, self._tops, self._settled, strict=True
                 )
             } | {
-                "same_kind": self._traits[0][traits[0]] * (traits[0] in ("date", "time", "money", "quantity")),
+                "same_kind": same_kind,
+                "near_kind": traits[0] in _AMOUNTS and sum(kinds[kind] for kind in _AMOUNTS),
+                "says_name": is_text and len(text) < 60 and not self._name.isdisjoint(words),
+                "in_title": len(text) > 2 and text.casefold() in self._titles,
+                "in_address": traits[0] in ("code", "number") and len(text) > 4 and text.casefold() in self._addresses,
+                "stated_exactly": text in self.stated,
                 "shorter": min(4, max(0, -off)),
                 "longer": min(4, max(0, off)),
-                "stretch": self.shape.stretch(len(text)),
+                "stretch": spelling * self.shape.stretch(len(text)),
                 "own_shape": self.is_own and 1 - self.shape.fit(text),
                 "familiar": is_text * sum(word in self._words for word in letters) / (len(letters) + 1),
                 "usual_word": max((self._words.get(word, 0) for word in letters), default=0),
-                "lacks_word": max((s for word, s in self._common.items() if word not in words), default=0),
-                "new_signs": min(3, sum(not word.isalpha() and word not in self._words for word in words)),
+                "lacks_word": spelling * max((s for word, s in self._common.items() if word not in words), default=0),
+                "new_signs": spelling * min(3, sum(not word.isalpha() and word not in self._words for word in words)),
                 "recalled": is_text and telling * self.memory.recall(text) ** 3,
                 "stated": telling * self._stated.recall(text) ** 2 if self.stated else 0,
                 "unstated": bool(self.stated) and self._stated.recall(text) < 0.9,
@@ -145,6 +160,7 @@ class FieldTarget:
         patterns = {makeup_of(text)[0][0] for text in found}
         return {
             "bias": 1,
+            "rare": 1 - self.share,
             "own_bias": self.is_own,
             "gaps": max(0, self.usual - len(found) / parents),
             "any_gap": len(found) < parents,
@@ -225,10 +241,15 @@ class FieldTarget:
             "more": max(0, -max(sizes)),
         }
 
-    def share_stated(self, texts: Sequence[str]) -> float:
-        """How much of what the metadata gives for it is among some values."""
-        memory = Memory(texts)
-        return fmean(memory.recall(text) > 0.6 for text in self.stated[:60]) if self.stated else 1
+    def of_rows(self, texts: Sequence[str]) -> Features:
+        """What all the values of a list's first field say."""
+        memory, some, stated = Memory(texts), spread(texts, 30), list(self.stated)[:60]
+        scores = sorted(map(self.glance, some))
+        return {
+            "odd_rows": fmean(score < scores[len(scores) // 2] - 3 for score in scores) ** 0.5,
+            "unstated": bool(stated) and fmean(memory.recall(text) < 0.6 for text in stated),
+            "beyond_stated": bool(stated) and fmean(self._stated.recall(text) < 0.6 for text in some) ** 0.5,
+        }
 
     def _is_successor(self, element: Element) -> bool:
         """Whether an element stands among the field's old neighbours, in markup that is new there."""

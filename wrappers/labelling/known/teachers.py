@@ -1,4 +1,4 @@
-"""Labels for a new site, from wrappers of other sites of its kind."""
+"""What a new site is learned from: wrappers of other sites of its kind."""
 
 from collections.abc import Sequence
 from dataclasses import replace
