@@ -104,3 +104,22 @@ def test_a_lost_field_is_noticed_by_a_query_that_reads_no_list():
     for n in range(100):
         watch.add({"grade": None}, str(n), lambda n=n: trail(n))
     assert [fault.field for fault in watch.verdict().faults] == ["grade"]
+
+
+def next_app(data):
+    row = f"1:{json.dumps(data)}\n"
+    return "".join(f"<script>self.__next_f.push([1,{json.dumps(part)}])</script>" for part in (row[:40], row[40:]))
+
+
+def nuxt_app(data):
+    values = [{"title": 1, "kit": 2}, data["title"], list(range(3, 3 + len(data["kit"]))), *data["kit"]]
+    return f'<script type="application/json" id="__NUXT_DATA__">{json.dumps(values)}</script>'
+
+
+@pytest.mark.parametrize("app", [next_app, nuxt_app])
+def test_values_that_moved_into_an_app_s_data_are_found_there(wrapper, app):
+    def shell(record):
+        return f'<html><body><div id="app"></div>{app(record)}</body></html>'
+
+    other = {"title": "Lake Loop", "kit": ["1 towel", "2 bathing caps", "1 flask of tea"]}
+    assert repair(wrapper, [("new", shell(RECORD))]).wrapper.extract(shell(other)) == other

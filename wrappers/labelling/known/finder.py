@@ -319,6 +319,8 @@ def _compare(readings: Sequence[Reading]) -> None:
                 section = max(section, left**0.5 * chance(whole.features["strength"] - part.features["strength"] + 1))
                 kin = max(kin, not whole.features["builds"] and not whole.features["unfilled"])
         part.features |= {"section": section, "section_of_like": kin}
+        if len(part.texts) == 1:
+            part.features["glued"] = any(len(each.build) == 1 < len(each.texts) and " ".join(each.texts) == part.texts[0] for each in readings)
 
 
 def _rank(reading: Reading) -> float:

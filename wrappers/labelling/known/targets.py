@@ -78,7 +78,7 @@ class FieldTarget:
         self._rivals = set(rivals) - self._captions
         self._marks = self._shares({mark for mark in trace.marks} for trace in traces)
         self._media = self._shares({_ADDRESSES.get(trace.medium, trace.medium)} for trace in traces)
-        self._is_worded_link = is_own and self.trace.medium == "href" and bool(self._captions)
+        self._is_worded_link = is_own and self.trace.medium == "href" and bool(self._captions and self.trace.neighbours)
         # Each site counts the same, however many samples it has.
         self._traits: list[dict[Hashable, float]] = [Counter() for _ in TRAITS]  # type: ignore[misc]
         self._words: dict[str, float] = {}
