@@ -11,6 +11,7 @@ from benchmarks.labels import first_rows
 from skipto import SkiptoError, Wrapper, learn
 
 SAVED = Path(__file__).parent / "saved/format-1.wrapper.yaml"
+SAVED_2 = SAVED.with_name("format-2.wrapper.yaml")
 PAGE = """<title>Guide</title>
 <script type="application/ld+json">{"value": 1, "rating": {"value": 4.5}}</script>
 <h1 id="name-7" class="big title">Yala</h1><p>Numeric: about $18 (lunch)</p><p>(dinner)</p>
@@ -45,8 +46,27 @@ def test_a_format_1_wrapper_with_every_step_reads_its_page():
     assert wrapper.extract("Name: El Faro<br>Thai")["name"] == "El Faro"
 
 
-def test_saving_and_pickling_lose_nothing(tmp_path):
-    wrapper = Wrapper.load(SAVED)
+def test_a_format_2_wrapper_with_every_new_step_reads_its_page():
+    page = """<img src="data:," data-src="/yala.jpg"><p class="stars four"><del>$12</del> $9<sup>50</sup></p>
+    <script id="__NUXT_DATA__" type="application/json">[{"city": 1}, "Reno"]</script>
+    <h2>Monday</h2><table><tr><th>Course<th>Dish<th>Cook<tr><td rowspan=2>Soup<td>Leek<td>Ann<tr><td>Pea<td>
+    <tr class="ad"><td>Ad<td>Ad<td>Ad</table>
+    <h2>Tuesday</h2><table><tr><th>Course<th>Cook<th>Dish<tr><td>Fish<td>Bo<td>Cod</table>"""
+    wrapper = Wrapper.load(SAVED_2)
+    record = wrapper.extract(page)
+    assert [tuple(row.values()) for row in record.pop("dishes")] == [
+        ("Monday", "Soup", "Soup", "Ann", "Leek"),
+        ("Monday", "Soup", None, "Ann", "Pea"),
+        ("Tuesday", "Fish", "Fish", "Bo", "Cod"),
+    ]
+    assert record == {"photo": "/yala.jpg", "was": "$12 $9.50", "now": "$9.50", "stars": "four", "city": "Reno"}
+    assert [(doubt.path, doubt.value) for doubt in wrapper.profile.doubts] == [(("now",), "$9.50")]
+    assert wrapper.profile.expectations["now",].always
+
+
+@pytest.mark.parametrize("saved", [SAVED, SAVED_2])
+def test_saving_and_pickling_lose_nothing(saved, tmp_path):
+    wrapper = Wrapper.load(saved)
     wrapper.save(tmp_path / "w.yaml")
     assert Wrapper.load(tmp_path / "w.yaml") == wrapper == pickle.loads(pickle.dumps(wrapper))
 
