@@ -77,7 +77,13 @@ def scopes(
         ends += [
             (Step(Op.STOP, (terminal,)),) for terminal in (Tag(page.names[heading]), Wildcard("Heading"))
         ]
-    for scope in search(rows, [(move,) for move in moves], 0, most=2 * _EACH_GOAL):
+    # Only the last word of a header that is plain text leaves all of it behind.
+    after_word = first_item > floor and not page.names[first_item - 1]
+    nearest = rows.moves(page, first_item - 1, Op.TO) if after_word else ()
+    for scope in (
+        *search(rows, [(move,) for move in moves], 0, most=2 * _EACH_GOAL),
+        *search(rows, [(move,) for move in nearest], 0, most=1),
+    ):
         yield scope._replace(risk=scope.risk + RULE.scope_landmark)
         yield from (Scope(scope.disjunct._replace(end=end), scope.risk + RULE.scope_ended) for end in ends)
 

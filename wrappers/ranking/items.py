@@ -163,7 +163,7 @@ class RowLikeness:
             ITEM.bias
             + ITEM.place * least
             + ITEM.worse_place * ((place - least) * (1 - sure))
-            + ITEM.heading * (heading * (1 - sure))
+            + (ITEM.fixed_heading if item.heading in self._fixed else ITEM.heading) * (heading * (1 - sure))
             + ITEM.stranger * (stranger * (1 - sure))
             + ITEM.sure_place * ((place - least) * sure)
             + ITEM.sure_heading * (heading * sure)

@@ -11,7 +11,7 @@ from math import exp
 from typing import NamedTuple
 
 from wrappers.page.captions import is_caption
-from wrappers.page.markup import HEADINGS, opening
+from wrappers.page.markup import HEADINGS, attributes, opening
 from wrappers.page.noise import Keep, shown
 from wrappers.ranking.traits import Traits, marks, shape_of, stretch, surroundings
 from wrappers.ranking.weights import FIXED, VALUE
@@ -26,6 +26,8 @@ _TELLING = frozenset(
         "column",
         "nesting",
         "link_text",
+        "page_link_text",
+        "goes_on",
         "host",
         "medium",
         "element",
@@ -151,6 +153,7 @@ def value_look(span: Span, parent: Region, keep: Keep) -> Look:
         for at in elements
         if (own := marks(page.tokens[at])) or page.names[at] in HEADINGS
     ]
+    facts["goes_on"] = any(page.names[at] == "p" and _is_followed(page, at) for at in elements)
     if named:
         facts["element"] = named[0]
     if page.names[first - 1] == "a" and page.end_of(first - 1) == last + 1:
@@ -169,15 +172,15 @@ def value_look(span: Span, parent: Region, keep: Keep) -> Look:
         )
     around, is_whole = surroundings(page, holders), bool(elements)
     if host := page.host:
-        outer, word = host.page, host.page.word_after(host.tag)
+        outer = host.page
         facts["host"] = outer.names[host.tag], marks(opening(outer.tokens[host.tag]))[:3]
         if host.step.op is Op.ATTRIBUTE:
             around, is_whole = (
                 surroundings(outer, outer.ancestors(host.tag)),
                 before < 0 and after == len(page.tokens),
             )
-            if word < outer.end_of(host.tag):
-                facts["link_text"] = outer.tokens[word]
+            is_in_row = parent.lo > 0
+            facts["link_text" if is_in_row else "page_link_text"] = _link_text(outer, host.tag, is_in_row)
     inner = frozenset(
         page.names[at] + "".join(marks(page.tokens[at])[:1]) for at in tags if page.names[at][0] != "/"
     )
@@ -196,6 +199,24 @@ def role_of(place: Span) -> Hashable:
         cell and _column(page, cell),
         before >= 0 and _before(page, before, place.first, 0, False).get("caption"),
     )
+
+
+def _link_text(page: Page, tag: int, is_in_row: bool) -> str | None:
+    """Give a link's first word. A page's own link may say where it leads by an attribute or an icon alone."""
+    word, end = page.word_after(tag), page.end_of(tag)
+    if word < end:
+        return page.tokens[word]
+    if is_in_row or page.names[tag] not in ("a", "link"):
+        return None
+    given = attributes(page.tokens[tag])
+    icon = "".join(mark for at in page.tags_between(tag + 1, min(end, tag + 4)) for mark in marks(page.tokens[at]))
+    return given.get("rel") or given.get("aria-label") or given.get("title") or icon or None
+
+
+def _is_followed(page: Page, element: int) -> bool:
+    end = page.end_of(element)
+    following = end + (end < len(page.tokens) and page.names[end] == f"/{page.names[element]}")
+    return page.tokens[following : following + 1] == page.tokens[element : element + 1]
 
 
 def _splits_word(page: Page, at: int, outward: int) -> bool:
