@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from agent import formats
 from agent.errors import ProblemWarning, QueryError
+from agent.history.calling import synced
 from agent.mediator.answering import Mediator, Request
 from agent.mediator.database import Parameters
 from agent.problems import Account, reporting, summary
@@ -71,6 +72,33 @@ class Agent:
                 f"{state}; see result.problems.\n{summary(result.problems)}", ProblemWarning, stacklevel=2
             )
         return result
+
+    def sync(
+        self,
+        *names: str,
+        strict: bool = False,
+        max_requests: int | None = None,
+        output: str | PathLike[str] | None = None,
+        format: str | None = None,
+        verbatim: bool = False,
+        problems: str | PathLike[str] | None = None,
+        progress: Callable[[str], None] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        """Read the tables under `history:`, or the named ones, and store and return what has changed.
+
+        If a site could not be read, the result is not `complete`. The keywords are those of `query`.
+        """
+        options = Options(max_requests=max_requests)
+        return synced(
+            self._mediator,
+            names,
+            Request("", None, options, strict=strict, progress=progress, cancel=cancel),
+            output=None if output is None else Path(output),
+            format=format,
+            verbatim=verbatim,
+            problems=None if problems is None else Path(problems),
+        )
 
     def explain(
         self,

@@ -21,8 +21,16 @@ if TYPE_CHECKING:
     from agent.rows import Rows
 
 FORMATS = ("table", "csv", "json", "jsonl", "markdown", "parquet")
+ATOM = "atom"
+OF_CHANGES = (*FORMATS, ATOM)
+"""A sync can also write a feed."""
 
-_BY_SUFFIX = {f".{name}": name for name in FORMATS} | {".md": "markdown", ".ndjson": "jsonl", ".txt": "table"}
+_BY_SUFFIX = {f".{name}": name for name in OF_CHANGES} | {
+    ".xml": ATOM,
+    ".md": "markdown",
+    ".ndjson": "jsonl",
+    ".txt": "table",
+}
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*")
 _MARKDOWN = re.compile(r"[\\|`*\[\]<>&~]|(?<![^\W_])_|_(?![^\W_])")
@@ -32,16 +40,16 @@ _NARROWEST = 8
 Row = Sequence[Any]
 
 
-def format_for(path: Path, chosen: str | None = None) -> str:
+def format_for(path: Path, chosen: str | None = None, known: Sequence[str] = FORMATS) -> str:
     """The chosen format, or else the one that the file's name implies."""
     name = chosen or _BY_SUFFIX.get(path.suffix.lower())
-    if name not in FORMATS:
+    if name not in known:
         cause = (
             f"There is no format {chosen}"
             if chosen
             else f"The name {path.name} does not say which format to write"
         )
-        raise SkiptoError(f"{cause}. Choose one with --format: {', '.join(FORMATS)}.")
+        raise SkiptoError(f"{cause}. Choose one with --format: {', '.join(known)}.")
     return str(name)
 
 
@@ -99,7 +107,7 @@ def distinct(columns: Sequence[str]) -> list[str]:
     return names
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
@@ -118,12 +126,12 @@ def _json(value: Any) -> str:
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return "null"
     if isinstance(value, int | float | Decimal):
-        return _text(value)
+        return as_text(value)
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_json, value))}]"
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_json(_text(key))}: {_json(each)}" for key, each in value.items()) + "}"
-    text = value.isoformat() if isinstance(value, date | datetime | time) else _text(value)
+        return "{" + ", ".join(f"{_json(as_text(key))}: {_json(each)}" for key, each in value.items()) + "}"
+    text = value.isoformat() if isinstance(value, date | datetime | time) else as_text(value)
     return json_line(text)
 
 
@@ -138,8 +146,10 @@ def _array(objects: Iterable[str]) -> Iterator[str]:
 def _csv(columns: Sequence[str], rows: Iterable[Row], verbatim: bool) -> Iterator[str]:
     def cell(value: Any) -> str:
         """A spreadsheet runs text that begins like a formula, unless a quote stands before it."""
-        is_formula = isinstance(value, str | bytes) and not verbatim and _FORMULA.match(text := _text(value))
-        return f"'{text}" if is_formula and not _PLAIN_NUMBER.fullmatch(text) else _text(value)
+        is_formula = (
+            isinstance(value, str | bytes) and not verbatim and _FORMULA.match(text := as_text(value))
+        )
+        return f"'{text}" if is_formula and not _PLAIN_NUMBER.fullmatch(text) else as_text(value)
 
     buffer = io.StringIO()
     writer = csv.writer(buffer)  # with its own line ending, so that it quotes both CR and LF
@@ -153,7 +163,7 @@ def _csv(columns: Sequence[str], rows: Iterable[Row], verbatim: bool) -> Iterato
 
 def _markdown(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
     def line(row: Row) -> str:
-        cells = (printable(_MARKDOWN.sub(r"\\\g<0>", _text(each)), one_line=True) for each in row)
+        cells = (printable(_MARKDOWN.sub(r"\\\g<0>", as_text(each)), one_line=True) for each in row)
         return f"| {' | '.join(cells)} |\n"
 
     yield line(columns)
@@ -195,14 +205,14 @@ def _table(columns: Sequence[str], rows: Iterable[Row], room: int | None) -> Ite
 
 
 def _places(value: Decimal) -> int:
-    digits = len(_text(value).partition(".")[2])
+    digits = len(as_text(value).partition(".")[2])
     return 2 if digits == 1 and int(value.as_tuple().exponent) < -1 else digits  # 4.50, as prices are written
 
 
 def _shown(value: Any, places: int) -> str:
     if isinstance(value, Decimal):
         return f"{value:.{max(places, _places(value))}f}"
-    return "NULL" if value is None else printable(_text(value), one_line=True)
+    return "NULL" if value is None else printable(as_text(value), one_line=True)
 
 
 def _fitted(widths: list[int], numeric: list[bool], room: int | None) -> list[int]:

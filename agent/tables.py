@@ -16,7 +16,7 @@ from sources.schema import Input, Source
 @dataclass(frozen=True)
 class TableInfo:
     name: str
-    kind: Literal["pages", "list", "file", "view", "link"]
+    kind: Literal["pages", "list", "file", "view", "link", "changes", "history"]
     columns: dict[str, str]
     """Each column's type in DuckDB."""
     source: str | None = None
@@ -41,6 +41,8 @@ def _info(tables: Tables, name: str) -> TableInfo:
     columns = dict(tables.session.describe(f"FROM {quoted(table.name)}"))
     if isinstance(table, View):
         return TableInfo(table.name, "view", columns)
+    if history := tables.catalog.history_tables.get(name.lower()):
+        return TableInfo(table.name, "changes" if table.name == history.changes else "history", columns)
     if table.link:
         sides = {"left_key": table.link.left, "right_key": table.link.right}
         joins = tuple(f"{table.name}.{key} = {side.table}.{side.key}" for key, side in sides.items())

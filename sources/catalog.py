@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sources.config.document import Document, nearest
 from sources.config.expectations import expectations_of
+from sources.config.histories import History, Union
 from sources.config.model import FORMAT, Config, LinkConfig
 from sources.config.registration import make_source
 from sources.config.validation import validate
@@ -36,21 +37,32 @@ class Catalog:
         self.locale = config.locale
         self.memory = config.memory
         self.sources: dict[str, Source] = {}
-        self.views: dict[str, str] = {}
+        self.views: dict[str, str | Union] = {}
         self.links: dict[str, LinkConfig] = {}
         self.expect = expectations_of(config.expect, document)
+        self.histories: dict[str, History] = {}
+        """By the table's name in lower case."""
+        self.history_tables: dict[str, History] = {}
+        """By `NAME_changes` and `NAME_history`, in lower case."""
         self.gates: dict[str, Gate] = {}
         self._opened: dict[str, Opened] = {}
         self._lock = threading.RLock()
-        for name, sql in config.views.items():
-            self._claim(name, document.where("views", name))
-            self.views[name] = sql
+        for name, view in config.views.items():
+            self._claim(name, where := document.where("views", name))
+            self.views[name] = view if isinstance(view, str) else Union(name, tuple(view.union), where)
         for name, link in config.links.items():
             self._claim(name, document.where("links", name))
             decisions = link.decisions and str(folder / Path(link.decisions).expanduser())
             self.links[name] = link.model_copy(update={"decisions": decisions})
         for name in config.sources:
             self._add(name, config, document)
+        for name, entry in config.history.items():
+            path = folder / f"{Path(document.name).stem}.history" / f"{name.lower()}.parquet"
+            history = History(name, entry, path, document)
+            for table in (history.changes, history.versions):
+                self._claim(table, history.where())
+                self.history_tables[table.lower()] = history
+            self.histories[name.lower()] = history
 
     @classmethod
     def load(cls, path: str | Path | None = None) -> Catalog:
@@ -73,7 +85,7 @@ class Catalog:
             if source.name.lower() == wanted:
                 return source
         found: list[Source] = []
-        for source in self._candidates(table):
+        for source in self.candidates(table):
             try:
                 schemas = self.schemas(source, offline=offline, progress=progress)
             except SkiptoError:
@@ -112,11 +124,11 @@ class Catalog:
         if source.follow is None:
             return None
         table, column = source.follow.table, source.follow.column
-        if table.lower() in map(str.lower, self.views):
+        if table.lower() in map(str.lower, [*self.views, *self.history_tables]):
             return None
         parent = self.source_of(table, offline=offline)
         if parent is None:
-            near = [schema.name for each in self._candidates(table) for schema in self.schemas(each)]
+            near = [schema.name for each in self.candidates(table) for schema in self.schemas(each)]
             hint = nearest(table, [*near, *self.sources, *self.views])
             raise ConfigError(f"{source.where}: {source.name} follows {table}, which is no table. {hint}")
         schemas = self.schemas(parent, offline=offline)
@@ -125,7 +137,7 @@ class Catalog:
             raise ConfigError(f"{source.where}: {table} has no column {column}. {nearest(column, columns)}")
         return parent
 
-    def _candidates(self, table: str) -> list[Source]:
+    def candidates(self, table: str) -> list[Source]:
         """The sources that could have this table, the likeliest first."""
         prefixed = f"{table.lower()}_"
         fitting = [each for each in self.sources.values() if prefixed.startswith(f"{each.name.lower()}_")]
@@ -136,7 +148,7 @@ class Catalog:
         source = make_source(name, config.sources[name], self.http, self.locale, self.folder, document)
         self.sources[name] = source
         above, seen = source, {name}
-        while above.follow and (parents := self._candidates(above.follow.table)):
+        while above.follow and (parents := self.candidates(above.follow.table)):
             above = parents[0]
             if above.name in seen:
                 del self.sources[name]
@@ -156,6 +168,11 @@ class Catalog:
         self._check_free(name, where, "this entry")
 
     def _check_free(self, name: str, where: str, owner: str) -> None:
+        if history := self.history_tables.get(name.lower()):
+            raise ConfigError(
+                f"{where}: the history of {history.table} and {owner} would both have the table {name}. "
+                "Rename one of them."
+            )
         for kind, names in (("source", self.sources), ("view", self.views), ("link", self.links)):
             for other in names:
                 if other.lower() == name.lower():

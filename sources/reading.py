@@ -15,6 +15,7 @@ from sources.catalog import Catalog
 from sources.config.model import SitemapPages
 from sources.crawl.jobs import Job, Outcome, Read, outcomes
 from sources.crawl.saved import unmatched
+from sources.crawl.seen import Seen
 from sources.crawl.site import Crawl, Site
 from sources.crawl.starts import jobs_of
 from sources.crawl.workers import Workers
@@ -33,7 +34,7 @@ MANY_DEAD = 5
 """This many followed links, with none alive, are a broken source and not a few stale links."""
 _SYMPTOMS = frozenset({"total", "missing", "refused"})
 """Failures that a broken wrapper can cause. If it is broken, that is the error to report."""
-_GAPS = frozenset({"missing", "unreadable", "paging", "loop", "repeat", "empty", "cut", "total"})
+_GAPS = frozenset({"missing", "unreadable", "paging", "loop", "repeat", "empty", "cut", "total", "damaged"})
 """The problems that may mean lost rows, and not only odd values."""
 
 
@@ -44,6 +45,10 @@ class Options:
     partial: bool = False
     max_requests: int | None = None
     """None takes the config's limit."""
+    began: float | None = None
+    """For several reads that count as one: a page that was fetched since then is fresh."""
+    seen: Seen | None = None
+    """Rows to leave out, and to end paging at."""
 
 
 class Reader:
@@ -71,7 +76,8 @@ class Reader:
             offline=options.offline,
             refresh=options.refresh,
         )
-        self._crawl = Crawl(self._traffic)
+        self._traffic.began = options.began or self._traffic.began
+        self._crawl = Crawl(self._traffic, seen=options.seen)
         self._sites: dict[str, Site] = {}
         self._columns: Columns | None = None
         self._monitors: dict[str, Monitor] = {}
@@ -134,7 +140,9 @@ class Reader:
             for visits in self.visits(opened, seeds, lazy=lazy):
                 if lazy or not opened.is_outgrown():  # an eager read goes on, so that one retry sees all
                     opened.check_shape()
-                    yield flatten(self._site(opened).layout, visits, self.report)
+                    site = self._site(opened)
+                    batch = flatten(site.layout, visits, self.report)
+                    yield site.seen.unseen(batch) if site.seen else batch
             opened.check_shape()
         except ShapeChanged:
             self._unfinished.clear()  # every read begins again

@@ -23,6 +23,7 @@ COMMANDS = {
     "repair": "Relearn a wrapper on changed pages, with no new labels.",
     "query": "Answer SQL over the sources.",
     "tables": "List tables, columns, inputs and join keys.",
+    "sync": "Read afresh, and store and print what has changed.",
     "export": "Write every table to Parquet files or a DuckDB file.",
     "studio": "Label pages by pointing, and query them, in the browser.",
     "store": "Inspect and prune the page store.",

@@ -23,6 +23,8 @@ _KINDS = {
     "file": "a data file",
     "view": "a view",
     "link": "matched records",
+    "changes": "a row for each change that a sync found",
+    "history": "a row for each version of a row",
 }
 _VALUES_SHOWN = 8
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent.errors import QueryError, StrictError
 from agent.mediator.database import Engine, Parameters, translated
-from agent.mediator.declaring import Tables
+from agent.mediator.declaring import StandIn, Tables
 from agent.mediator.expectations import enforce
 from agent.mediator.explaining import explain
+from agent.mediator.plan import Fetch
 from agent.mediator.planning.planner import make_plan
 from agent.mediator.running import Run
 from agent.problems import PROBLEMS, Account, LastProblems, summary
@@ -36,10 +37,20 @@ class Request:
     strict: bool = False
     progress: Callable[[str], None] | None = None
     cancel: threading.Event | None = None
+    stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.options.offline and self.options.refresh:
             raise QueryError("--offline reads only stored pages, and --refresh only new ones. Choose one.")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """The tables of a query, with the rows that it needs."""
+
+    tables: Tables
+    gaps: dict[str, set[str]]
+    """For each source that was read, why rows may be missing. See `Reader.gaps`."""
 
 
 class Mediator:
@@ -53,13 +64,23 @@ class Mediator:
     @contextmanager
     def answer(self, request: Request, account: Account) -> Iterator[Rows]:
         """Read what the query needs, then yield its rows, which DuckDB works out as they are asked for."""
+        with self.load(request, account) as loaded:
+            yield Rows(loaded.tables.session.cursor, request.sql, request.parameters)
+
+    @contextmanager
+    def load(self, request: Request, account: Account) -> Iterator[Loaded]:
+        """Read what the query needs, without running it."""
         with _Watch(request.cancel) as watch, ExitStack() as stack:
-            tables = self._loaded(request, account, watch, stack)
+            loaded = self._loaded(request, account, watch, stack)
             if request.strict and account.problems:
                 raise StrictError(
                     f"The query met problems, which --strict does not allow:\n{summary(account.problems)}"
                 )
-            yield Rows(tables.session.cursor, request.sql, request.parameters)
+            yield loaded
+
+    def remember(self, account: Account) -> None:
+        """Make these the rows of `_problems`."""
+        self._last.write(account.problems)
 
     def explain(self, request: Request) -> str:
         with self.tables(offline=True, progress=request.progress) as tables:
@@ -68,18 +89,29 @@ class Mediator:
 
     @contextmanager
     def tables(
-        self, *, offline: bool = False, progress: Callable[[str], None] | None = None
+        self,
+        *,
+        offline: bool = False,
+        progress: Callable[[str], None] | None = None,
+        stand_ins: Mapping[str, StandIn] | None = None,
     ) -> Iterator[Tables]:
         """A session of its own, with nothing declared yet."""
         with translated():
             session = self._engine.session()
         with closing(session):
-            yield Tables(self.catalog, session, self._last.read, offline=offline, progress=progress)
+            yield Tables(
+                self.catalog,
+                session,
+                self._last.read,
+                offline=offline,
+                progress=progress,
+                stand_ins=stand_ins,
+            )
 
     def close(self) -> None:
         self._engine.close()
 
-    def _loaded(self, request: Request, account: Account, watch: _Watch, stack: ExitStack) -> Tables:
+    def _loaded(self, request: Request, account: Account, watch: _Watch, stack: ExitStack) -> Loaded:
         reader = Reader(self.catalog, request.options, request.progress)
         watch.stops.append(reader.cancel)
         run, keep, breaches = None, False, []
@@ -87,7 +119,11 @@ class Mediator:
             with reader:
                 for attempts_left in reversed(range(ATTEMPTS)):
                     tables = stack.enter_context(
-                        self.tables(offline=request.options.offline, progress=request.progress)
+                        self.tables(
+                            offline=request.options.offline,
+                            progress=request.progress,
+                            stand_ins=request.stand_ins,
+                        )
                     )
                     watch.stops.append(tables.session.interrupt)
                     plan = make_plan(request.sql, request.parameters, tables, checked=True)
@@ -113,9 +149,10 @@ class Mediator:
             account.problems = [*reader.problems, *(run.problems if run else ())]
             account.problems += [each.problem() for each in breaches]
             if run and not keep:  # looking at `_problems`, or a slip in the SQL, does not clear it
-                self._last.write(account.problems)
+                self.remember(account)
         watch.check()
-        return tables
+        sources = {step.source for step in plan.steps if isinstance(step, Fetch)}
+        return Loaded(tables, {each.name: reader.gaps(each) for each in sources})
 
 
 class _Watch:

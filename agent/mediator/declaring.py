@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -12,11 +12,13 @@ from typing import TypeAlias, TypeVar
 import pyarrow as pa
 
 from agent.errors import QueryError, UnknownColumn, UnknownTable
+from agent.mediator import unions, versions
 from agent.mediator.analysis.parsing import named_tables
 from agent.mediator.database import Session, quoted, rows_of
 from agent.problems import PROBLEMS, as_table
 from sources.catalog import Catalog
 from sources.config.document import nearest
+from sources.config.histories import History, Union
 from sources.config.model import LinkConfig, LinkSide
 from sources.problems import ConfigError, Problem
 from sources.schema import Source, TableSchema
@@ -26,7 +28,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Stored:
-    """A table that holds rows: a source's, a link, or `_problems`."""
+    """A table that holds rows: a source's, a link, a history's, or `_problems`."""
 
     name: str
     arrow: pa.Schema
@@ -53,6 +55,15 @@ class View:
 Table: TypeAlias = Stored | View
 
 
+@dataclass(frozen=True)
+class StandIn:
+    """Other SQL for a view, such as one site of a union."""
+
+    sql: Callable[[Tables], str]
+    is_whole: bool = False
+    """Whether it gives all the rows of the view."""
+
+
 def side_sql(side: LinkSide) -> str:
     """What one side of a link is matched on: its key, then the compared columns."""
     return f"SELECT {', '.join(map(quoted, [side.key, *side.compare]))} FROM {quoted(side.table)}"
@@ -69,14 +80,18 @@ class Tables:
         *,
         offline: bool = False,
         progress: Callable[[str], None] | None = None,
+        stand_ins: Mapping[str, StandIn] | None = None,
     ) -> None:
+        """`stand_ins` are by the view's name in lower case."""
         self.catalog = catalog
+        self.stand_ins = stand_ins or {}
         self.session = session
         self.declared: dict[str, Table] = {}
         self._problems = problems
         self._offline = offline
         self._progress = progress
         self._declaring: list[str] = []
+        self._files: set[History] = set()
 
     def find(self, name: str) -> Table | None:
         """The table of this name in any letter case, or None if it is not one of ours."""
@@ -113,7 +128,7 @@ class Tables:
     def names(self) -> list[str]:
         """Every table's name. This opens every source."""
         stored = [schema.name for each in self.catalog.sources.values() for schema in self.schemas(each)]
-        return [*stored, *self.catalog.views, *self.catalog.links]
+        return [*stored, *self.catalog.views, *self.catalog.links, *self.catalog.history_tables]
 
     def binding(self, sql: str, bind: Callable[[], T]) -> T:
         """Call `bind`, which has DuckDB bind `sql`, once the tables that it needs are declared."""
@@ -150,9 +165,11 @@ class Tables:
             self.session.create(key, rows.schema)
             self.session.append(key, rows)
             return Stored(key, rows.schema)
-        for name, sql in self.catalog.views.items():
+        if history := self.catalog.history_tables.get(key):
+            return self._declare_history(history, key)
+        for name, view in self.catalog.views.items():
             if name.lower() == key:
-                return self._declare_view(name, sql)
+                return self._declare_view(name, self._sql_of(key, view))
         for name, link in self.catalog.links.items():
             if name.lower() == key:
                 return self._declare_link(name, link)
@@ -162,6 +179,30 @@ class Tables:
         schema = next(each for each in self.schemas(source) if each.name.lower() == key)
         self.session.create(schema.name, schema.arrow)
         return Stored(schema.name, schema.arrow, source, schema)
+
+    def _sql_of(self, key: str, view: str | Union) -> str:
+        if key in self.stand_ins:
+            return self.stand_ins[key].sql(self)
+        return view if isinstance(view, str) else unions.union_sql(self, view, unions.members_of(self, view))
+
+    def _declare_history(self, history: History, key: str) -> Stored:
+        """Both of its tables show one opening of the file. Until the first sync they are empty."""
+        file = versions.file_name(history)
+        if history not in self._files:
+            if found := versions.opened(history.path):
+                self.session.cursor.register(file, found[0])
+            else:
+                own = self.describe(f"FROM {quoted(history.table)}", f"the history of {history.table}")
+                self.session.view(
+                    file, f"SELECT {unions.fitted({}, dict(own) | versions.OWN_COLUMNS)} LIMIT 0"
+                )
+            self._files.add(history)
+        is_changes = key == history.changes.lower()
+        name = history.changes if is_changes else history.versions
+        sql = (versions.changes_sql if is_changes else versions.versions_sql)(quoted(file))
+        self.session.run(f"CREATE TEMP VIEW {rows_of(name)} AS {sql}")
+        self.session.view(name, f"FROM {rows_of(name)}")
+        return Stored(name, self.session.arrow(f"FROM {rows_of(name)} LIMIT 0").schema)
 
     def _declare_view(self, name: str, sql: str) -> View:
         self.describe(sql, f"the view {name}")
@@ -210,5 +251,5 @@ class Tables:
             each for each in catalog.sources.values() if name.lower().startswith(f"{each.name.lower()}_")
         ]
         lists = [schema.name for each in prefixed for schema in self.schemas(each)]
-        known = [*catalog.sources, *lists, *catalog.views, *catalog.links]
+        known = [*catalog.sources, *lists, *catalog.views, *catalog.links, *catalog.history_tables]
         return f"{nearest(name, known)} `skipto tables` lists them all."

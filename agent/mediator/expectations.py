@@ -76,7 +76,9 @@ def telling_columns(expectation: Expectation, columns: Sequence[str]) -> set[str
 def verify_names(tables: Tables, opened: Collection[str] | None = None) -> None:
     """Refuse an entry that names no table. The lists of a source are known only if it is among `opened`."""
     catalog = tables.catalog
-    known = {name.lower() for name in (*catalog.sources, *catalog.views, *catalog.links)}
+    known = {
+        name.lower() for name in (*catalog.sources, *catalog.views, *catalog.links, *catalog.history_tables)
+    }
     for name, expectation in catalog.expect.items():
         if name in known:
             continue

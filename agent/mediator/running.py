@@ -127,6 +127,7 @@ class Run:
             whole = all(map(is_whole, check.parts)) or (is_uncut and not check.parts & failed)
             is_true = whole or all(map(is_whole, check.needs_whole))
             rows = Sql(f"FROM {quoted(check.expectation.table)}") if is_true else check.asked
+            whole = whole and not self._is_share(check.expectation.table)
             if rows and (test := (check.expectation, rows.text, whole)) not in tested:
                 tested.add(test)
                 for each in breaches(
@@ -134,6 +135,11 @@ class Run:
                 ):
                     found.setdefault((each.table, each.rule), each)
         return list(found.values())
+
+    def _is_share(self, table: str) -> bool:
+        """Whether rows are left out on purpose: those of other sites, or those that were seen before."""
+        stand_in = self._tables.stand_ins.get(table.lower())
+        return bool(stand_in and not stand_in.is_whole) or bool(self._options and self._options.seen)
 
     def _is_whole(self, name: str, failed: set[str]) -> bool:
         """Whether all the rows of a source or link are loaded."""

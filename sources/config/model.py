@@ -282,12 +282,36 @@ class LinkConfig(Section):
         return self
 
 
+class UnionConfig(Section):
+    union: Annotated[Texts, Field(min_length=1)]
+
+
+View = Annotated[
+    Annotated[str, Tag("<query>")] | Annotated[UnionConfig, Tag("<union>")], _one_of(("union",), "query")
+]
+
+
+class HistoryConfig(Section):
+    key: Annotated[Texts, Field(min_length=1)]
+    track: Texts | None = None
+    """None stands for every column."""
+    removals: bool = True
+    until: Literal["seen"] | None = None
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if self.until and self.removals and "removals" in self.model_fields_set:
+            raise ValueError("`until: seen` reads too little to find removals. Remove it, or `removals`")
+        return self
+
+
 class Config(Section):
     format: Literal[1, "1"] = 1
     sources: dict[str, SourceConfig] = {}
     http: HttpConfig = HttpConfig.model_construct()
     locale: LocaleName | None = None
     memory: Annotated[int, BeforeValidator(_size), Field(ge=2**25)] = 160 * 2**20
-    views: dict[str, str] = {}
+    views: dict[str, View] = {}
     links: dict[str, LinkConfig] = {}
     expect: dict[str, Any] = {}
+    history: dict[str, HistoryConfig] = {}

@@ -13,6 +13,8 @@ from sources.problems import ConfigError
 
 S = TypeVar("S", bound=Section)
 _SHOWN = 5
+_NAMING = ("sources", "views", "links", "history", "inputs")
+"""Under these keys stand names of the user's own."""
 _FORMS: dict[str, type[Section]] = {
     "<follow>": model.FollowPages,
     "<sitemap>": model.SitemapPages,
@@ -23,6 +25,7 @@ _FORMS: dict[str, type[Section]] = {
     "<number>": model.NextNumber,
     "<cursor>": model.NextCursor,
     "<sql>": model.SqlValues,
+    "<union>": model.UnionConfig,
 }
 _EXPECTED = {
     "model_type": "must hold keys and their values",
@@ -76,7 +79,7 @@ def _section_at(section: type[Section], steps: tuple[int | str, ...]) -> type[Se
             section = _FORMS[step]
         elif not named and step in section.model_fields:
             section = next(_sections_in(section.model_fields[step].annotation), section)
-        named = not named and step in ("sources", "links", "inputs")  # the next step is the user's name
+        named = not named and step in _NAMING
     return section
 
 

@@ -128,13 +128,14 @@ class _Walk:
             with self._read(request, number) as page:
                 is_taken, doubts = self._judged(page)
             yield from self._told(doubts)  # first, since a lazy read may ask for nothing after the page
-            if is_taken:
-                yield Read(self._visit(page), partial(self._site.stored_text, page.key))
             if not is_taken:
                 break
+            yield Read(visit := self._visit(page), partial(self._site.stored_text, page.key))
             if not self._config.next:
                 endings.at_only()
                 break
+            if self._site.seen and self._site.seen.is_last(self._site.layout, visit):
+                return
             if number == self._config.max_pages:
                 self._site.is_limited |= not self._site.opened.next_field or bool(self._onward.value(page))
                 return
@@ -149,6 +150,8 @@ class _Walk:
             request = following
         if not self._has_doubts:
             yield from self._told([endings.at_end()])
+        if self._site.seen:
+            return
         for outcome in check_total(self._site.opened, endings.records, self._first_url):
             if isinstance(outcome, SourceError):
                 raise outcome

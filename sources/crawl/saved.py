@@ -133,5 +133,5 @@ def read_saved(
     base = urls.base_of(text, base) if site.layout.has_links else base
     visit = Visit(record, place, url, url, base, fetched_at, seed.inputs, page_language(text), charset)
     yield Read(visit, lambda: text)
-    if opened.total_field:
+    if opened.total_field and not site.seen:
         yield from check_total(opened, [record], url)

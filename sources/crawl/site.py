@@ -24,6 +24,7 @@ from wrappers.drift.paging import Position
 from wrappers.tree import NodePath
 
 if TYPE_CHECKING:
+    from sources.crawl.seen import Seen
     from sources.health.usage import Columns
     from sources.opening import Opened
 
@@ -52,6 +53,7 @@ class Crawl:
     """By page URL and inputs, for pages that came with cookies."""
     has_started_over: bool = False
     """Whether a changed chain has made the query start again. It does so only once."""
+    seen: Seen | None = None
 
 
 def credentials_of(source: Source, lineage: tuple[Source, ...]) -> Credentials:
@@ -79,6 +81,7 @@ class Site:
             self.extractor = WrapperExtractor(self.extractor.wrapper, self.source, paths)
         self.crawl = crawl
         self.traffic = crawl.traffic
+        self.seen = crawl.seen if crawl.seen and crawl.seen.source == self.source.name else None
         self.credentials = credentials_of(self.source, opened.lineage)
         self.fetcher = Fetcher(self.traffic, self.source.http, self.credentials, self.source.name)
         self.paged = False

@@ -1,0 +1,1 @@
+"""What was added, changed and removed since the last read, for any table or view."""

@@ -1,0 +1,108 @@
+"""Reading one site afresh, into a scratch file, with what the comparison must know of that read."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from agent.errors import QueryError
+from agent.history import health
+from agent.history.files import copy, scan
+from agent.history.lineage import Lineage
+from agent.history.sites import Site, Survey, all_of
+from agent.mediator.answering import Loaded, Mediator, Request
+from agent.mediator.database import quoted
+from agent.mediator.unions import SOURCE, Columns, fitted
+from agent.problems import Account
+from sources.crawl.seen import Seen
+from sources.problems import Problem, SourceError
+
+_STORED_AS = {"HUGEINT": "DECIMAL(38,0)", "INTERVAL": "VARCHAR", '"NULL"': "VARCHAR"}
+"""Parquet would round the first, and lacks the others."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One site's rows today. Column names are in lower case, but for those of `columns`."""
+
+    site: str
+    rows: str
+    """SQL that stands after FROM."""
+    columns: Columns
+    incidental: set[str]
+    """The columns that never make a change."""
+    unknown: dict[str, tuple[str, str | None]]
+    """The columns whose NULL may be a value that could not be read. Each has the column that is NULL then,
+    and the one with the page's text, if there is one to tell by."""
+    links: list[str]
+    gaps: set[str]
+    stopped_short: bool
+    reading: str
+
+
+def read_site(
+    mediator: Mediator,
+    survey: Survey,
+    site: Site,
+    seen: Seen | None,
+    request: Request,
+    account: Account,
+    path: Path,
+) -> Snapshot:
+    table = survey.history.table
+    request = replace(
+        request,
+        sql=all_of(table),
+        options=replace(request.options, seen=seen),
+        stand_ins={table.lower(): site.stand_in} if site.stand_in else {},
+    )
+    with mediator.load(request, account) as loaded:
+        session = loaded.tables.session
+        lineages = [Lineage(loaded.tables, each) for each in site.tables]
+        own = {SOURCE, *(name for each in lineages for name in each.columns)}
+        columns = {name: kind for name, kind in session.describe(request.sql) if name.lower() in own}
+        if len(set(map(str.lower, columns))) < len(columns):
+            raise QueryError(f"Two columns of {table} have one name. Rename one.")
+        stored = {name: _STORED_AS.get(kind, kind) for name, kind in columns.items()}
+        count = copy(session, f"SELECT {fitted(columns, stored)} FROM {quoted(table)}", path)
+        if ruin := health.ruin_in(account.problems, count):
+            account.problems.remove(ruin)
+            raise SourceError(ruin.message, ruin.kind, ruin.url)
+        tested = set[str]().union(*(each.tested() for each in lineages))
+        paging = loaded.gaps.get(seen.source, set()) if seen else set()
+        return Snapshot(
+            site.name,
+            scan(path),
+            dict(session.describe(f"FROM {scan(path)}")),
+            incidental={name for each in lineages for name in each.columns if each.is_incidental(name)},
+            unknown={
+                name: how
+                for each in lineages
+                for name, how in _unknown(each, loaded, account.problems).items()
+            },
+            links=[
+                name for each in lineages for name, found in each.origins.items() if found.value_type == "url"
+            ],
+            gaps=health.gaps_in(account.problems, loaded.gaps.values(), tested),
+            stopped_short=bool(paging - {health.MAX_PAGES}),
+            reading=" ".join(each.digest() for each in lineages),
+        )
+
+
+def _unknown(
+    lineage: Lineage, loaded: Loaded, problems: Sequence[Problem]
+) -> dict[str, tuple[str, str | None]]:
+    """A value is NULL if it fails to convert, and in a view's outer join if its page was not read."""
+    failed = {(each.source, (each.field or "").lower()) for each in problems if each.kind == "conversion"}
+    short: Collection[str] = [name for name, gaps in loaded.gaps.items() if gaps and lineage.is_view]
+    found: dict[str, tuple[str, str | None]] = {}
+    for name in lineage.columns:
+        origin = lineage.origins.get(name)
+        if origin.source in short if origin else short:
+            found[name] = name, None
+        elif (origin.source, origin.column) in failed if origin else failed:
+            found[name] = name, lineage.beside(name, "_text")
+            if currency := lineage.beside(name, "_currency"):
+                found[currency] = found[name]
+    return found
