@@ -14,9 +14,7 @@ from tests.agent.history.shops import PRICE, WRAPPER
 
 LIST = "history: {a_results: {key: name}}"
 UNION = "views: {shops: {union: ['*_results']}}\nhistory: {shops: {key: [_source, name]}}\n"
-JOINED = (
-    "views: {v: 'SELECT r.name, i.cost, r._url AS page FROM a_results r LEFT JOIN item i ON i._url = r.link'}\n"
-)
+JOINED = "views: {v: 'SELECT r.name, i.cost, r._url AS page FROM a_results r LEFT JOIN item i ON i._url = r.link'}\n"
 ATOM = "{http://www.w3.org/2005/Atom}"
 
 
@@ -32,7 +30,12 @@ def test_it_reports_what_was_added_changed_and_removed_and_then_nothing(monitor)
     assert monitor.sync() == [f"added a{number}" for number in range(1, 8)]
     monitor.a.stock = {"new": 9, "newer": 8} | monitor.a.stock | {"a2": 20, "a3": "$3.00"}
     del monitor.a.stock["a7"]
-    assert monitor.sync(show="name price") == ["added new 9", "added newer 8", "changed a2 20", "removed a7 7"]
+    assert monitor.sync(show="name price") == [
+        "added new 9",
+        "added newer 8",
+        "changed a2 20",
+        "removed a7 7",
+    ]
     assert (monitor.run("sync"), monitor.stderr) == ("", "")
     monitor.server.log.clear()
     versions = "SELECT price, _valid_to IS NULL FROM a_results_history WHERE name = 'a2' ORDER BY _valid_from"
@@ -148,7 +151,9 @@ def test_a_key_without_the_source_must_be_unique_over_all_sites(monitor):
     assert monitor.sync(code=1) == []
     del monitor.a.stock["a1"]
     assert monitor.sync() == []
-    assert monitor.query("SELECT _source FROM shops_history WHERE name = 'a1' AND _valid_to IS NULL") == [("b",)]
+    assert monitor.query("SELECT _source FROM shops_history WHERE name = 'a1' AND _valid_to IS NULL") == [
+        ("b",)
+    ]
 
 
 def test_a_new_key_must_fit_the_stored_rows(monitor):
@@ -259,7 +264,10 @@ def test_a_feed_keeps_text_as_text_and_in_a_file_its_earlier_entries(monitor, tm
     assert "/a?item=" in entry.find(f"{ATOM}link").get("href")
     assert monitor.run("sync", "--format", "atom") == ""
     monitor.run("sync", "-o", tmp_path / "feed.xml")
-    ids = [each.findtext(f"{ATOM}id") for each in ElementTree.parse(tmp_path / "feed.xml").findall(f"{ATOM}entry")]
+    ids = [
+        each.findtext(f"{ATOM}id")
+        for each in ElementTree.parse(tmp_path / "feed.xml").findall(f"{ATOM}entry")
+    ]
     assert (len(set(ids)), ids[0]) == (8, entry.findtext(f"{ATOM}id"))
 
 
@@ -280,7 +288,10 @@ def test_python_gets_the_changes_as_a_result(monitor):
 def test_a_json_site_that_gains_a_key_reports_only_what_changed(monitor):
     items = [{"id": number, "price": number} for number in range(4)]
     monitor.server.routes["/j"] = lambda hit: json.dumps(items)
-    monitor.configure("views: {u: {union: j_items}}\nhistory: {u: {key: id}}", sources=f"  j: {{pages: '{monitor.server.url}/j'}}")
+    monitor.configure(
+        "views: {u: {union: j_items}}\nhistory: {u: {key: id}}",
+        sources=f"  j: {{pages: '{monitor.server.url}/j'}}",
+    )
     assert len(monitor.sync(show="id")) == 4
     items[:] = [each | {"colour": "red"} for each in items]
     items[1]["price"] = 1.5

@@ -58,6 +58,8 @@ def test_the_history_gives_each_days_true_table(monitor, seed):
         f"ON _valid_from <= {noon} AND (_valid_to > {noon} OR _valid_to IS NULL) ORDER BY ALL"
     )
     assert stored == sorted(tables)
-    changes = f"SELECT (epoch(_synced_at) - {START}) / {DAY}, _change, _source, name FROM u_changes ORDER BY ALL"
+    changes = (
+        f"SELECT (epoch(_synced_at) - {START}) / {DAY}, _change, _source, name FROM u_changes ORDER BY ALL"
+    )
     assert monitor.query(changes) == sorted(reported)
     assert {each[1] for each in reported} == {"added", "changed", "removed"}

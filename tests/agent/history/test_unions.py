@@ -8,8 +8,12 @@ from skipto import SkiptoError
 
 def test_tables_are_put_together_by_column_name(monitor):
     monitor.write("c.csv", "Stars,NAME\n4,mine\n")
-    monitor.configure("views: {u: {union: ['A_r*', c]}, w: {union: [u, b_results]}}", sources="  c: {file: c.csv}")
-    rows = monitor.query("SELECT _source, name, price, stars FROM w WHERE name IN ('a1', 'b2', 'mine') ORDER BY 1")
+    monitor.configure(
+        "views: {u: {union: ['A_r*', c]}, w: {union: [u, b_results]}}", sources="  c: {file: c.csv}"
+    )
+    rows = monitor.query(
+        "SELECT _source, name, price, stars FROM w WHERE name IN ('a1', 'b2', 'mine') ORDER BY 1"
+    )
     assert rows == [("a", "a1", 1, None), ("b", "b2", 2, None), ("c", "mine", None, 4)]
 
 
@@ -24,7 +28,10 @@ def test_a_pattern_matches_no_history_and_nothing_that_is_made_of_the_union(moni
     views = "views: {a_all: {union: 'a_*'}, a_cheap: FROM a_all WHERE price < 3, a_more: SELECT 'x' AS name}"
     monitor.configure(f"{views}\nhistory: {{a_results: {{key: name}}}}")
     monitor.sync()
-    assert monitor.query("SELECT _source, count(*) FROM a_all GROUP BY 1 ORDER BY 1") == [("a", 7), ("a_more", 1)]
+    assert monitor.query("SELECT _source, count(*) FROM a_all GROUP BY 1 ORDER BY 1") == [
+        ("a", 7),
+        ("a_more", 1),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -39,7 +46,9 @@ def test_a_pattern_matches_no_history_and_nothing_that_is_made_of_the_union(moni
     ],
 )
 def test_a_union_that_would_mislead_gets_a_message(monitor, entries, message):
-    monitor.configure(f"views: {{u: {{union: [{entries}]}}, cheap: FROM a_results, words: SELECT 'x' AS price}}")
+    monitor.configure(
+        f"views: {{u: {{union: [{entries}]}}, cheap: FROM a_results, words: SELECT 'x' AS price}}"
+    )
     with pytest.raises(SkiptoError, match=f"line .*{message}"):
         monitor.query("FROM u")
 
