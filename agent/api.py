@@ -38,6 +38,7 @@ class Agent:
         refresh: bool = False,
         partial: bool = False,
         strict: bool = False,
+        sure: bool = False,
         max_requests: int | None = None,
         output: str | PathLike[str] | None = None,
         format: str | None = None,
@@ -55,7 +56,7 @@ class Agent:
             raise QueryError("`format` is that of the file `output`. Give both, or neither.")
         form = None if output is None else formats.format_for(Path(output), format)
         options = Options(offline=offline, refresh=refresh, partial=partial, max_requests=max_requests)
-        request = Request(sql, _checked(sql, parameters), options, strict, progress, cancel)
+        request = Request(sql, _checked(sql, parameters), options, strict, progress, cancel, sure)
         account = Account()
         with (
             reporting(account, None if problems is None else Path(problems)),

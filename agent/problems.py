@@ -9,7 +9,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from agent import formats
-from sources.problems import Problem
+from agent.errors import StrictError
+from sources.problems import DOUBT, TO_SETTLE, Problem, likeness
 from wrappers.errors import SkiptoError
 from wrappers.files import replacing
 
@@ -54,13 +55,22 @@ def summary(problems: Sequence[Problem]) -> str:
 
 
 def by_kind(counted: Iterable[tuple[Problem, int]]) -> list[tuple[Problem, int]]:
-    """The first of each kind of problem, and how many there are."""
-    kinds: dict[tuple[str, str | None, str], tuple[Problem, int]] = {}
+    """The first of each kind of problem, and how many there are. Doubts come last."""
+    kinds: dict[tuple[str, str | None, str, str], tuple[Problem, int]] = {}
     for each, count in counted:
-        key = each.source, each.field, each.kind
+        key = each.source, each.field, each.kind, likeness(each)
         first, before = kinds.get(key, (each, 0))
         kinds[key] = first, before + count
-    return list(kinds.values())
+    return sorted(kinds.values(), key=lambda kind: kind[0].kind == DOUBT)
+
+
+def forbid(kinds: Sequence[tuple[Problem, int]], work: str, *, strict: bool, sure: bool) -> None:
+    """Raise if a query or export met what its flags do not allow."""
+    if strict and (met := [kind for kind in kinds if kind[0].kind != DOUBT]):
+        raise StrictError(f"The {work} met problems, which --strict does not allow:\n{summed_up(met)}")
+    # An odd value is not reported again as a doubt, though it is the stronger sign.
+    if sure and (met := [kind for kind in kinds if kind[0].kind in (DOUBT, "odd")]):
+        raise StrictError(f"The {work} has doubts, which --sure does not allow:\n{summed_up(met)}")
 
 
 def summed_up(kinds: Sequence[tuple[Problem, int]]) -> str:
@@ -68,7 +78,8 @@ def summed_up(kinds: Sequence[tuple[Problem, int]]) -> str:
     for first, count in kinds[:_KINDS_SHOWN]:
         place = f" ({first.url})" if first.url and first.url not in first.message else ""
         more = f" [and {count - 1:,} more like it]" if count > 1 else ""
-        lines.append(f"  {first.source}: {first.message}{place}{more}")
+        complaint, joint, advice = first.message.partition(TO_SETTLE)  # the label to paste ends its line
+        lines.append(f"  {first.source}: {complaint}{place}{more}{joint}{advice}")
     if len(kinds) > _KINDS_SHOWN:
         lines.append(f"  ... and {len(kinds) - _KINDS_SHOWN} more kinds")
     return "\n".join(lines)

@@ -1,9 +1,18 @@
 """What can go wrong with a source: errors that stop a query, and problems that it reports."""
 
+import re
 from dataclasses import dataclass
 
 from wrappers.drift.verdict import DRIFT_EXIT
 from wrappers.errors import SkiptoError
+from wrappers.ranking.patterns import pattern_of
+
+DOUBT = "doubt"
+"""The kind of a problem that says that the wrapper may have read a page wrongly."""
+TO_SETTLE = " To settle it, "
+"""In a doubt's message, what stands between the complaint and the advice."""
+_VALUE = re.compile(r'"(.*)"', re.DOTALL)
+_COUNT = re.compile(r" \([\d,]+ more like it\)")
 
 
 class ConfigError(SkiptoError):
@@ -49,3 +58,18 @@ class Problem:
     field: str | None
     kind: str
     message: str
+
+
+def likeness(problem: Problem) -> str:
+    """What doubts of one field share if one label settles them: the complaint, whatever its value."""
+    if problem.kind != DOUBT:
+        return ""
+    complaint = _COUNT.sub("", problem.message.partition(TO_SETTLE)[0])
+    words = _VALUE.sub("", complaint)
+    value = _VALUE.search(complaint) if "pattern" in words else None
+    return words + pattern_of(value[1]) if value else words
+
+
+def is_about_left_out_rows(problem: Problem) -> bool:
+    """Whether it is a doubt that says that a list may lack rows, and not only hold wrong values."""
+    return "left out" in likeness(problem)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, islice
 
 from wrappers.doubt import Doubt
+from wrappers.drift.harmless import with_harmless_signs
 from wrappers.drift.merging import with_repairs
 from wrappers.drift.profiling import profile_of
 from wrappers.errors import ExampleError
@@ -148,7 +149,7 @@ def learn_wrapper(
                 path: expectation(each.field_rule) for path, each in outcomes.items() if each.field_rule
             },
         )
-        wrapper = replace(wrapper, profile=profile)
+        wrapper = with_harmless_signs(replace(wrapper, profile=profile), records, pages)
         said = tuple(reports(wrapper, records))
         if previous and previous.profile.replaced:
             wrapper, said = _keep_repairs(wrapper, said, previous, rows)

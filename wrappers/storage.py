@@ -31,7 +31,7 @@ _MAX_PARTS = 200_000
 _CURE = "Mend the file, or make it again with `skipto learn`."
 _LEARNED = ("origin", "template", "rivals", "profile", "headers", "gates", "replaced", "expected", "doubts")
 _DOUBT = ("sign", "message", "value", "page", "label")
-_EXPECTED = ("always", "patterns", "whole", "inner")
+_EXPECTED = ("always", "patterns", "whole", "inner", "strays")
 _COUNTS = ("seen", "found", "rows", "distinct")
 _TEXTS = ("samples", "captions", "marks", "around", "echoes", "neighbours")
 
@@ -217,6 +217,7 @@ class _Reading:
                     self.texts(keys.get("patterns")),
                     self.flag(keys.get("whole")),
                     self.texts(keys.get("inner")),
+                    self.texts(keys.get("strays")),
                 )
                 for path, keys in self.unedited(learned.get("expected"), nodes, _EXPECTED)
             },

@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 @click.option("--offline", is_flag=True, help="Of live sources, use stored pages only, however old.")
 @click.option("--refresh", is_flag=True, help="Ask the sites again, even for stored pages.")
 @click.option("--partial", is_flag=True, help="Export even if pages fail, and then exit with 4.")
-@click.option("--strict", is_flag=True, help="Fail on any problem, such as a damaged record.")
+@click.option("--strict", is_flag=True, help="Fail on any problem but a doubt, such as a damaged record.")
+@click.option("--sure", is_flag=True, help="Fail on any doubt that a wrapper reads its pages rightly.")
 @click.option(
     "--max-requests",
     type=click.IntRange(min=0),
@@ -45,6 +46,7 @@ def command(
     workers: int | None,
     scheduler: str | None,
     strict: bool,
+    sure: bool,
     **reading: Any,
 ) -> None:
     """Write every table, view and link to OUT/<table>/*.parquet, or to a file ending in .duckdb.
@@ -69,6 +71,7 @@ def command(
             output,
             Options(**reading),
             strict=strict,
+            sure=sure,
             workers=workers,
             scheduler=scheduler,
             progress=report,

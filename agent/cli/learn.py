@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from agent.cli.terminal import counted, printable, progress, say
+from sources.health.doubts import entry
 from sources.training import learn_from_file, wrapper_path
 from wrappers.errors import WrapperError
 from wrappers.learner import Learned
@@ -47,7 +48,9 @@ def command(examples: Path, output: Path | None, unlabelled: tuple[str, ...], re
     learned.wrapper.save(output)
     say("\n".join(printable(line, one_line=True) for line in report_lines(learned)))
     say(f"\nSaved {output}.")
-    if any(report.doubts for report in learned.reports):
+    if any(doubt.label for doubt in learned.wrapper.profile.doubts):
+        say(f"To settle a doubt, check its label against the page, and add it to {examples}.")
+    elif any(report.doubts for report in learned.reports):
         say(f"To settle the doubts, label the first page that `skipto suggest {output} PAGE...` names.")
     elif not learned.unlabelled:
         say("Its rules were tried on no other page. More pages after --unlabelled make them surer.")
@@ -58,10 +61,12 @@ def report_lines(learned: Learned) -> Iterator[str]:
         parents = counted(report.parents, "row" if len(report.path) > 1 else "page")
         share = f" ({100 * report.matched // report.parents}%)" if report.parents else ""
         yield f"{report.name}: {report.type}, in {report.matched:,} of {parents}{share}"
+        doubts = (doubt for doubt in learned.wrapper.profile.doubts if doubt.path == report.path)
         for caption, lines in (
             ("rule", report.rule),
             ("found", [" | ".join(report.samples)]),
             ("doubt", report.doubts),
+            ("label", [entry(doubt.page, doubt.label) for doubt in doubts if doubt.label]),
         ):
             for number, line in enumerate(filter(None, lines)):
                 yield f"  {'' if number else caption:5}  {line}"

@@ -35,6 +35,7 @@ class Flags:
     refresh: bool
     partial: bool
     strict: bool
+    sure: bool
     problems: Path | None
     max_requests: int | None
     verbatim: bool
@@ -53,7 +54,8 @@ class Flags:
 @click.option("--offline", is_flag=True, help="Use stored pages only, however old.")
 @click.option("--refresh", is_flag=True, help="Ask the sites again, even for stored pages.")
 @click.option("--partial", is_flag=True, help="Answer even if pages fail, and then exit with 4.")
-@click.option("--strict", is_flag=True, help="Fail on any problem, such as a dead link.")
+@click.option("--strict", is_flag=True, help="Fail on any problem but a doubt, such as a dead link.")
+@click.option("--sure", is_flag=True, help="Fail on any doubt that a wrapper reads its pages rightly.")
 @click.option(
     "--problems", type=_FILE, help="Write the problems to this file (.csv, .json, else JSON lines)."
 )
@@ -100,7 +102,7 @@ def answer(mediator: Mediator, sql: str, flags: Flags, *, explain: bool = False)
     with reporting(account, flags.problems), ExitStack() as stack:
         with progress() as report:
             rows = stack.enter_context(
-                mediator.answer(Request(sql, None, options, flags.strict, report), account)
+                mediator.answer(Request(sql, None, options, flags.strict, report, sure=flags.sure), account)
             )
         _deliver(rows, flags)
     _sum_up(rows.count, account, flags)

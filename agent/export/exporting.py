@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from agent.errors import ExportError, StrictError, UnboundInput
+from agent.errors import ExportError, UnboundInput
 from agent.export.destinations import Contents, destination_for
 from agent.export.parts import Part, Staging
 from agent.export.pools import Cluster, Processes
@@ -20,7 +20,7 @@ from agent.mediator.expectations import breaches_in_stored, enforce, verify_all
 from agent.mediator.plan import Fetch, Link
 from agent.mediator.planning.planner import make_plan
 from agent.mediator.running import Run
-from agent.problems import PROBLEMS, as_table, by_kind, summed_up
+from agent.problems import PROBLEMS, as_table, by_kind, forbid
 from agent.rows import Rows
 from sources.batches import Stretch, divide
 from sources.problems import Problem, ShapeChanged
@@ -34,6 +34,7 @@ def export(
     options: Options,
     *,
     strict: bool = False,
+    sure: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[str], None] = lambda _: None,
@@ -62,10 +63,7 @@ def export(
         finally:
             pool.close()
         contents = stager.finished()
-        if strict and contents.kinds:
-            raise StrictError(
-                f"The export met problems, which --strict does not allow:\n{summed_up(contents.kinds)}"
-            )
+        forbid(contents.kinds, "export", strict=strict, sure=sure)
         progress(f"Writing {output}")
         destination.publish(contents)
     return contents

@@ -9,6 +9,7 @@ from agent.export.parts import Receipt, Staging
 from agent.problems import PROBLEMS, as_table, by_kind
 from sources.batches import Stretch, Work, digest
 from sources.catalog import Catalog
+from sources.health.doubts import Doubts
 from sources.opening import Opened
 from sources.reading import Options, Reader
 from sources.web.credentials import user_agent
@@ -33,14 +34,15 @@ def perform(task: Task) -> Receipt:
     before = digest(task.work)
     with Reader(Catalog.load(), Options(offline=True, partial=task.partial)) as reader:
         parts = task.staging.write(reader.run(task.opened, task.work.jobs))
-    of_pages = [each for each in reader.problems if each.url]
+    learned = Doubts(task.opened, None).learned  # every batch meets these
+    of_pages = [each for each in reader.problems if each.url and each not in learned]
     parts |= task.staging.write([{PROBLEMS: as_table(of_pages)}])
     return Receipt(
         parts,
         reader.pages,
         reader.complete,
         by_kind((each, 1) for each in of_pages),
-        [each for each in reader.problems if not each.url],
+        [each for each in reader.problems if not each.url or each in learned],
         task.work.range.reached if isinstance(task.work, Stretch) else None,
         before,
     )

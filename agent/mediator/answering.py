@@ -8,14 +8,14 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agent.errors import QueryError, StrictError
+from agent.errors import QueryError
 from agent.mediator.database import Engine, Parameters, translated
 from agent.mediator.declaring import Tables
 from agent.mediator.expectations import enforce
 from agent.mediator.explaining import explain
 from agent.mediator.planning.planner import make_plan
 from agent.mediator.running import Run
-from agent.problems import PROBLEMS, Account, LastProblems, summary
+from agent.problems import PROBLEMS, Account, LastProblems, by_kind, forbid
 from agent.rows import Rows
 from sources.catalog import Catalog
 from sources.problems import Cancelled, ShapeChanged
@@ -36,6 +36,7 @@ class Request:
     strict: bool = False
     progress: Callable[[str], None] | None = None
     cancel: threading.Event | None = None
+    sure: bool = False
 
     def __post_init__(self) -> None:
         if self.options.offline and self.options.refresh:
@@ -55,10 +56,8 @@ class Mediator:
         """Read what the query needs, then yield its rows, which DuckDB works out as they are asked for."""
         with _Watch(request.cancel) as watch, ExitStack() as stack:
             tables = self._loaded(request, account, watch, stack)
-            if request.strict and account.problems:
-                raise StrictError(
-                    f"The query met problems, which --strict does not allow:\n{summary(account.problems)}"
-                )
+            kinds = by_kind((each, 1) for each in account.problems)
+            forbid(kinds, "query", strict=request.strict, sure=request.sure)
             yield Rows(tables.session.cursor, request.sql, request.parameters)
 
     def explain(self, request: Request) -> str:

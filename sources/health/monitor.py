@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sources.extraction import WrapperExtractor, is_declared_empty
 from sources.health.advice import repair_command
-from sources.problems import DriftError, Problem
+from sources.health.doubts import Doubts
+from sources.problems import DriftError, Problem, SourceError
 from wrappers.drift.verdict import Fault, Verdict
 from wrappers.drift.watch import Cleared, Watch
 from wrappers.tree import NodePath, Record
@@ -59,7 +60,7 @@ class Monitor:
         opened: Opened,
         paths: Collection[NodePath] | None,
         report: Callable[[Problem], None],
-        fail: Callable[[DriftError], None],
+        fail: Callable[[SourceError], None],
     ) -> None:
         extractor = opened.extractor
         wrapper = extractor.wrapper if isinstance(extractor, WrapperExtractor) else None
@@ -73,12 +74,17 @@ class Monitor:
         self._pools: dict[str, Watch] = {}
         self._holding: list[Watch] = []
         self._cleared: Cleared = set()
+        self._doubts = Doubts(opened, paths)
+        self._has_begun = False
 
     def add(self, visit: Visit, text: Callable[[], str]) -> None:
         if self._wrapper is None:
             return
+        if not self._has_begun:
+            self._begin()
         if is_declared_empty(self._source, visit.record, text):
             return
+        self._doubts.add(visit, text)
         group = self._group_of(visit.url, visit.inputs)
         watch = self._watches.pop(group, None)
         if watch is None:
@@ -106,6 +112,15 @@ class Monitor:
         while self._pools:
             host, pool = self._pools.popitem()
             self._tell(Group(host, ()), pool.verdict())
+        for problem in self._doubts.found():
+            self._report(problem)
+
+    def _begin(self) -> None:
+        self._has_begun = True
+        for problem in self._doubts.learned:
+            self._report(problem)
+        for error in self._doubts.misfits():
+            self._fail(error)
 
     def _watch(self) -> Watch:
         assert self._wrapper
@@ -122,6 +137,7 @@ class Monitor:
         self._tell(group, verdict)
 
     def _tell(self, group: Group, verdict: Verdict) -> None:
+        self._doubts.pass_over(verdict)
         for odd in verdict.oddities:
             self._report(Problem(odd.page, self._source.name, odd.field, "odd", odd.summary()))
         if faults := verdict.faults:

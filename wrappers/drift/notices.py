@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from wrappers.page.builder import MAX_DEPTH, parse
+from wrappers.page.elements import Element
+from wrappers.page.inert import as_shown
+from wrappers.page.markup import BLOCKS, HEADINGS, names
 from wrappers.page.visible import visible
 
 _BRIEF = 1000
@@ -38,21 +42,11 @@ _ERROR = re.compile(
     r"|\briprova più tardi",
     re.IGNORECASE,
 )
-_FRAME_NAMES = ("header", "footer", "foot", "top", "nav", "navbar", "menu", "sidebar", "cart", "cookies")
-_FRAME = "header:not(main *, article *, section *), nav, aside, footer, " + ", ".join(
-    f"div.{name}, div#{name}" for name in _FRAME_NAMES
-)
-_UNSAID = (
-    f"{_FRAME}, script, style, template, noscript, select, button, label, th, [hidden], .hidden, .d-none, "
-    "[style*='display:none'], [style*='display: none']"
-)
-_LISTS = "ul, ol, tbody, table, section, main, " + ", ".join(
-    f"div[{key}*={name} i]" for key in ("class", "id") for name in ("results", "list", "items", "products")
-)
-_BLOCK = re.compile(r"</?(?:p|div|h\d|li|td|tr|br|section|main|form|header|center)\b[^<>]*>")
-_HEADING = re.compile(r"<h\d\b[^<>]*>(.{0,300}?)</h\d>", re.DOTALL)
-_PARAGRAPH = re.compile(r"<p\b[^<>]*>(.{0,300}?)</p>", re.DOTALL)
-_LINK = re.compile(r"<a\b.{0,2000}?</a>", re.DOTALL)
+_FRAME_NAMES = names("header footer foot top nav navbar menu sidebar cart cookies")
+_UNSAID = names("head title script style template noscript select button label th")
+_LISTS = names("ul ol tbody table section main")
+_LIST_NAME = re.compile("results|list|items|products", re.IGNORECASE)
+_BLOCKS = HEADINGS | names("p div li td tr br section main form header center")
 _SOUGHT = re.compile(r"""\bfor:? ["“'‘].*["”'’]""")
 _DIGITS = re.compile(r"\d+")
 
@@ -66,26 +60,16 @@ class Notice:
     @classmethod
     def on(cls, text: str, echoes: Iterable[str] = ()) -> Notice:
         """`echoes` are the words that were searched for. A line is broken where it repeats one."""
-        from selectolax.lexbor import LexborHTMLParser
-
-        body = LexborHTMLParser(text).body
-        if body is None:
-            return cls(())
-        for node in reversed(body.css(_UNSAID)):
-            if node.tag != "body":
-                node.decompose()
-        markup = body.html or ""
-        lines = [visible(block) for block in _BLOCK.split(markup) if visible(_LINK.sub("", block))]
-        headings, paragraphs = (
-            {visible(each) for each in kind.findall(markup)} for kind in (_HEADING, _PARAGRAPH)
-        )
+        reader = _Reader()
+        reader.read(parse(as_shown(text)))
+        reader.end_line()
+        lines, headings, paragraphs = reader.lines, reader.headings, reader.paragraphs
         places = {line: abs(2 * at + 1 - len(lines)) for at, line in enumerate(lines)}
         lines.sort(key=lambda line: (line in headings, line not in paragraphs, places[line]))
         for echo in filter(None, echoes):
             quoted = re.compile(rf"(?:(?<=for )|(?<=[\"“'‘:])|(?<=: )){re.escape(echo)}(?!\w)", re.IGNORECASE)
             lines = [part.strip(" \"“”'‘’:") for line in lines for part in quoted.split(line)]
-        has_empty_list = any(not node.text(strip=True) for node in body.css(_LISTS))
-        return cls(tuple(line for line in lines if any(map(str.isalpha, line))), has_empty_list)
+        return cls(tuple(line for line in lines if any(map(str.isalpha, line))), reader.has_empty_list)
 
     def beyond(self, other: Notice) -> Notice:
         """What this page says and the other does not, whatever the numbers in it."""
@@ -114,15 +98,82 @@ class Notice:
         return max(_DIGITS.split(lines[0]), key=len).strip()[:60].strip() if lines else None
 
 
+class _Reader:
+    """Gathers the lines that a page shows outside its frame. A line of nothing but links is none."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.headings: set[str] = set()
+        self.paragraphs: set[str] = set()
+        self.has_empty_list = False
+        self._parts: list[str] = []
+        self._has_own_words = False
+
+    def read(self, element: Element, is_link: bool = False) -> bool:
+        """Say whether the element shows any text."""
+        has_text, is_link = False, is_link or element.tag == "a"
+        self._break_at(element)
+        first = len(self.lines)
+        for part in element.content:
+            if isinstance(part, str):
+                self._parts.append(part)
+                has_text |= bool(part.strip())
+                self._has_own_words |= bool(part.strip()) and not is_link
+            elif not _is_unsaid(part):
+                has_text |= self.read(part, is_link)
+        self._break_at(element)
+        if len(self.lines) == first + 1 and (element.tag == "p" or element.tag in HEADINGS):
+            (self.paragraphs if element.tag == "p" else self.headings).add(self.lines[-1])
+        self.has_empty_list |= not has_text and _is_list(element)
+        return has_text
+
+    def end_line(self) -> None:
+        if self._has_own_words:
+            self.lines.append(" ".join("".join(self._parts).split()))
+        self._parts, self._has_own_words = [], False
+
+    def _break_at(self, element: Element) -> None:
+        if element.tag in _BLOCKS:
+            self.end_line()
+        elif element.tag in BLOCKS:
+            self._parts.append(" ")
+
+
+def _is_frame(element: Element) -> bool:
+    if element.tag == "header":
+        return all(each.tag not in ("main", "article", "section") for each in element.lineage(MAX_DEPTH))
+    if element.tag == "div":
+        given = element.attributes
+        return not _FRAME_NAMES.isdisjoint((*given.get("class", "").split(), given.get("id")))
+    return element.tag in ("nav", "aside", "footer")
+
+
+def _is_unsaid(element: Element) -> bool:
+    is_page = element.tag in ("html", "body")  # Many are hidden until a script has run.
+    return element.tag in _UNSAID or _is_frame(element) or (not is_page and is_hidden(element.attributes))
+
+
+def is_hidden(attributes: Mapping[str, str]) -> bool:
+    """Whether an element's own attributes hide it."""
+    return (
+        "hidden" in attributes
+        or "display:none" in attributes.get("style", "").replace(" ", "")
+        or not {"hidden", "d-none"}.isdisjoint(attributes.get("class", "").lower().split())
+    )
+
+
+def _is_list(element: Element) -> bool:
+    named = (element.attributes.get(key, "") for key in ("class", "id"))
+    return element.tag in _LISTS or (element.tag == "div" and any(map(_LIST_NAME.search, named)))
+
+
 def _is_empty(line: str) -> bool:
     return len(line) <= _LINE and bool(_EMPTY.search(line)) and not _OF_THE_VISITOR.search(line)
 
 
 def frame_of(text: str) -> str:
     """The text of a page's header, footer and menus."""
-    from selectolax.lexbor import LexborHTMLParser
-
-    return " ".join(visible(node.html or "") for node in LexborHTMLParser(text).css(_FRAME))
+    return " ".join(each.text for each in parse(as_shown(text)).walk() if _is_frame(each))
 
 
 def is_error(line: str) -> bool:
@@ -131,5 +182,7 @@ def is_error(line: str) -> bool:
 
 def is_empty_search(text: str) -> bool:
     """Whether a page says that nothing was found, and little else."""
+    if not _EMPTY.search(visible(text)):  # Few pages say so anywhere, and only those need a tree.
+        return False
     notice = Notice.on(text)
     return notice.is_brief and notice.says_empty

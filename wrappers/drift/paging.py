@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Mapping
 from contextlib import suppress
 from html import unescape
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import takewhile
+from typing import NamedTuple
 from urllib.parse import unquote_plus, urldefrag
 
-from wrappers.page.links import join
+from wrappers.drift.notices import is_hidden
+from wrappers.page.builder import parse
+from wrappers.page.elements import Element
+from wrappers.page.inert import as_shown
+from wrappers.page.links import base_of, join
+from wrappers.page.markup import MARKUP_FORMS, NAME_END, TAG_REST, attribute_value, attributes
+from wrappers.page.visible import attribute_text, visible
 from wrappers.profile import FieldProfile
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborNode
 
 _OFFSETS = "start|offset|from|skip"
 _COUNTER = re.compile(
@@ -36,7 +41,16 @@ _BACK = re.compile(
     r"\W*(?:prev(?:ious)?|first|back|newer|zurück|précédente?|anterior)\b.*|[<‹«←]+", re.IGNORECASE
 )
 _STEP = re.compile(r"(?:page )?\d+|\W*(?:last|(?:show )?more)?\W*", re.IGNORECASE)
-_CONTROLS = "a, button, input[type=submit i], input[type=button i], link[rel~=next i], span, li"
+_UNSHOWN = "|".join(form for form in MARKUP_FORMS if not form.startswith("</?"))
+_CONTROLS = re.compile(
+    rf"(?P<tag><(?P<name>(?i:a|button|input|link|span|li)){NAME_END}{TAG_REST})|{_UNSHOWN}"
+)
+"""A comment or a script is matched only to be passed over."""
+_LABEL_END = re.compile(rf"</?(?:a|button){NAME_END}", re.IGNORECASE)
+_LONGEST_LABEL = 4000
+"""Of markup, since an icon can be long."""
+_NEAR = 1000
+_AROUND = 3
 _WIDGET = re.compile(r"carousel|slide|slick|swiper|gallery|calendar|datepicker", re.IGNORECASE)
 _DEAD = re.compile(r"#?|javascript:\W*(?:void\W*0\W*)?", re.IGNORECASE)
 
@@ -81,84 +95,110 @@ class Control(NamedTuple):
 
 
 class Pager:
-    def __init__(self, text: str, url: str) -> None:
-        from selectolax.lexbor import LexborHTMLParser
+    """The controls are found in the raw text. A tree is built only around those that bear on paging."""
 
+    def __init__(self, text: str, url: str) -> None:
         self.next: Control | None = None
         """A live Next or Load more."""
         self.later: list[Control] = []
         """The links to higher numbers of the same listing."""
         self._has_past = False
         self._url, self._here = url, Position.of(url)
-        tree = LexborHTMLParser(text)
-        base = tree.css_first("base[href]")
-        self._base = _joined(url, base.attributes["href"] or "") if base else url
-        for node in tree.css(_CONTROLS):
-            self._add(node)
+        self._text = text = as_shown(text)
+        self._base = base_of(text, url)
+        self._starts = [0]
+        """Places that surely lie outside tags, comments and scripts."""
+        self._parsed: tuple[range, Element] | None = None
+        for found in _CONTROLS.finditer(text):
+            self._starts.append(found.start())
+            if found["tag"] and (shown := self._shown(found)) is not None:
+                self._add(found, shown)
 
     @property
     def is_last(self) -> bool:
         """Whether there is a pager, and it goes no further."""
         return self._has_past and not self.next and not self.later
 
-    def _add(self, node: LexborNode) -> None:
-        is_text = node.tag in ("span", "li")
-        if is_text and (node.child is None or node.child.next is not None or node.child.tag != "-text"):
-            return
-        attributes = node.attributes
-        names = (node.text(), *map(attributes.get, ("value", "aria-label", "title")))
-        labels = [" ".join(each.split()) for each in names if each and each.strip()]
+    def _shown(self, control: re.Match[str]) -> str | None:
+        """Give a control's text, or None for an element that cannot be one."""
+        name, text, lo = control["name"].lower(), self._text, control.end()
+        if name == "input":
+            return "" if attributes(control[0]).get("type", "").lower() in ("submit", "button") else None
+        if name == "link":
+            return "" if _is_related(attributes(control[0])) else None
+        if name in ("span", "li"):
+            hi = text.find("<", lo)
+            return visible(text[lo:hi]) if hi > lo and text.startswith(("</", f"<{name}>"), hi) else None
+        end = _LABEL_END.search(text, lo, lo + _LONGEST_LABEL)
+        return visible(text[lo : end.start() if end else lo + _LONGEST_LABEL])
+
+    def _add(self, control: re.Match[str], shown: str) -> None:
+        name, given = control["name"].lower(), attributes(control[0])
+        others = (attribute_text(key, given[key]) for key in ("value", "aria-label", "title") if key in given)
+        labels = list(filter(None, (shown, *others)))
         label = next((each for each in labels if _NEXT.fullmatch(each) or _MORE.fullmatch(each)), None)
-        is_related = "next" in (attributes.get("rel") or "").lower().split()
-        href = (attributes.get("href") or "").strip()
+        is_related = _is_related(given)
+        href = given.get("href", "").strip()
         is_address = bool(href) and not href.lower().startswith(("#", "javascript:"))
         if not (label or is_related or (is_address and _STEP.fullmatch(labels[0] if labels else ""))):
             self._has_past |= is_address and bool(_BACK.fullmatch(labels[0]))
             return
-        around = list(_with_ancestors(node))
+        url = _joined(self._base, attribute_value("href", href)) if is_address else None
+        place = Position.of(url) if url else None
+        # rel=next alone also joins one article to the next.
+        leads_on = label or (is_related and place and place.listing >= self._here.listing)
+        is_step = place and place.listing == self._here.listing and (place.number or self._here.number)
+        if not (leads_on or is_step) or _WIDGET.search(given.get("class", "")):
+            return
+        around, is_text = self._around(control), name in ("span", "li")
         if is_text and any(each.tag in ("a", "button") for each in around):
             return
-        if any(_WIDGET.search(each.attributes.get("class") or "") for each in around):
+        if any(_WIDGET.search(each.attributes.get("class", "")) for each in around):
             return
-        url = _joined(self._base, href) if is_address else None
-        place = Position.of(url) if url else None
-        is_idle = node.tag == "a" and not url and _DEAD.fullmatch(href) and not _has_action(node)
+        is_idle = name == "a" and not url and _DEAD.fullmatch(href) and not _has_action(given, shown)
         if is_text or is_idle or any(map(_is_off, around)) or url == self._url:
             self._has_past |= bool(label)
         elif place and (place.is_before(self._here) or (place.number and place == self._here)):
             self._has_past = True
         else:
-            control = Control(label or next(iter(labels), "next"), url, bool(label or is_related))
+            found = Control(label or next(iter(labels), "next"), url, bool(label or is_related))
             if place and place.is_after(self._here):
-                self.later.append(control)
-            # rel=next alone also joins one article to the next.
-            if label or (is_related and place and place.listing >= self._here.listing):
-                self.next = self.next if self.next and (self.next.url or not url) else control
+                self.later.append(found)
+            if leads_on:
+                self.next = self.next if self.next and (self.next.url or not url) else found
+
+    def _around(self, control: re.Match[str]) -> list[Element]:
+        """List a control and the two elements around it, from as short a stretch as holds their tags."""
+        at, end = control.span()
+        reach = _NEAR
+        while True:
+            if self._parsed and end in (stretch := self._parsed[0]):
+                inner = self._parsed[1].holding(at - stretch.start, end - stretch.start)
+                lineage = [each for each in inner.lineage(_AROUND) if each.tag]
+                if len(lineage) == _AROUND or not stretch.start:
+                    return list(takewhile(lambda each: each.tag not in ("body", "head", "html"), lineage))
+                reach = 4 * max(_NEAR, at - stretch.start)
+            lo = self._starts[bisect_right(self._starts, max(0, at - reach)) - 1]
+            hi = end + max(reach, at - lo)
+            self._parsed = range(lo, hi), parse(self._text[lo:hi])
 
 
-def _with_ancestors(node: LexborNode | None) -> Iterator[LexborNode]:
-    for _ in range(3):
-        if node is None or node.tag in ("body", "head"):
-            return
-        yield node
-        node = node.parent
+def _is_related(given: Mapping[str, str]) -> bool:
+    return "rel" in given and "next" in given["rel"].lower().split()
 
 
-def _is_off(node: LexborNode) -> bool:
-    attributes = node.attributes
-    classes = (attributes.get("class") or "").lower().split()
+def _is_off(element: Element) -> bool:
+    given = element.attributes
     return (
-        "disabled" in attributes
-        or "hidden" in attributes
-        or attributes.get("aria-disabled") == "true"
-        or "display:none" in (attributes.get("style") or "").replace(" ", "")
-        or any(each.endswith(("disabled", "inactive")) or each in ("hidden", "d-none") for each in classes)
+        "disabled" in given
+        or given.get("aria-disabled") == "true"
+        or is_hidden(given)
+        or any(each.endswith(("disabled", "inactive")) for each in given.get("class", "").lower().split())
     )
 
 
-def _has_action(link: LexborNode) -> bool:
-    is_more = _MORE.fullmatch(" ".join(link.text().split())) is not None
-    return is_more or any(name == "onclick" or name.startswith("data-") for name in link.attributes)
+def _has_action(link: Mapping[str, str], shown: str) -> bool:
+    return bool(_MORE.fullmatch(shown)) or any(key == "onclick" or key.startswith("data-") for key in link)
 
 
 def _joined(base: str, link: str) -> str:

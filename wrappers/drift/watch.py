@@ -58,12 +58,12 @@ class Watch:
         """
         self.pages = 0
         self._wrapper, self._next, self._cleared = wrapper, onward, cleared
-        self._onward = onward or _links_onward(wrapper)
+        self._onward = onward or links_onward(wrapper)
         traces = wrapper.profile.traces
         self._nodes = {
             path: node
             for path, node in walk(wrapper.nodes)
-            if path in traces and (paths is None or any(_are_kin(path, each) for each in paths))
+            if path in traces and (paths is None or any(are_kin(path, each) for each in paths))
         }
         self._tallies = {path: Tally(traces[path]) for path in self._nodes}
         self._lists = [p[0] for p, node in self._nodes.items() if len(p) == 1 and isinstance(node, ListNode)]
@@ -91,7 +91,7 @@ class Watch:
 
         A search that found nothing says nothing of the rules, and is left out.
         """
-        if self._lists and not any(map(record.get, self._lists)) and _is_bare(record, text):
+        if self._lists and not any(map(record.get, self._lists)) and is_bare(record, text):
             return
         self.pages += 1
         self._pending.append((page, text, record))
@@ -260,7 +260,7 @@ class Watch:
         filled = {
             path: tally for path, tally in self._tallies.items() if tally.values and tally.trace.samples
         }
-        shapes = {path: _shape(tally.trace) for path, tally in filled.items()}
+        shapes = {path: shape_of(tally.trace) for path, tally in filled.items()}
 
         def fit(path: NodePath, of: NodePath) -> float:
             values = filled[path].values[:6]
@@ -302,7 +302,7 @@ class Watch:
 
 
 @lru_cache(maxsize=256)
-def _shape(trace: FieldProfile) -> Shape:
+def shape_of(trace: FieldProfile) -> Shape:
     return Shape(trace.samples, trace.lengths)
 
 
@@ -316,7 +316,7 @@ def _is_misshapen(tally: Tally, shape: Shape) -> bool:
     return is_headed and not any(sample.startswith(tuple(heads)) for sample in old)
 
 
-def _is_bare(record: Record, text: Callable[[], str]) -> bool:
+def is_bare(record: Record, text: Callable[[], str]) -> bool:
     return 2 * sum(map(bool, record.values())) <= len(record) and is_empty_search(text())
 
 
@@ -334,7 +334,7 @@ def _is_redesigned(wrapper: Wrapper, text: str) -> bool:
     return 2 * sum(page.find(each, 0, len(text)) is None for each in wrapper.template) > len(wrapper.template)
 
 
-def _links_onward(wrapper: Wrapper) -> list[NodePath]:
+def links_onward(wrapper: Wrapper) -> list[NodePath]:
     """Guess the links that a last page lacks: those of a page with lists that lie outside them."""
     traces = wrapper.profile.traces
     has_lists = any(isinstance(node, ListNode) for node in wrapper.nodes)
@@ -345,7 +345,7 @@ def _is_unlikely_run(tally: Tally) -> bool:
     return tally.seen >= _MANY and tally.chance_of_absence() < _UNLIKELY
 
 
-def _are_kin(path: NodePath, wanted: NodePath) -> bool:
+def are_kin(path: NodePath, wanted: NodePath) -> bool:
     return wanted[: len(path)] == path or path == (*wanted, PLAIN)
 
 

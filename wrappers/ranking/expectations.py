@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from string import ascii_letters, digits
 from typing import TYPE_CHECKING
 
 from wrappers.ranking.patterns import pattern_of
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     from wrappers.ranking.values import Look
 
 _LONGEST_LONE_PATTERN = 5
+_MASK = bytes.maketrans((digits + ascii_letters).encode(), b"9" * len(digits) + b"a" * len(ascii_letters))
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Expectation:
     """Whether every label is all of an element or an attribute."""
     inner: tuple[str, ...] = ()
     """The elements inside the labels, as `span.badge`."""
+    strays: tuple[str, ...] = ()
+    """For a list: the places of items that read like its rows, and that learning took for none."""
 
     def sign_of(self, value: str | None) -> str | None:
         """Name the sign that a value's text alone shows: `null` or `shape`."""
@@ -31,11 +36,26 @@ class Expectation:
             return "null" if self.always else None
         return "shape" if self.patterns and pattern_of(value) not in self.patterns else None
 
+    def is_met_by(self, values: Sequence[str | None]) -> bool:
+        """Say whether `sign_of` finds nothing in any of many values, at a small share of its cost."""
+        if self.always and not all(values):
+            return False
+        if not self.patterns:
+            return True
+        # With every digit a 9 and every letter an a, few different values are left.
+        masked = "\0".join(filter(None, values)).encode(errors="replace").translate(_MASK)
+        return all(_pattern_of_masked(each) in self.patterns for each in set(masked.split(b"\0")) if each)
+
     def signs_of(self, look: Look) -> list[str]:
         """Name the signs that a value's place in the tree shows: `cut` and `new_markup`."""
         return ["cut"] * (self.whole and not look.is_whole) + ["new_markup"] * (
             not look.inner <= set(self.inner)
         )
+
+
+@lru_cache(maxsize=8192)
+def _pattern_of_masked(masked: bytes) -> str:
+    return pattern_of(masked.decode())
 
 
 def expectation_of(labels: Sequence[Look], has_nulls: bool) -> Expectation:

@@ -1,0 +1,59 @@
+"""Widening a new wrapper's expectations by the signs that learning saw and did not doubt.
+
+Otherwise a query would raise, on the very same pages, what learning has weighed and let pass.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from wrappers.drift.left_out import left_out
+from wrappers.drift.tree_signs import TreeSigns
+from wrappers.ranking.expectations import Expectation
+from wrappers.ranking.patterns import pattern_of
+from wrappers.rules.interpreted import Page
+from wrappers.rules.regions import whole
+from wrappers.tree import ListNode, NodePath, Record, values_at, walk
+from wrappers.wrapper import Wrapper
+
+_MOST_PATTERNS = 12
+"""A field with more has no pattern to speak of."""
+
+
+def with_harmless_signs(wrapper: Wrapper, records: Sequence[Record], studied: Iterable[Page]) -> Wrapper:
+    """`records` are of all pages that learning read, and `studied` the pages whose trees it looked at."""
+    nodes, profile = wrapper.nodes, wrapper.profile
+    doubted = {(doubt.path, doubt.sign) for doubt in profile.doubts}
+    widened = {path: Expectation() for path, node in walk(nodes) if isinstance(node, ListNode) and node.rule}
+    widened |= profile.expectations
+
+    def allow(path: NodePath, sign: str, seen: Iterable[str]) -> None:
+        if (path, sign) not in doubted:
+            widened[path] = _allowing(widened[path], sign, seen)
+
+    for path, expected in profile.expectations.items():
+        for value in dict.fromkeys(each for record in records for each in values_at(nodes, record, path)):
+            if sign := expected.sign_of(value):
+                allow(path, sign, [pattern_of(value or "")])
+    tree_signs = TreeSigns(nodes, profile.expectations)
+    for page in map(whole, studied):
+        cases = list(tree_signs.on(page))
+        for node in nodes:
+            if isinstance(node, ListNode) and node.rule:
+                cases += left_out(node, page, replace(profile, expectations=widened))
+        for case in cases:
+            allow(case.path, case.sign, case.detail)
+    return replace(wrapper, profile=replace(profile, expectations=widened))
+
+
+def _allowing(expected: Expectation, sign: str, seen: Iterable[str]) -> Expectation:
+    match sign:
+        case "null":
+            return replace(expected, always=False)
+        case "shape":
+            patterns = tuple(sorted({*expected.patterns, *seen}))
+            is_telling = len(expected.patterns) > 0 and len(patterns) <= _MOST_PATTERNS
+            return replace(expected, patterns=patterns if is_telling else ())
+        case "left_out":
+            return replace(expected, strays=tuple(sorted({*expected.strays, *seen})))
+    inner = tuple(sorted({*expected.inner, *seen}))
+    return replace(expected, inner=inner, whole=expected.whole and sign != "cut")
