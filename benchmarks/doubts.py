@@ -1,14 +1,13 @@
-"""Score the doubts that a query raises, and time the search for them against a whole long query.
+"""Count the right and wrong fields that a query doubts, and time its search against a whole long query.
 
 python -m benchmarks.doubts CORPUS [--group listings] [--alone] [--pages 5000] [--every 1]
 
-Each site is learned from three rows of its first page. With --alone learning sees no other page, so that
-the query meets them all anew. A node is wrong if any of its values differs from the known answers.
+With --alone learning sees only the labelled page, so that the query meets the others anew. A field is right
+if all its values are the known answers. A doubt about a list counts against each of its fields.
 With --pages, the site's files are repeated to make one long query. Times are CPU times.
 """
 
 import argparse
-import json
 import time
 import warnings
 from collections import Counter
@@ -19,25 +18,34 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from benchmarks.labels import first_rows
-from skipto import Agent, SkiptoError, learn
+from benchmarks.corpus import is_held_out, sites
+from skipto import Agent, SkiptoError
 from sources.health.doubts import Doubts
-from sources.pages import read_file
 from wrappers.drift.doubter import Doubter
-from wrappers.example import cells
-from wrappers.page.visible import squeeze
+from wrappers.learner import learn_wrapper
 
 
-def values(record, path):
-    return [squeeze(str(text)) for at, text in cells(record) if at[: len(path)] == path]
+def learned(site, alone):
+    return learn_wrapper(site.examples, [] if alone else site.unlabelled).wrapper
 
 
-def is_wrong(wrapper, doubt, text, line):
-    path = doubt.path[:-1] if doubt.path[-1] == "value" and len(doubt.path) > 1 else doubt.path
-    return values(wrapper.extract(text), path) != values(line["data"], path)
+def outcomes(site, wrapper):
+    """Yield whether each field is right, and who doubts it first: learning, the query or nobody."""
+    doubter = Doubter(wrapper)
+    for line, text in zip(site.truth, site.pages, strict=True):
+        doubter.add(wrapper.extract(text), line["page"], partial(str, text))
+    raised = {"learning": wrapper.profile.doubts, "query": list(doubter.take())}
+    for path, f1 in site.f1(wrapper.extract).items():
+        about = (
+            (who, d) for who in raised for d in raised[who] if d.path[: len(path)] == path[: len(d.path)]
+        )
+        who, doubt = next(about, ("nobody", None))
+        if who == "query":
+            print(f"{site.folder.name:28} F1 {f1:.3f} {'.'.join(path)}: {doubt.message}", flush=True)
+        yield f1 == 1, who
 
 
-def long_query(wrapper, files, pages):
+def long_query(site, wrapper, pages):
     """Return the time of a query of all columns without the search for doubts, and the time of the search."""
     spent = 0
 
@@ -52,8 +60,8 @@ def long_query(wrapper, files, pages):
         return run
 
     with TemporaryDirectory() as folder, Agent() as agent:
-        for number, file in enumerate(islice(cycle(files), pages)):
-            Path(folder, f"{number:06}.html").symlink_to(file.resolve())
+        for number, line in enumerate(islice(cycle(site.truth), pages)):
+            Path(folder, f"{number:06}.html").symlink_to((site.folder / line["page"]).resolve())
         wrapper.save(Path(folder, "wrapper.yaml"))
         agent.register("site", wrapper=f"{folder}/wrapper.yaml", pages=f"{folder}/*.html")
         sql = " UNION ALL ".join(f'SELECT max(hash(t)) FROM "{table.name}" t' for table in agent.tables())
@@ -74,36 +82,27 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="take one site in so many")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    counts, times, nodes = Counter(), [], 0
-    sites = sorted((options.corpus / options.group).glob("*/truth.jsonl"))[:: options.every]
-    for truth in sites:
-        lines = list(map(json.loads, truth.read_text("utf-8").splitlines()))
-        files = [truth.parent / line["page"] for line in lines]
-        texts = list(map(read_file, files))
+    counts, times = Counter(), []
+    chosen = [site for site in sites(options.corpus, options.group) if not is_held_out(site)][
+        :: options.every
+    ]
+    for site in chosen:
         try:
-            wrapper = learn([(texts[0], first_rows(lines[0]["data"]))], [] if options.alone else texts[1:])
-        except SkiptoError:
+            wrapper = learned(site, options.alone)
+        except SkiptoError as error:
+            print(f"{site.folder.name:28} not learned: {error}")
             continue
-        nodes += len(wrapper.profile.expectations)
-        doubter, known = Doubter(wrapper), {doubt.path for doubt in wrapper.profile.doubts}
-        for number, text in enumerate(texts):
-            doubter.add(wrapper.extract(text), str(number), partial(str, text))
-        raised = {}
-        for doubt in doubter.take():
-            if doubt.path not in known:
-                raised.setdefault((doubt.path, doubt.sign), []).append(doubt)
-        for (path, sign), doubts in raised.items():
-            pages = {int(doubt.page): doubt for doubt in doubts}
-            is_true = any(is_wrong(wrapper, doubt, texts[n], lines[n]) for n, doubt in pages.items())
-            counts[sign, is_true] += 1
-            print(f"{truth.parent.name:28} {'true ' if is_true else 'false'} {path} {doubts[0].message}")
         if options.pages:
-            times.append(long_query(wrapper, files, options.pages))
+            times.append(long_query(site, wrapper, options.pages))
             rest, own = times[-1]
-            print(f"{truth.parent.name:28} query {rest:5.2f} s, doubts {own / rest:6.1%}", flush=True)
-    signs = sorted({sign for sign, _ in counts})
-    said = "; ".join(f"{sign} {counts[sign, True]} true, {counts[sign, False]} false" for sign in signs)
-    print(f"{options.group}: {len(sites)} sites, {nodes} nodes; new doubts: {said or 'none'}")
+            print(f"{site.folder.name:28} query {rest:5.2f} s, doubts {own / rest:6.1%}", flush=True)
+        else:
+            counts.update(outcomes(site, wrapper))
+    print(f"{options.group}, {len(chosen)} sites")
+    for is_right, name in ((True, "right"), (False, "wrong")):
+        if total := sum(count for key, count in counts.items() if key[0] == is_right):
+            old, new = counts[is_right, "learning"], counts[is_right, "query"]
+            print(f"{total} {name} fields: {(old + new) / total:.1%} doubted, {old} by learning, {new} anew")
     if times:
         rest, own = map(sum, zip(*times, strict=True))
         shares = [b / a for a, b in times]

@@ -11,6 +11,8 @@ DOUBT = "doubt"
 """The kind of a problem that says that the wrapper may have read a page wrongly."""
 TO_SETTLE = " To settle it, "
 """In a doubt's message, what stands between the complaint and the advice."""
+ROWS_LEFT_OUT = "Rows may be missing. "
+"""What follows the field's name in the message of such a doubt."""
 _VALUE = re.compile(r'"(.*)"', re.DOTALL)
 _COUNT = re.compile(r" \([\d,]+ more like it\)")
 
@@ -70,6 +72,6 @@ def likeness(problem: Problem) -> str:
     return words + pattern_of(value[1]) if value else words
 
 
-def is_about_left_out_rows(problem: Problem) -> bool:
-    """Whether it is a doubt that says that a list may lack rows, and not only hold wrong values."""
-    return "left out" in likeness(problem)
+def may_leave_rows_out(problem: Problem) -> bool:
+    """Whether it says that a page may have rows that the wrapper did not read."""
+    return problem.message.startswith(f"{problem.field}: {ROWS_LEFT_OUT}")

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from sources.config.model import SitemapPages
+from sources.config.model import NextButton, SitemapPages
 from sources.files import File
-from sources.problems import DOUBT, TO_SETTLE, Problem, SourceError
+from sources.problems import DOUBT, ROWS_LEFT_OUT, TO_SETTLE, Problem, SourceError
 from sources.web.urls import is_web
 from wrappers.doubt import MISFIT, Doubt
 from wrappers.drift.doubter import Doubter, is_used
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from sources.opening import Opened
     from sources.tables.flattening import Visit
     from wrappers.drift.verdict import Verdict
+
+_OF_LOST_ROWS = frozenset({"left_out", "between", "sub_heading", "rival_list", "empty"})
 
 
 def entry(page: str, label: str) -> str:
@@ -75,8 +77,8 @@ class Doubts:
     def found(self) -> Iterator[Problem]:
         """The new doubts on the pages that were added since the last call."""
         for doubt in self._doubter.take(self._is_told):
-            path = doubt.path
-            yield Problem(doubt.page, self._source.name, self._names[path], DOUBT, self._message(doubt))
+            advice = self._advice(doubt.label, self._name(doubt.page)) if doubt.label else ""
+            yield self._problem(doubt, doubt.page, self._names[doubt.path], advice)
 
     def _is_told(self, path: NodePath, page: str, value: str) -> bool:
         is_broken = any(path[: len(each)] == each for each in self._broken)
@@ -84,32 +86,29 @@ class Doubts:
 
     def _learned(self, doubt: Doubt) -> Problem:
         field = dotted(self._wrapper.nodes, doubt.path)
-        advice = self._advice(doubt.page, doubt.label) if doubt.label else ""
+        advice = self._advice(doubt.label, doubt.page) if doubt.label else ""
         if not advice and doubt.sign not in ("count", "empty"):  # these say what to do
             advice = f"{TO_SETTLE}label the page that `skipto suggest` names in {self._examples}."
-        message = f"{field}: {doubt.message}{advice}"
-        return Problem(self._url(doubt.page), self._source.name, field, DOUBT, message)
+        return self._problem(doubt, self._url(doubt.page), field, advice)
 
-    def _message(self, doubt: Doubt) -> str:
-        message = f"{self._names[doubt.path]}: {doubt.message}"
-        if not doubt.label:
-            return message
-        if (
-            doubt.page.startswith("file:")
-            and (file := Path(url2pathname(urlsplit(doubt.page).path))).is_file()
-        ):
-            name = os.path.relpath(file, self._folder) if self._source.config.examples else file
-            return message + self._advice(Path(name).as_posix(), doubt.label)
-        pages = self._source.config.pages
-        if is_web(doubt.page) and (self._source.follow or isinstance(pages, list | SitemapPages)):
-            return message + self._advice(doubt.page, doubt.label)
-        # No address leads to the page behind a form, or to one as an archive has it.
-        return message + self._advice("page.html", doubt.label, "save the page as page.html, ")
+    def _problem(self, doubt: Doubt, url: str | None, field: str, advice: str) -> Problem:
+        is_short = doubt.sign in _OF_LOST_ROWS or (doubt.sign == "count" and "longer than" in doubt.message)
+        message = f"{field}: {ROWS_LEFT_OUT * is_short}{doubt.message}{advice}"
+        return Problem(url, self._source.name, field, DOUBT, message)
 
-    def _advice(self, page: str, label: str, first: str = "") -> str:
+    def _name(self, url: str) -> str | None:
+        """Name a page as an example would. Nothing names one behind a form or button, or in an archive."""
+        config = self._source.config
+        if url.startswith("file:") and (file := Path(url2pathname(urlsplit(url).path))).is_file():
+            return Path(os.path.relpath(file, self._folder) if config.examples else file).as_posix()
+        is_linked = self._source.follow or isinstance(config.pages, list | SitemapPages)
+        return url if is_web(url) and is_linked and not isinstance(config.next, NextButton) else None
+
+    def _advice(self, label: str, page: str | None) -> str:
+        first = "" if page else "save the page as page.html, "
         return (
             f"{TO_SETTLE}{first}correct this label if need be, and add it to {self._examples}: "
-            f"{entry(page, label)}"
+            f"{entry(page or 'page.html', label)}"
         )
 
     def _url(self, page: str) -> str | None:

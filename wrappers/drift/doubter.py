@@ -72,7 +72,7 @@ class Doubter:
         self._look()
         found, self._found = self._found, []
         for each in found:
-            from wrappers.induction.signs import complaint
+            from wrappers.induction.signs import complaint  # Most queries need not load the learner.
 
             path, sign, value, page, _ = each
             if not is_told(path, page, value):

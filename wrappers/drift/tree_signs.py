@@ -64,7 +64,9 @@ class TreeSigns:
         for path, field, siblings, parent, value, _ in self._suspects(self._nodes, tree, ()):
             if span := span_of(value, field.keep):
                 expected, look = self._expectations[path], value_look(span, parent, field.keep)
-                look = look._replace(inner=look.inner - _EMPHASIS)
+                leading = set(span.page.ancestors(span.first)).difference(span.page.ancestors(span.last))
+                inner = look.inner.union(kind_of(span.page.tokens[at]) for at in leading)
+                look = look._replace(inner=inner - _EMPHASIS)
                 for sign in expected.signs_of(look)[:1]:
                     signed.add(path)
                     row = read_record(siblings, parent, text_of)
@@ -94,7 +96,7 @@ def _suspicion(value: Region, expected: Expectation) -> Hashable:
     """Describe the markup that may show a sign. None clears the value."""
     text, lo, hi = value.page.text, value.lo, value.hi
     markup = text[lo:hi]
-    inside = kinds_in(_MARGINS.sub("", markup)) if "<" in markup else ()
+    inside = kinds_in(markup) if "<" in markup and "<" in _MARGINS.sub("", markup) else ()
     new = frozenset(inside).difference(expected.inner, _EMPHASIS) if inside else None
     if not expected.whole or (lo == 0 and hi == len(text)):
         return new

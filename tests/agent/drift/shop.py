@@ -49,8 +49,7 @@ def aisle_page(aisle, number=1):
         for each in GOODS.get(aisle, [])[(number - 1) * ROWS :][:ROWS]
     )
     onward = f'<a class="onward" href="/{aisle}?page={number + 1}">Next</a>' * (bool(rows) and number < PAGES)
-    head = "<tr><th>Title</th><th>Price</th><th>Added</th></tr>"
-    table = f'<table class="goods">{head}\n{rows}</table>' if rows else "<p>Nothing matches.</p>"
+    table = f'<table class="goods">\n{rows}</table>' if rows else "<p>Nothing matches.</p>"
     return _frame(f'<h1>Our goods</h1>{table}<div class="pager">{onward}</div>')
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from agent.errors import ProblemWarning
 from skipto import Agent, SkiptoError, Wrapper
-from sources.problems import Problem, is_about_left_out_rows
+from sources.problems import Problem, may_leave_rows_out
 from tests.agent.drift.shop import skipto
 from wrappers.doubt import MISFIT, Doubt
 
@@ -38,7 +38,7 @@ def swap(old, new):
 
 CHANGES = {
     "null": (swap(r'<span class="price">\$\d.55</span>', ""), "here it is missing"),
-    "shape": (swap(r">(\$\d.55)<", r">from \1<"), "lacks the pattern"),
+    "shape": (swap(r">\$(\d.55)<", r">\1 $<"), "lacks the pattern"),
     "new_markup": (swap(">Oolong", '><span class="badge">New</span> Oolong'), "holds markup"),
     "left_out": (swap(r'good(?="><h3 class="title">Oolong)', "offer"), "is left out"),
 }
@@ -95,7 +95,7 @@ def test_like_doubts_are_one_line_whose_label_settles_them(sign):
     assert "[and 1 more like it]" in line
     met = [Problem(**each) for each in json.loads(Path("met.json").read_text())]
     assert [(each.kind, each.url[-8:]) for each in met] == [("doubt", "001.html"), ("doubt", "002.html")]
-    assert list(map(is_about_left_out_rows, met)) == [sign == "left_out"] * 2
+    assert list(map(may_leave_rows_out, met)) == [sign == "left_out"] * 2
     assert "--sure does not allow" in skipto("query", ALL, "--sure", code=1).stderr
     paste(report, swap("New Oolong", "Oolong"))
     assert [row["title"] for row in rows("--sure")] == [
@@ -179,12 +179,14 @@ def test_a_field_whose_rule_misses_its_labels_fails_until_it_is_edited():
 
 
 def test_words_in_a_value_do_not_make_a_doubt_one_about_rows():
-    assert not is_about_left_out_rows(Problem(None, "a", "b", "doubt", 'b: "left out" is unlike the labels.'))
+    assert not may_leave_rows_out(Problem(None, "a", "b", "doubt", 'b: "left out" is unlike the labels.'))
 
 
 def test_what_learning_saw_and_let_pass_is_not_raised_again():
     project(pages=40, unlabelled="[pages]")
     Path("pages/039.html").write_text(page(39).replace("$9.55", "$9.55*"))
-    skipto("query", ALL)
-    learned = len(Wrapper.load("shop.wrapper.yaml").profile.doubts)
-    assert f"{learned} problem" in skipto("query", ALL).stderr
+    skipto("query", "SELECT price FROM shop_goods", "--sure")
+    Path("pages/040.html").write_text(page(40).replace("$2.55", "$2.55*").replace("$2.65", "~$2.65"))
+    report = skipto("query", "SELECT price FROM shop_goods", "--sure", code=1).stderr
+    assert "~$2.65" in report
+    assert "$2.55*" not in report
