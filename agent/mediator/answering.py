@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agent.errors import QueryError, StrictError
+from agent.errors import QueryError
 from agent.mediator.database import Engine, Parameters, translated
 from agent.mediator.declaring import StandIn, Tables
 from agent.mediator.expectations import enforce
@@ -16,7 +16,7 @@ from agent.mediator.explaining import explain
 from agent.mediator.plan import Fetch
 from agent.mediator.planning.planner import make_plan
 from agent.mediator.running import Run
-from agent.problems import PROBLEMS, Account, LastProblems, summary
+from agent.problems import PROBLEMS, Account, LastProblems, by_kind, forbid
 from agent.rows import Rows
 from sources.catalog import Catalog
 from sources.problems import Cancelled, ShapeChanged
@@ -37,6 +37,7 @@ class Request:
     strict: bool = False
     progress: Callable[[str], None] | None = None
     cancel: threading.Event | None = None
+    sure: bool = False
     stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -72,10 +73,8 @@ class Mediator:
         """Read what the query needs, without running it."""
         with _Watch(request.cancel) as watch, ExitStack() as stack:
             loaded = self._loaded(request, account, watch, stack)
-            if request.strict and account.problems:
-                raise StrictError(
-                    f"The query met problems, which --strict does not allow:\n{summary(account.problems)}"
-                )
+            kinds = by_kind((each, 1) for each in account.problems)
+            forbid(kinds, "query", strict=request.strict, sure=request.sure)
             yield loaded
 
     def remember(self, account: Account) -> None:
