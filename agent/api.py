@@ -78,6 +78,7 @@ class Agent:
         self,
         *names: str,
         strict: bool = False,
+        sure: bool = False,
         max_requests: int | None = None,
         output: str | PathLike[str] | None = None,
         format: str | None = None,
@@ -94,7 +95,7 @@ class Agent:
         return synced(
             self._mediator,
             names,
-            Request("", None, options, strict=strict, progress=progress, cancel=cancel),
+            Request("", None, options, strict=strict, sure=sure, progress=progress, cancel=cancel),
             output=None if output is None else Path(output),
             format=format,
             verbatim=verbatim,

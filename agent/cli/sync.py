@@ -32,7 +32,8 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     help="Else by the name of -o, else table.",
 )
 @click.option("-o", "--output", type=_FILE, help="Write the changes to this file.")
-@click.option("--strict", is_flag=True, help="Leave a site as it is on any problem, such as a dead link.")
+@click.option("--strict", is_flag=True, help="Leave a site as it is on any problem but a doubt.")
+@click.option("--sure", is_flag=True, help="Leave a site as it is on any doubt about its wrapper.")
 @click.option(
     "--problems", type=_FILE, help="Write the problems to this file (.csv, .json, else JSON lines)."
 )
@@ -47,6 +48,7 @@ def command(
     format: str | None,
     output: Path | None,
     strict: bool,
+    sure: bool,
     problems: Path | None,
     max_requests: int | None,
     verbatim: bool,
@@ -73,7 +75,8 @@ def command(
     with closing(Mediator(config)) as mediator, reporting(outcome.account, problems), ExitStack() as stack:
         with progress() as report:  # cron would mail the lines that a long sync leaves in a log
             shown = report if sys.stderr.isatty() else None
-            request = Request("", None, Options(max_requests=max_requests), strict=strict, progress=shown)
+            options = Options(max_requests=max_requests)
+            request = Request("", None, options, strict=strict, sure=sure, progress=shown)
             changes = stack.enter_context(sync(mediator, names, request, outcome, save))
         try:
             if changes.count and not output:

@@ -4,15 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from sources.problems import Problem
+from sources.problems import Problem, may_leave_rows_out
 
 MAX_PAGES = "max_pages"
+LEFT_OUT = "left-out rows"
 _OF_EMPTINESS = ("empty", "file")
-
-
-def leaves_rows_out(problem: Problem) -> bool:
-    """Whether it is a doubt about rows that the wrapper passed over."""
-    return problem.kind == "doubt" and "left out" in problem.message
 
 
 def ruin_in(problems: Sequence[Problem], rows: int) -> Problem | None:
@@ -26,8 +22,8 @@ def gaps_in(problems: Iterable[Problem], gaps: Iterable[set[str]], tested: set[s
     """Why rows that the site has may not have been read. `tested` has the columns that a view filters by."""
     found = set[str]().union(*gaps)
     for each in problems:
-        if leaves_rows_out(each):
-            found.add("left-out rows")
+        if may_leave_rows_out(each):
+            found.add(LEFT_OUT)
         elif each.kind == "conversion" and (each.field or "").lower() in tested:
             found.add("conversion")
     return found

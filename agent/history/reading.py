@@ -70,7 +70,8 @@ def read_site(
             account.problems.remove(ruin)
             raise SourceError(ruin.message, ruin.kind, ruin.url)
         tested = set[str]().union(*(each.tested() for each in lineages))
-        paging = loaded.gaps.get(seen.source, set()) if seen else set()
+        gaps = health.gaps_in(account.problems, loaded.gaps.values(), tested)
+        of_list = loaded.gaps.get(seen.source, set()) | (gaps & {health.LEFT_OUT}) if seen else set()
         return Snapshot(
             site.name,
             scan(path),
@@ -84,8 +85,8 @@ def read_site(
             links=[
                 name for each in lineages for name, found in each.origins.items() if found.value_type == "url"
             ],
-            gaps=health.gaps_in(account.problems, loaded.gaps.values(), tested),
-            stopped_short=bool(paging - {health.MAX_PAGES}),
+            gaps=gaps,
+            stopped_short=bool(of_list - {health.MAX_PAGES}),
             reading=" ".join(each.digest() for each in lineages),
         )
 

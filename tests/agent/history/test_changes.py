@@ -7,9 +7,8 @@ import duckdb
 import pytest
 
 from agent.errors import ProblemWarning
-from agent.history.health import gaps_in
 from skipto import Agent, SkiptoError
-from sources.problems import Problem
+from tests.agent.drift import test_doubts as teas
 from tests.agent.history.shops import PRICE, WRAPPER
 
 LIST = "history: {a_results: {key: name}}"
@@ -115,12 +114,45 @@ def test_a_list_that_has_lost_its_next_link_removes_nothing(monitor):
     assert "4 rows of a_results could not be found" in monitor.stderr
 
 
-def test_only_a_doubt_about_left_out_rows_is_a_gap():
-    def gaps(message):
-        return gaps_in([Problem(None, "a", None, "doubt", message)], [], set())
+def tea_shop(monitor, entry):
+    """A learned wrapper, which has doubts as no written one does. Returns the pages, to be changed."""
+    pages = [teas.page(number) for number in range(3)]
 
-    assert gaps("2 items like the rows were left out.")
-    assert not gaps("Another rule fits as well.")
+    def page(hit):
+        number = int(hit.query.get("page", 0))
+        return pages[number] if number < len(pages) else None
+
+    monitor.server.routes["/tea"] = page
+    monitor.write("first.html", pages[0])
+    example = {"page": "first.html", "data": {"goods": [*(teas.good(0, n) for n in range(3)), "..."]}}
+    monitor.write("tea.examples.yaml", f"- {json.dumps(example)}\n")
+    keys = (
+        f"pages: '{monitor.server.url}/tea?page={{page}}', next: {{number: page, start: 0}}, unlabelled: []"
+    )
+    source = f"  tea: {{examples: tea.examples.yaml, {keys}}}"
+    monitor.configure(f"history: {{tea_goods: {{key: title{entry}}}}}", sources=source)
+    return pages
+
+
+@pytest.mark.parametrize(("sign", "removed"), [("left_out", []), ("shape", ["removed Chai C"])])
+def test_only_a_doubt_about_left_out_rows_holds_back_removals(monitor, sign, removed):
+    pages = tea_shop(monitor, ", track: []")
+    assert len(monitor.sync("--sure", show="title")) == 24
+    change, complaint = teas.CHANGES[sign]
+    pages[1:] = change(pages[1]), pages[2].replace("Chai", "Matcha")
+    assert monitor.sync("--sure", code=4) == []
+    assert "tea_goods was not synced" in monitor.stderr and complaint in monitor.stderr
+    assert monitor.sync(show="title") == ["added Matcha C", *removed]
+    assert ("nothing is removed" in monitor.stderr) == (not removed)
+
+
+def test_until_seen_goes_back_for_rows_that_were_left_out(monitor):
+    pages = tea_shop(monitor, ", until: seen")
+    pages[2] = teas.CHANGES["left_out"][0](pages[2])
+    assert len(monitor.sync(show="title")) == 23
+    pages[2] = teas.page(2)
+    assert monitor.sync(show="title") == ["added Oolong C"]
+    assert (monitor.sync(), monitor.server.count()) == ([], 1)
 
 
 @pytest.mark.parametrize(
@@ -150,7 +182,7 @@ def test_a_key_without_the_source_must_be_unique_over_all_sites(monitor):
     begun(monitor, UNION.replace("_source, ", "")).b.stock["a1"] = 1
     assert monitor.sync(code=1) == []
     del monitor.a.stock["a1"]
-    assert monitor.sync() == []
+    assert monitor.sync(show="name _source") == ["changed a1 b"]  # its link is now b's
     assert monitor.query("SELECT _source FROM shops_history WHERE name = 'a1' AND _valid_to IS NULL") == [
         ("b",)
     ]
