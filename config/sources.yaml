@@ -32,6 +32,7 @@ views:
   branches: |
     SELECT review._id AS restaurant, name, street, area_code || '-' || phone AS phone
     FROM review JOIN review_addresses ON review_addresses._parent_id = review._id
+  scores: SELECT name, cuisine, food, link FROM guide_results
 
 links:
   # The sites spell some names differently, and two restaurants share a name, so a join on the name
@@ -39,3 +40,7 @@ links:
   same_place:
     left: {table: branches, key: restaurant, compare: [name, street, phone]}
     right: {table: listing_restaurants, key: _id, compare: [name, address, phone]}
+
+history:
+  # `skipto sync` stores what was added, changed and removed. Tables: scores_changes and scores_history.
+  scores: {key: [link]}

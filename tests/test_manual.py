@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ def run(line):
     return result.stdout
 
 
-def follow(page):
+def follow(page, afterwards=lambda server, text: None):
     """Run a page's examples against the demo's guide, and count the commands."""
     commands = 0
     with SiteServer(guide.page) as server:
@@ -43,18 +44,34 @@ def follow(page):
                     line, _, shown = step.partition("\n")
                     assert run(line).splitlines() == shown.splitlines(), line
                     commands += 1
+        afterwards(server, text)
     return commands
+
+
+def sync_a_day_later(server, text):
+    def timeless(table):
+        return [re.sub(r"\d{4}-\S+ \S+|─+", "", line).split() for line in table.splitlines()]
+
+    server.site = partial(guide.page, second_day=True)
+    blocks = {language: body for language, _, _, body in BLOCK.findall(text)}
+    command = re.search(r"skipto sync.*", blocks["cron"])[0].replace("/home/you/guide/", "")
+    assert timeless(run(command)) == timeless(blocks["text"])
 
 
 def test_every_step_prints_what_the_tutorial_shows(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    assert follow("docs/tutorial.md") > 5
+    assert follow("docs/tutorial.md", sync_a_day_later) > 5
     assert "Sabai Noodles" in capsys.readouterr().out
 
 
 def test_the_query_of_the_readme_prints_what_it_shows(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert follow("README.md") == 1
+
+
+def test_the_page_on_history_prints_what_it_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert follow("docs/history.md") > 3
 
 
 def anchors(page):

@@ -20,24 +20,37 @@ from agent.demo.project import Project, running
     is_flag=True,
     help="Redesign one site, notice it and repair it. With --serve, only redesign it.",
 )
-def command(folder: Path | None, serve: bool, drift: bool) -> None:
+@click.option(
+    "--second-day",
+    is_flag=True,
+    help="Sync the guide, let a day pass, and show what changed. With --serve, only serve that day.",
+)
+def command(folder: Path | None, serve: bool, drift: bool, second_day: bool) -> None:
     """Serve two restaurant sites on this machine, learn both, and answer a question that needs both.
 
     With FOLDER, a project is left there to play with. One that is there already is used as it is.
     """
+    if drift and second_day and not serve:
+        raise click.UsageError("--drift and --second-day are two demos. Run one at a time.")
     with ExitStack() as stack:
         place = folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="skipto-demo-")))
         project = stack.enter_context(running(place))
         from agent.demo.redesign import drift_tour, redesign
+        from agent.demo.second_day import history_tour, pass_a_day
         from agent.demo.tour import tour
 
         if serve:
             if drift:
                 redesign(project)
+            if second_day:
+                pass_a_day(project)
             _serve(project)
             return
-        for paragraph in (drift_tour if drift else tour)(project, progress):
+        chosen = drift_tour if drift else history_tour if second_day else tour
+        for paragraph in chosen(project, progress):
             show(f"{paragraph}\n")
+    if chosen is tour:
+        say("`skipto demo --second-day` shows what has changed a day later.")
     say(_next_steps(folder))
 
 

@@ -1,7 +1,7 @@
 """The invented restaurants that both sites are made from. Their markup is not decided here."""
 
 import csv
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 
@@ -43,6 +43,17 @@ class Restaurant:
 def restaurants() -> tuple[Restaurant, ...]:
     lines = files("agent.demo").joinpath("restaurants.csv").read_text(encoding="utf-8").splitlines()
     return tuple(_restaurant(number, row) for number, row in enumerate(csv.DictReader(lines), 101))
+
+
+@cache
+def a_day_later() -> tuple[Restaurant, ...]:
+    """One Thai restaurant has opened, one has closed, and one is marked higher."""
+    address = Address("12 Quarry Street", "Los Angeles", "213", "555-0100")
+    opened = Restaurant(
+        100, (address,), "Amber Lotus", "thai", 23, 18, 20, 24, "Just opened.", None, (), None
+    )
+    still_open = (each for each in restaurants() if each.name != "Sabai Noodles")
+    return opened, *(replace(each, food=22) if each.name == "Yala" else each for each in still_open)
 
 
 def _restaurant(number: int, row: dict[str, str]) -> Restaurant:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from html import escape
 
-from agent.demo.data import Address, Restaurant, restaurants
+from agent.demo.data import Address, Restaurant, a_day_later, restaurants
 
 PAGE_SIZE = 8
 _STATES = {"Phoenix": "AZ", "Las Vegas": "NV"}
@@ -14,9 +14,9 @@ a, h1 { color: #8c1c2b } th, td { padding: .2rem 1.2rem .2rem 0; text-align: lef
 footer { border-top: 1px solid #ccc; margin-top: 2rem; font-size: 14px; color: #776 }"""
 
 
-def page(path: str, query: Mapping[str, str]) -> str | None:
+def page(path: str, query: Mapping[str, str], *, second_day: bool = False) -> str | None:
     """The page at this address, or None if there is none."""
-    known = [each for each in restaurants() if each.name]
+    known = [each for each in (a_day_later() if second_day else restaurants()) if each.name]
     if path == "/":
         return _frame("Find a restaurant", f"<h1>Find a restaurant</h1>\n{_form(known)}")
     if path == "/search":

@@ -40,12 +40,12 @@ def tour(project: Project, progress: Progress) -> Iterator[str]:
             yield f"  {name}: {what}, from {examples.name}\n{rules}"
 
         yield "2. The sites are now tables. One query joins them, although they spell names differently."
-        yield from _asked(agent, question(project, "seafood.sql"), progress)
+        yield from asked(agent, question(project, "seafood.sql"), progress)
         all_pages = project.pages_served()
         yield f"  That read {all_pages} pages: to match names across the sites, a link compares them all."
 
         yield "3. A query without the link fetches only what it needs."
-        yield from _asked(agent, question(project, "thai.sql"), progress)
+        yield from asked(agent, question(project, "thai.sql"), progress)
         few_pages = project.pages_served() - all_pages
         yield f"  That read {few_pages} pages: one search, and the reviews that passed the filter."
 
@@ -62,7 +62,7 @@ def _rules(nodes: tuple[Node, ...], margin: str) -> Iterator[str]:
             yield from _rules(node.children, f"{margin}  ")
 
 
-def _asked(agent: Agent, sql: str, progress: Progress) -> Iterator[str]:
+def asked(agent: Agent, sql: str, progress: Progress) -> Iterator[str]:
     yield indent(sql.strip(), "  ")
     yield answer(agent, sql, progress)
 

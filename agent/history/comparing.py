@@ -146,7 +146,8 @@ class Comparison:
             if not names or self._config.until:
                 continue
             counts = ", ".join(
-                f"[count_if({self._differs(name)}), count_if({self._is_comparable(name)} AND coalesce(n.{quoted(name)}, o.{quoted(name)}) IS NOT NULL)]"
+                f"[count_if({self._differs(name)}), count_if({self._is_comparable(name)} "
+                f"AND coalesce(n.{quoted(name)}, o.{quoted(name)}) IS NOT NULL)]"
                 for name in names
             )
             own = f"WHERE n.{SOURCE} = {literal(each.site)}" if self._survey.union else ""
@@ -158,8 +159,9 @@ class Comparison:
                     now.columns[name] = self._now
                     self._say(
                         name,
-                        f"{name} differs in {differing:,} of {filled:,} rows of {each.site}, whose wrapper, types "
-                        "or view have changed. The new values are stored, and are not reported as changes.",
+                        f"{name} differs in {differing:,} of {filled:,} rows of {each.site}, whose "
+                        "wrapper, types or view have changed. The new values are stored, and are not "
+                        "reported as changes.",
                     )
 
     def _find_differences(self) -> bool:
@@ -179,7 +181,10 @@ class Comparison:
                 lambda each: str(self._config.removals and MAX_PAGES not in each.gaps), "o", "false"
             )
             wanted = f"CASE WHEN {is_gone} THEN {missed} WHEN {is_old} THEN {known} ELSE true END"
-        change = f"CASE WHEN {is_gone} THEN 'removed' WHEN NOT {is_old} THEN 'added' WHEN {changed} THEN 'changed' END"
+        change = (
+            f"CASE WHEN {is_gone} THEN 'removed' WHEN NOT {is_old} THEN 'added' "
+            f"WHEN {changed} THEN 'changed' END"
+        )
         self._session.run(
             f"CREATE OR REPLACE TEMP TABLE _differences AS SELECT {values}, {change} AS _change "
             f"FROM _today n FULL JOIN _current o USING ({self._key}) WHERE {wanted}"
@@ -190,8 +195,8 @@ class Comparison:
             if held:
                 self._say(
                     None,
-                    f"{held:,} row{'s' * (held != 1)} of {each.site} could not be found, but nothing is removed, "
-                    f"since the read may be incomplete ({', '.join(sorted(each.gaps))}).",
+                    f"{held:,} row{'s' * (held != 1)} of {each.site} could not be found, but nothing "
+                    f"is removed, since the read may be incomplete ({', '.join(sorted(each.gaps))}).",
                 )
         return bool(self._session.run("SELECT 1 FROM _differences LIMIT 1"))
 

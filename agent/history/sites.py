@@ -68,7 +68,8 @@ def survey(tables: Tables, history: History) -> Survey:
         return found
     if table is None:
         raise ConfigError(
-            f"{history.where()}: `history` names {history.table}, which is no table. {tables.nearest(history.table)}"
+            f"{history.where()}: `history` names {history.table}, which is no table. "
+            f"{tables.nearest(history.table)}"
         )
     lineage = Lineage(tables, history.table)
     _verify_columns(history, [lineage], lineage.columns)
@@ -114,8 +115,8 @@ def _verify_columns(history: History, lineages: Sequence[Lineage], columns: Sequ
     for name in config.track or ():
         if any(each.is_incidental(name.lower()) for each in lineages):
             raise ConfigError(
-                f"{history.where('track')}: {name} never makes a change, since it names a place or a time, or "
-                "is the page's spelling of another column. Remove it from `track`."
+                f"{history.where('track')}: {name} never makes a change, since it names a place or a "
+                "time, or is the page's spelling of another column. Remove it from `track`."
             )
 
 

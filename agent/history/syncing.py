@@ -93,7 +93,8 @@ def sync(
 def _chosen(catalog: Catalog, names: Sequence[str]) -> list[History]:
     if not catalog.histories:
         raise ConfigError(
-            "There is nothing to sync. Name a table and its key in the config:\n  history:\n    TABLE: {key: [COLUMN]}"
+            "There is nothing to sync. Name a table and its key in the config:\n"
+            "  history:\n    TABLE: {key: [COLUMN]}"
         )
     for name in names:
         if not isinstance(name, str):

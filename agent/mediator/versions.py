@@ -35,7 +35,7 @@ class SiteState(BaseModel):
     reading: str = ""
     """A digest of the wrappers, types and views that made its rows."""
     stopped_short: bool = False
-    """Whether rows of the list may have been missed, so that `until: seen` must go on to the end next time."""
+    """Whether rows of the list may have been missed, so that `until: seen` must next read to the end."""
 
 
 class _Versioned(BaseModel):

@@ -158,3 +158,16 @@ def test_the_drift_demo_fails_then_repairs_and_gives_the_same_answer(tmp_path):
     assert sorted(before) == sorted(after) == sorted(expected())
     assert re.search(r"no longer fits.*skipto repair -c .* listing.*SkipInto\(<article", output, re.DOTALL)
     assert "repaired already" in skipto("demo", tmp_path, "--drift", code=1).stderr
+
+
+def test_the_second_day_has_one_change_of_each_kind(tmp_path):
+    output = skipto("demo", tmp_path, "--second-day").stdout
+    news, versions = printed_tables(output)
+    assert news == [
+        ("added", "Amber Lotus", "23"),
+        ("changed", "Yala", "22"),
+        ("removed", "Sabai Noodles", "18"),
+    ]
+    assert versions == [("Yala", "17", "false"), ("Yala", "22", "true")]
+    assert "finds 0 changes" in output
+    assert "begun already" in skipto("demo", tmp_path, "--second-day", code=1).stderr

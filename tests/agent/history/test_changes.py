@@ -13,7 +13,10 @@ from tests.agent.history.shops import PRICE, WRAPPER
 
 LIST = "history: {a_results: {key: name}}"
 UNION = "views: {shops: {union: ['*_results']}}\nhistory: {shops: {key: [_source, name]}}\n"
-JOINED = "views: {v: 'SELECT r.name, i.cost, r._url AS page FROM a_results r LEFT JOIN item i ON i._url = r.link'}\n"
+JOINED = (
+    "views: {v: 'SELECT r.name, i.cost, r._url AS page "
+    "FROM a_results r LEFT JOIN item i ON i._url = r.link'}\n"
+)
 ATOM = "{http://www.w3.org/2005/Atom}"
 
 
@@ -265,7 +268,8 @@ def test_until_seen_reads_one_page_of_an_unchanged_list(monitor):
     [
         "history: {item: {key: _url, until: seen}}",
         JOINED + "history: {v: {key: name, until: seen}}",
-        "views: {u: {union: item}}\nexpect: {u: {min_rows: 5}}\nhistory: {u: {key: [_source, _url], until: seen}}",
+        "views: {u: {union: item}}\nexpect: {u: {min_rows: 5}}\n"
+        "history: {u: {key: [_source, _url], until: seen}}",
     ],
 )
 def test_until_seen_follows_only_the_links_of_new_rows(monitor, config):
