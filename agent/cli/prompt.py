@@ -34,7 +34,7 @@ Answer = Callable[[str, bool], object]
 def converse(mediator: Mediator, answer: Answer) -> None:
     """An error or Ctrl-C ends a query, not the conversation."""
     catalog = mediator.catalog
-    names = [*catalog.sources, *catalog.views, *catalog.links, "_problems"]
+    names = [*catalog.sources, *catalog.views, *catalog.links, *catalog.history_tables, "_problems"]
     session: PromptSession[str] = PromptSession(
         "skipto> ",
         multiline=True,

@@ -98,7 +98,9 @@ class _Stager:
             self._catalog.schemas(source, offline=self._options.offline, progress=self._progress)
         with self._mediator.tables(offline=self._options.offline) as tables:
             verify_all(tables)
-        for name in (*self._catalog.sources, *self._catalog.links, *self._catalog.views):
+        catalog = self._catalog
+        kept = (name for each in catalog.histories.values() for name in (each.changes, each.versions))
+        for name in (*catalog.sources, *catalog.links, *catalog.views, *kept):
             self._stage(name)
 
     def finished(self) -> Contents:
