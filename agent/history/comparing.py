@@ -88,7 +88,8 @@ class Comparison:
         columns, kept = dict(today), dict[str, str]()
         for name, kind in today.items():
             before = kinds.get(name.lower(), kind)
-            columns[name] = after = common_type(before, kind) or kind
+            is_guess = kind != before and self._is_blank(name, today)
+            columns[name] = after = before if is_guess else common_type(before, kind) or kind
             if after != before:
                 back = f"TRY_CAST(TRY_CAST({quoted(name)} AS {after}) AS {before})"
                 lost = session.run(
@@ -114,12 +115,21 @@ class Comparison:
         session.view("_today", f"SELECT *, true AS _is_read FROM ({rows_today(self._snapshots, columns)})")
         return columns
 
+    def _is_blank(self, name: str, today: Columns) -> bool:
+        """Whether the column has no value today, so that a type that is inferred from values says nothing."""
+        rows = rows_today(self._snapshots, today)
+        return not self._session.run(f"SELECT 1 FROM ({rows}) WHERE {quoted(name)} IS NOT NULL LIMIT 1")
+
     def _note_columns(self) -> None:
+        """A column begins anew if it was given a type that its old values do not fit."""
         self.state.key = self._survey.key
         for each in self._snapshots:
             before = self._before.sites.get(each.site, SiteState())
+            anew = {
+                name for name, fits in self._retyped.items() if not fits and before.reading != each.reading
+            }
             since = {
-                name: before.columns.get(name, self._now) if self._retyped.get(name, True) else self._now
+                name: self._now if name in anew else before.columns.get(name, self._now)
                 for name in map(str.lower, each.columns)
             }
             self.state.sites[each.site] = SiteState(

@@ -34,7 +34,8 @@ def copy(session: Session, sql: str, path: Path, state: State | None = None) -> 
         [(count,)] = session.run(f"COPY ({sql}) TO {literal(str(path))} ({options})")
     except QueryError as error:
         if "IO Error" in str(error):
-            raise _unwritable(path, str(error).splitlines()[0].rpartition(": ")[2]) from error
+            cause = str(error).splitlines()[0].rpartition(": ")[2].partition('"')[0]  # it may be inside JSON
+            raise _unwritable(path, cause) from error
         raise
     return int(count)
 

@@ -14,7 +14,7 @@ from agent.mediator.unions import SOURCE, Columns, Member
 from agent.mediator.versions import OWN_COLUMNS
 from sources.config.document import nearest
 from sources.config.histories import History, Union
-from sources.problems import ConfigError, SourceError
+from sources.problems import Cancelled, ConfigError, SourceError
 from wrappers.errors import SkiptoError
 
 _RESERVED = (*OWN_COLUMNS, "_synced_at", "_table")
@@ -62,8 +62,15 @@ def survey(tables: Tables, history: History) -> Survey:
         _survey_union(tables, found, found.union)
         return found
     try:
+        _open_sources(tables, history.table)
+    except Cancelled:
+        raise
+    except SkiptoError as error:
+        found.broken[history.table] = error
+        return found
+    try:
         table = tables.find(history.table)
-    except SourceError as error:
+    except SourceError as error:  # of a source behind a link or a union
         found.broken[history.table] = error
         return found
     if table is None:
@@ -75,6 +82,15 @@ def survey(tables: Tables, history: History) -> Survey:
     _verify_columns(history, [lineage], lineage.columns)
     found.sites.append(Site(history.table, (history.table,), None, _listed(found, [lineage], history.table)))
     return found
+
+
+def _open_sources(tables: Tables, table: str) -> None:
+    """Whatever stops a source from opening, such as a missing file, fails its own history and no other."""
+    catalog = tables.catalog
+    own = {name.lower() for name in (*catalog.views, *catalog.links, *catalog.history_tables)}
+    for name in sorted({table.lower(), *unions.read_by(catalog, table)} - own):
+        for source in catalog.candidates(name)[:1]:
+            tables.schemas(source)
 
 
 def _survey_union(tables: Tables, found: Survey, union: Union) -> None:

@@ -177,7 +177,7 @@ class _Finder:
         own = {union.name.lower(), *self._catalog.history_tables}
         for key, name in self._views.items():
             is_plain = isinstance(self._catalog.views[name], str)
-            if is_plain and fnmatchcase(key, wanted) and not own & _read_by(self._catalog, name):
+            if is_plain and fnmatchcase(key, wanted) and not own & read_by(self._catalog, name):
                 found.append(Member(name, name))
         if not found and not self._is_broken(pattern, sources):
             raise ConfigError(
@@ -209,10 +209,10 @@ def _made_from(tables: Tables, member: Member) -> Iterator[tuple[str, str]]:
             yield above, "which is a list inside it"
             above = parents[above]
     else:
-        yield from ((name, "which is a view of it") for name in _read_by(tables.catalog, member.table))
+        yield from ((name, "which is a view of it") for name in read_by(tables.catalog, member.table))
 
 
-def _read_by(catalog: Catalog, view: str) -> set[str]:
+def read_by(catalog: Catalog, view: str) -> set[str]:
     """The tables that a view names, also through other views, in lower case."""
     texts = {name.lower(): sql for name, sql in catalog.views.items() if isinstance(sql, str)}
     found, waiting = set[str](), [view.lower()]

@@ -10,6 +10,7 @@ from agent.errors import ProblemWarning
 from skipto import Agent, SkiptoError
 from tests.agent.drift import test_doubts as teas
 from tests.agent.history.shops import PRICE, WRAPPER
+from tests.sources.loopback import Reply
 
 LIST = "history: {a_results: {key: name}}"
 UNION = "views: {shops: {union: ['*_results']}}\nhistory: {shops: {key: [_source, name]}}\n"
@@ -230,6 +231,49 @@ def test_a_new_type_loses_no_old_value(monitor):
     sql = "SELECT price, price_was FROM a_results_history WHERE name = 'a1' ORDER BY _valid_from"
     assert monitor.query(sql) == [(None, "$1"), (1, None)]
     assert (monitor.sync(), monitor.stderr) == ([], "")
+
+
+def test_a_type_that_follows_the_data_hides_no_change(monitor):
+    def sync(*prices):
+        rows = "".join(f"{name},{price},\n" for name, price in zip("wxyz", prices, strict=True))
+        monitor.write("c.csv", f'name,price,"é \\x ""\'"\n{rows}')
+        return monitor.sync(show="name price")
+
+    monitor.configure("history: {c: {key: name}}", sources="  c: {file: c.csv}")
+    assert len(sync(1, 2, 3, 4)) == 4
+    assert sync(1, 2, 3, "soon") == ["changed z soon"]
+    assert sync(7, 2, 3, 5) == ["changed w 7", "changed z 5"]
+    assert len(sync("", "", "", "")) == 4
+    assert monitor.query("SELECT max(price + 1) FROM c_history") == [(8,)]
+
+
+@pytest.mark.parametrize("table", ["c", "v"])
+def test_a_missing_file_stops_no_other_history(monitor, table):
+    entries = f"views: {{v: FROM c}}\nhistory: {{{table}: {{key: name}}, a_results: {{key: name}}}}"
+    monitor.configure(entries, sources="  c: {file: c.csv}")
+    assert len(monitor.sync(code=4)) == 7
+    assert f"{table} was not synced" in monitor.stderr and "no file" in monitor.stderr
+
+
+def test_stored_pages_are_revalidated(monitor):
+    def page(hit):
+        is_known = hit.headers.get("If-None-Match") == '"1"'
+        return Reply("", 304) if is_known else Reply(monitor.a.page(hit), headers={"ETag": '"1"'})
+
+    monitor.server.routes["/a"] = page
+    assert begun(monitor).sync() == []
+    assert [hit.headers.get("If-None-Match") for hit in monitor.server.hits] == ['"1"'] * 3
+
+
+def test_a_redesign_changes_nothing_and_its_repair_reports_only_what_changed(monitor):
+    pages = tea_shop(monitor, "")
+    monitor.sync(show="title")
+    pages[:] = (each.replace("h3", "h4").replace("span", "b").replace('class="', 'id="x') for each in pages)
+    pages[2] = pages[2].replace("$4.15", "$3.99")
+    assert monitor.sync(code=4) == []
+    assert "skipto repair" in monitor.stderr
+    monitor.run("repair", "tea")
+    assert monitor.sync(show="title price") == ["changed Sencha C 3.99"]
 
 
 @pytest.mark.parametrize(
