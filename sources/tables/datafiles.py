@@ -173,17 +173,17 @@ def _read_json(
 def _parquet(files: list[Path], limit: str = "") -> Iterator[pa.Table]:
     """The rows in batches; at least one, which may be empty."""
     call = f"read_parquet(?, union_by_name = true) {limit}"
-    with _relation(call, files, f"{files[0]} as Parquet") as relation:
+    with _relation(call, files, f"{files[0]} as Parquet", threads=1) as relation:  # more only read ahead
         reader: pa.RecordBatchReader = relation.to_arrow_reader(_BATCH_ROWS)
         yield reader.schema.empty_table()
         yield from (pa.Table.from_batches([batch]) for batch in reader)
 
 
 @contextmanager
-def _relation(call: str, files: list[Path], what: str) -> Iterator[duckdb.DuckDBPyRelation]:
+def _relation(call: str, files: list[Path], what: str, **settings: int) -> Iterator[duckdb.DuckDBPyRelation]:
     names = [re.sub(r"[*?\[]", r"[\g<0>]", str(each)) for each in files]  # DuckDB would take them for globs
     try:
-        with duckdb.connect() as connection:
+        with duckdb.connect(config={**settings}) as connection:
             yield connection.sql(f"FROM {call}", params=[names])
     except (duckdb.Error, OSError) as error:
         cause = re.sub(r'^.*? Error: | in file ".*?"', "", str(error).splitlines()[0])
