@@ -23,6 +23,7 @@ from pathlib import Path
 SKIPTO = "from agent.cli.main import main; main()"
 CONFIG = "sources: {items: {file: items.parquet}}\nhistory: {items: {key: [code]}}\n"
 STOCK = """import duckdb
+duckdb.sql("SET enable_progress_bar = false")
 duckdb.sql('''COPY (
     SELECT md5(n::VARCHAR)[:16] AS code, 'The ' || md5((n * 7)::VARCHAR) AS name,
         (hash(n) % 9000 / 100 + ({day} + n % 100) // 100)::DECIMAL(12, 2) AS price,
@@ -32,6 +33,7 @@ duckdb.sql('''COPY (
 ) TO 'items.parquet' ''')"""
 """Each day the price of another hundredth of the items rises."""
 PEER = """import duckdb
+duckdb.sql("SET enable_progress_bar = false")
 duckdb.sql("COPY (FROM 'items.parquet' EXCEPT FROM 'before.parquet') TO 'changed.csv'")
 duckdb.sql("COPY (FROM 'items.parquet') TO 'after.parquet' (COMPRESSION zstd)")"""
 
