@@ -10,8 +10,8 @@ from typing import NamedTuple
 from wrappers.drift.notices import frame_of
 from wrappers.drift.verdict import Kind
 from wrappers.labelling.known.finder import LIKELY, Finder, Reading
-from wrappers.labelling.known.slots import as_caption
 from wrappers.labelling.known.targets import FieldTarget
+from wrappers.page.captions import as_caption
 from wrappers.ranking.shapes import Memory
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, values_at, walk
 from wrappers.wrapper import Wrapper
