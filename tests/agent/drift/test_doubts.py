@@ -64,9 +64,9 @@ def with_doubt(doubt):
     return lambda wrapper: replace(wrapper, profile=replace(wrapper.profile, doubts=(doubt,)))
 
 
-def paste(report, correct=str):
+def paste(report, correct=str, examples="shop.examples.yaml"):
     (label,) = re.findall(r'(?m)- \{"page.*$', report)
-    with Path("shop.examples.yaml").open("a") as file:
+    with Path(examples).open("a") as file:
         file.write(correct(label) + "\n")
 
 
@@ -190,3 +190,38 @@ def test_what_learning_saw_and_let_pass_is_not_raised_again():
     report = skipto("query", "SELECT price FROM shop_goods", "--sure", code=1).stderr
     assert "~$2.65" in report
     assert "$2.55*" not in report
+
+
+def test_labels_that_no_rule_gives_fail_a_query_until_one_is_corrected():
+    examples = []
+    for name, winner in (("a", "Ann"), ("b", "Bob")):
+        Path(f"{name}.html").write_text(f"<h1>Final</h1><b>Ann</b><b>Bob</b><!-- {name} -->")
+        examples.append({"page": f"{name}.html", "data": {"race": "Final", "winner": winner}})
+    Path("race.examples.yaml").write_text(json.dumps(examples))
+    Path("sources.yaml").write_text("sources: {race: {examples: race.examples.yaml, pages: '*.html'}}")
+    assert "does not give the labels of winner" in skipto("query", "SELECT winner FROM race", code=1).stderr
+    skipto("query", "SELECT race FROM race", "--sure")
+    Path("race.examples.yaml").write_text(json.dumps(examples).replace("Bob", "Ann"))
+    assert skipto("query", "SELECT winner FROM race", "--format", "csv").stdout.split() == [
+        "winner",
+        "Ann",
+        "Ann",
+    ]
+
+
+def test_a_repair_lifts_a_misfit():
+    project()
+    edit_wrapper(with_doubt(Doubt(("goods", "price"), MISFIT, "No rule fits.")))
+    for number in (1, 2):
+        Path(f"pages/00{number}.html").write_text(page(number).replace('"good', '"ware').replace("div", "li"))
+    skipto("repair", "shop", "pages/001.html", "pages/002.html")
+    assert skipto("query", f"{ALL} WHERE _url LIKE '%002.html'", "--sure").stdout.count("$4.") == len(TEAS)
+
+
+def test_the_label_of_a_live_page_names_its_address(shop):
+    Path("aisle.examples.yaml").write_text(f"- {Path('aisle.examples.yaml').read_text()[1:-1]}\n")
+    shop.change(lambda text: re.sub(r"\$", "from $", text, count=1), "/kitchen?page=2")
+    report = shop.query("SELECT price_text FROM aisle_goods WHERE name = 'kitchen'", "--sure", code=1).stderr
+    assert f'"page": "{shop.site.url}/kitchen?page=2"' in report
+    paste(report, examples="aisle.examples.yaml")
+    assert len(shop.query("SELECT price_text FROM aisle_goods", "--sure").rows) == 36
