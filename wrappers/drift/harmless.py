@@ -3,6 +3,7 @@
 Otherwise a query would raise, on the very same pages, what learning has weighed and let pass.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ from wrappers.wrapper import Wrapper
 
 _MOST_PATTERNS = 12
 """A field with more has no pattern to speak of."""
+_RARE = 0.05
 
 
 def with_harmless_signs(wrapper: Wrapper, records: Sequence[Record], studied: Iterable[Page]) -> Wrapper:
@@ -31,9 +33,12 @@ def with_harmless_signs(wrapper: Wrapper, records: Sequence[Record], studied: It
             widened[path] = _allowing(widened[path], sign, seen)
 
     for path, expected in profile.expectations.items():
-        for value in dict.fromkeys(each for record in records for each in values_at(nodes, record, path)):
+        values = dict.fromkeys(each for record in records for each in values_at(nodes, record, path))
+        for value in values:
             if sign := expected.sign_of(value):
                 allow(path, sign, [pattern_of(value or "")])
+        if expected.patterns and not _is_patterned(widened[path].patterns, filter(None, values)):
+            widened[path] = replace(widened[path], patterns=())
     tree_signs = TreeSigns(nodes, profile.expectations)
     for page in map(whole, studied):
         cases = list(tree_signs.on(page))
@@ -45,14 +50,25 @@ def with_harmless_signs(wrapper: Wrapper, records: Sequence[Record], studied: It
     return replace(wrapper, profile=replace(profile, expectations=widened))
 
 
+def _is_patterned(patterns: Sequence[str], values: Iterable[str]) -> bool:
+    """Whether a new pattern would be a surprise. Text with words, such as "2 eggs", must prove that.
+
+    The share of values whose pattern was seen just once estimates how often the next will be new.
+    """
+    counts = Counter(pattern for pattern in map(pattern_of, values) if pattern in patterns)
+    if not counts or len(patterns) > _MOST_PATTERNS:
+        return False
+    return "a" not in max(counts, key=counts.__getitem__) or (
+        all("9" in pattern for pattern in counts) and list(counts.values()).count(1) <= _RARE * counts.total()
+    )
+
+
 def _allowing(expected: Expectation, sign: str, seen: Iterable[str]) -> Expectation:
     match sign:
         case "null":
             return replace(expected, always=False)
         case "shape":
-            patterns = tuple(sorted({*expected.patterns, *seen}))
-            is_telling = len(expected.patterns) > 0 and len(patterns) <= _MOST_PATTERNS
-            return replace(expected, patterns=patterns if is_telling else ())
+            return replace(expected, patterns=tuple(sorted({*expected.patterns, *seen})))
         case "left_out":
             return replace(expected, strays=tuple(sorted({*expected.strays, *seen})))
     inner = tuple(sorted({*expected.inner, *seen}))

@@ -9,10 +9,11 @@ import duckdb
 import pytest
 
 from agent.errors import ProblemWarning
-from skipto import Agent, SkiptoError, Wrapper
+from skipto import Agent, SkiptoError, Wrapper, learn
 from sources.problems import Problem, may_leave_rows_out
 from tests.agent.drift.shop import skipto
 from wrappers.doubt import MISFIT, Doubt
+from wrappers.drift.doubter import Doubter
 
 TEAS = ["Sencha", "Assam Gold", "Earl Grey", "Rooibos", "White Peony", "Oolong", "Chai", "Green Pearl"]
 ALL = "SELECT title, price_text FROM shop_goods"
@@ -225,3 +226,22 @@ def test_the_label_of_a_live_page_names_its_address(shop):
     assert f'"page": "{shop.site.url}/kitchen?page=2"' in report
     paste(report, examples="aisle.examples.yaml")
     assert len(shop.query("SELECT price_text FROM aisle_goods", "--sure").rows) == 36
+
+
+@pytest.mark.parametrize(
+    ("labelled", "later", "is_doubted"),
+    [
+        (["2 eggs", "1 lemon", "3 figs", "salt"], "1/2 cup milk", False),
+        (["3 Ingredient Shortbread"], "Honey Cake", False),
+        (["May 4, 2021", "June 9, 2021", "July 1, 2021"], "Posted", True),
+        (["555-0100"], "555-0100 | Reserve", True),
+    ],
+)
+def test_a_pattern_with_words_counts_only_if_the_values_keep_to_it(labelled, later, is_doubted):
+    def listed(values):
+        return f'<h1>Notes</h1><ul class="all">{"".join(f"<li>{each}</li>" for each in values)}</ul>'
+
+    wrapper = learn([(listed(labelled), {"all": [*labelled[:3], *["..."] * (len(labelled) > 3)]})])
+    doubter, text = Doubter(wrapper), listed([*labelled, later])
+    doubter.add(wrapper.extract(text), "later", lambda: text)
+    assert [(doubt.sign, doubt.value) for doubt in doubter.take()] == [("shape", later)] * is_doubted
