@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from agent.errors import ExportError, StrictError, UnboundInput
+from agent.errors import ExportError, UnboundInput
 from agent.export.destinations import Contents, destination_for
 from agent.export.parts import Part, Staging
 from agent.export.pools import Cluster, Processes
@@ -20,7 +20,7 @@ from agent.mediator.expectations import breaches_in_stored, enforce, verify_all
 from agent.mediator.plan import Fetch, Link
 from agent.mediator.planning.planner import make_plan
 from agent.mediator.running import Run
-from agent.problems import PROBLEMS, as_table, by_kind, summed_up
+from agent.problems import PROBLEMS, as_table, by_kind, forbid
 from agent.rows import Rows
 from sources.batches import Stretch, divide
 from sources.problems import Problem, ShapeChanged
@@ -34,6 +34,7 @@ def export(
     options: Options,
     *,
     strict: bool = False,
+    sure: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[str], None] = lambda _: None,
@@ -62,10 +63,7 @@ def export(
         finally:
             pool.close()
         contents = stager.finished()
-        if strict and contents.kinds:
-            raise StrictError(
-                f"The export met problems, which --strict does not allow:\n{summed_up(contents.kinds)}"
-            )
+        forbid(contents.kinds, "export", strict=strict, sure=sure)
         progress(f"Writing {output}")
         destination.publish(contents)
     return contents
@@ -100,7 +98,9 @@ class _Stager:
             self._catalog.schemas(source, offline=self._options.offline, progress=self._progress)
         with self._mediator.tables(offline=self._options.offline) as tables:
             verify_all(tables)
-        for name in (*self._catalog.sources, *self._catalog.links, *self._catalog.views):
+        catalog = self._catalog
+        kept = (name for each in catalog.histories.values() for name in (each.changes, each.versions))
+        for name in (*catalog.sources, *catalog.links, *catalog.views, *kept):
             self._stage(name)
 
     def finished(self) -> Contents:
