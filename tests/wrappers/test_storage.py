@@ -59,7 +59,13 @@ def test_a_format_2_wrapper_with_every_new_step_reads_its_page():
         ("Monday", "Soup", None, "Ann", "Pea"),
         ("Tuesday", "Fish", "Fish", "Bo", "Cod"),
     ]
-    assert record == {"photo": "/yala.jpg", "was": "$12 $9.50", "now": "$9.50", "stars": "four", "city": "Reno"}
+    assert record == {
+        "photo": "/yala.jpg",
+        "was": "$12 $9.50",
+        "now": "$9.50",
+        "stars": "four",
+        "city": "Reno",
+    }
     assert [(doubt.path, doubt.value) for doubt in wrapper.profile.doubts] == [(("now",), "$9.50")]
     assert wrapper.profile.expectations["now",].always
 

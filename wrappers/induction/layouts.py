@@ -20,6 +20,7 @@ from wrappers.rules.spans import Span, page_of, span_of
 from wrappers.rules.syntax import Rule
 
 _UNLABELLED_ITEMS = 300
+_LIKELY = 0.5
 
 
 class ListCase(NamedTuple):
@@ -217,8 +218,11 @@ class Judge:
         if len(set(lines)) < len(lines) and all(len({row.line for row in some}) <= 1 for some in rows):
             kept = min(kept, sum(item.line == items[0].line for item in items[skipped:]))
         layout.breaks_off |= kept < len(gains)
+        # A likely row counts in full, or the plainest copy of a list would seem the longest.
         good = {
-            items[skipped + n].line if by_line else n: gain for n, gain in enumerate(gains[:kept]) if gain > 0
+            items[skipped + n].line if by_line else n: min(1, gain / _LIKELY)
+            for n, gain in enumerate(gains[:kept])
+            if gain > 0
         }
         return (
             sum(good.values())

@@ -30,6 +30,7 @@ def rank_places(
         place: _looseness(place)
         + _surroundings(place, name)
         + (RULE.unseen_copy if shown else RULE.unseen) * _is_unseen(place, page)
+        + RULE.fragment * (place.page is not page and len(_beside(place)) > 1 and len(place.text) < 3)
         + RULE.far_from_siblings * log2(2 + _distance(place, page, near))
         for place in places
     }

@@ -209,7 +209,9 @@ def _link_text(page: Page, tag: int, is_in_row: bool) -> str | None:
     if is_in_row or page.names[tag] not in ("a", "link"):
         return None
     given = attributes(page.tokens[tag])
-    icon = "".join(mark for at in page.tags_between(tag + 1, min(end, tag + 4)) for mark in marks(page.tokens[at]))
+    icon = "".join(
+        mark for at in page.tags_between(tag + 1, min(end, tag + 4)) for mark in marks(page.tokens[at])
+    )
     return given.get("rel") or given.get("aria-label") or given.get("title") or icon or None
 
 
