@@ -17,7 +17,7 @@ from wrappers.samples import spread
 _LONGEST_LINE = 250
 _MOST_PARTS, _MOST_FOUND = 7, 3
 _SEPARATOR = re.compile(r"[,;:] | [-–—|/·•] | ?[()\[\]] ?")
-_DIGIT = re.compile(r"\d")
+_DIGIT, _DIGITS = re.compile(r"\d"), re.compile(r"[\d\W]+")
 _STEP_NUMBER = re.compile(r"\d{1,2}[.)] ?(\D.+)|[^\w\s$€£(\"“] ?(.+)")
 
 
@@ -58,6 +58,7 @@ class Cutter:
                         found.setdefault((key, part), slot)
                     # However a row is marked up, its first date or its second link is a place too.
                     if parent.parent and (kind := slot.attribute or (self.kinds and kind_of(slot.text))):
+                        kind += _DIGITS.sub("", slot.text)[:1] * (kind == "quantity")
                         found[kind, counted[kind].setdefault(slot.text, len(counted[kind]))] = slot
         return found
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from itertools import islice
 from math import exp, log1p
@@ -18,7 +18,7 @@ from typing import Any
 from wrappers.labelling.known.columns import Column, Cutter
 from wrappers.labelling.known.slots import Slot, echoes_in, hints_of
 from wrappers.labelling.known.targets import COLUMN, FINDING, RUN, Features, FieldTarget, scored
-from wrappers.page.elements import Element
+from wrappers.page.elements import Element, words_of
 from wrappers.page.repeats import is_beside_records, runs_in
 from wrappers.page.whole import whole_tree
 from wrappers.ranking.shapes import Memory
@@ -31,6 +31,7 @@ _VALUES, _PLACES, _ROWS, _READ_ROWS = 5, 6, 8, 300
 """So many of a column's values and places are looked at, and so many of a list's rows."""
 _IN_PAGES, _IN_ROWS, _RUNS, _FINALISTS = 15, 4, 14, 6
 """So many columns and runs are looked at closely. Of the runs, the finalists are then read whole."""
+_SHORT_ROW = 20
 _ANCHORS = ("caption_word", "named_near", "telling_tag", "successor", "heading", "heading_word", "named")
 
 
@@ -114,16 +115,21 @@ class Finder:
         self.sought: dict[NodePath, FieldTarget] = {}
         for path, _ in walk(wrapper.nodes):
             traces = [own[path] for own in profiles if path in own]
-            keys = dict.fromkeys(name for trace in traces for name in trace.echoes)
+            name = dotted(wrapper.nodes, path).rpartition(".")[2]
+            keys = dict.fromkeys(key for trace in traces for key in trace.echoes)
+            if path[-1] == PLAIN:
+                keys |= {key: None for page in self._echoes for key in page if words_of(name) & words_of(key.rpartition(".")[2])}
+                # What was a list's only row may have been several in one.
+                traces = [replace(t, lengths=(_SHORT_ROW, *t.lengths)) if t.found == 1 else t for t in traces]
             siblings = (t for own in profiles for p, t in own.items() if p[:-1] == path[:-1])
             self.sought[path] = FieldTarget(
-                dotted(wrapper.nodes, path).rpartition(".")[2],
+                name,
                 traces,
                 is_own=not like,
                 recalled=(recalled or {}).get(path, ()),
-                stated=(text for page in self._echoes for name in keys for text in page.get(name, ()) if text),
+                stated=(text for page in self._echoes for key in keys for text in page.get(key, ()) if text),
                 share=len(traces) / sum(not path[1:] or path[:-1] in own for own in profiles),
-                frame=("", "") if path[1:] else (self._said("<title>"), self._said("og:url")),
+                frame=("", "") if path[1:] else (self._said("<title>") + " ", self._said("og:url")),
                 rivals=(caption for trace in siblings for caption in trace.captions),
             )
         self._runs = cache(runs_in)
@@ -182,6 +188,8 @@ class Finder:
         leaves = [self.sought[p] for p, child in walk(node.children, path) if isinstance(child, Field)]
         if not (leaves := [leaf for leaf in leaves if leaf.trace.samples]):
             return []
+        leaves = [leaf for leaf in leaves if not leaf.is_address] or leaves  # Any menu has links.
+        shares = [leaf.share * leaf.usual for leaf in leaves]
         runs: dict[Hashable, list[list[Element]]] = defaultdict(list)
         for parent in parents:
             for key, rows in self._runs(parent).items():
@@ -190,7 +198,7 @@ class Finder:
         settings, first_look = {}, {}
         for every, key in reversed(distinct.items()):
             rows = every[len(every) // 6 :: len(every) // 3 + 1]
-            promise = fmean([self._promise(row, leaf, node.plain) for row in rows for leaf in leaves])
+            promise = fmean([self._promise(row, leaf, node.plain) for row in rows for leaf in leaves], shares * len(rows))
             if promise > FINDING.least_promise:
                 settings[key] = _mean([sought.of_list(rows) for rows in runs[key][:3]])
                 settings[key]["gaps"] = max(0, sought.usual - len(runs[key]) / len(parents))
@@ -320,7 +328,11 @@ def _compare(readings: Sequence[Reading]) -> None:
                 kin = max(kin, not whole.features["builds"] and not whole.features["unfilled"])
         part.features |= {"section": section, "section_of_like": kin}
         if len(part.texts) == 1:
-            part.features["glued"] = any(len(each.build) == 1 < len(each.texts) and " ".join(each.texts) == part.texts[0] for each in readings)
+            part.features["glued"] = any(len(each.build) == 1 < len(each.texts) and _is_glued(part.texts[0], each.texts) for each in readings)
+
+
+def _is_glued(row: str, rows: Sequence[str]) -> bool:
+    return row in rows or (all(each in row for each in rows) and sum(map(len, rows)) > 0.7 * len(row))
 
 
 def _rank(reading: Reading) -> float:

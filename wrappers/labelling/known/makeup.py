@@ -23,9 +23,10 @@ _KINDS = {
 }
 KINDS = {kind: re.compile(rf"(?<!\w)(?:{form})(?!\w)") for kind, form in _KINDS.items()}
 """Each finds its kind of value in a line."""
+_INNER = re.compile("|".join(KINDS[kind].pattern for kind in ("date", "time", "money")))
 _IMAGE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.IGNORECASE)
 _TOKEN = re.compile(r"[\u2e80-\ud7af]|[^\W\d_]+|[^\w\s]")
-TRAITS = ("kind", "pattern", "begins", "ends", "digits", "case", "words")
+TRAITS = ("kind", "inner_kind", "pattern", "begins", "ends", "digits", "case", "words")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -37,6 +38,10 @@ def kind_of(text: str) -> str:
     return ""
 
 
+def is_ragged(text: str) -> bool:
+    return text[0] in "-–—|:,;.•·▢" or text[-1] in "-–—|,;" or text.count("(") != text.count(")")
+
+
 @lru_cache(maxsize=1 << 14)
 def makeup_of(text: str) -> tuple[tuple[Hashable, ...], frozenset[str]]:
     """Give a value's `TRAITS`, and its words and signs."""
@@ -45,6 +50,7 @@ def makeup_of(text: str) -> tuple[tuple[Hashable, ...], frozenset[str]]:
     digits, capitals = sum(map(str.isdigit, start)), sum(word[0].isupper() for word in words)
     traits = (
         kind_of(text),
+        digits > 1 and not kind_of(text) and _INNER.search(start) is not None,
         pattern if len(pattern) < 12 else None,
         pattern[:1],
         pattern_of(text[-1]),

@@ -15,7 +15,7 @@ from statistics import fmean, pstdev
 from typing import TypeAlias
 
 from wrappers.labelling.known.columns import Column
-from wrappers.labelling.known.makeup import KINDS, TRAITS, makeup_of
+from wrappers.labelling.known.makeup import KINDS, TRAITS, is_ragged, makeup_of
 from wrappers.labelling.known.slots import Slot, marks_of, names_of, neighbours_of
 from wrappers.page.captions import as_caption, column_caption, headings_of
 from wrappers.page.elements import Element, words_of
@@ -92,11 +92,16 @@ class FieldTarget:
         self._settled = [1 - len(shares) / (len(samples) + 1) for shares in self._traits]
         self._common = {word: share for word, share in self._words.items() if share > 0.6 and len(samples) > 2}
         self.kinds = [kind for kind in KINDS if self._traits[0][kind] > 0.15]
+        self._units = {word[0] for word, share in self._words.items() if share > 0.2}
+        self._is_ragged = 5 * sum(map(is_ragged, samples)) > len(samples)
         sizes = [log(len(sample) + 2) for sample in samples] or [0]
         self._size, self._spread = fmean(sizes), pstdev(sizes) + 0.2 + 0.4 / len(sizes)
         self._values: dict[str, Features] = {}
         self.glance = cache(self._glance)
         self.is_address = self._media.keys() <= {"href", "src"}
+        images, addresses = (self._traits[0][kind] for kind in ("image", "address"))
+        if not is_own and images + addresses > 0.6:
+            self.is_address, self._media = True, {"src" if images > addresses else "href": 1}
         self.attributes = {name for name, use in _ADDRESSES.items() if use in self._media} | self._media.keys()
         self.attributes |= set() if self.is_address else {"title", "alt", "content"}
         self.hints = self._caption_words | self._captions | (self._marks.keys() & _TELLING_TAGS)
@@ -124,6 +129,7 @@ class FieldTarget:
             letters = [word for word in words if word.isalpha()]
             is_text, kinds = traits[0] not in ("address", "image"), self._traits[0]
             same_kind = kinds[traits[0]] * (traits[0] in TYPED)
+            same_kind *= traits[0] != "quantity" or any(word[0] in self._units for word in letters)
             # Each site has its own way to write a date, a price or a link.
             spelling = 1 if self.is_own else 1 - 0.8 * (same_kind if is_text else self.is_address)
             off *= spelling
@@ -138,6 +144,8 @@ class FieldTarget:
                 "says_name": is_text and len(text) < 60 and not self._name.isdisjoint(words),
                 "in_title": len(text) > 2 and text.casefold() in self._titles,
                 "in_address": traits[0] in ("code", "number") and len(text) > 4 and text.casefold() in self._addresses,
+                "ragged": not self._is_ragged and is_ragged(text),
+                "stated_row": bool(self.stated) and not self._titles and self._stated.recall(text) > 0.8,
                 "stated_exactly": text in self.stated,
                 "shorter": min(4, max(0, -off)),
                 "longer": min(4, max(0, off)),
@@ -157,6 +165,7 @@ class FieldTarget:
     def of_column(self, found: Sequence[str], parents: int) -> Features:
         variety = fmean(min(1, t.distinct / max(1, min(t.found, len(found)))) for t in self._traces)
         repeats = max(0, variety - (len(set(found)) - 1) / (len(found) - 1)) if len(found) > 1 else 0
+        starts = {text.split()[0].casefold() for text in found}
         patterns = {makeup_of(text)[0][0] for text in found}
         return {
             "bias": 1,
@@ -166,6 +175,7 @@ class FieldTarget:
             "any_gap": len(found) < parents,
             "repeats": repeats * min(1, len(found) / 4),
             "constant": repeats * (len(set(found)) == 1),
+            "prefix": len(set(found)) > 2 and len(starts) == 1 and not self.is_address and self._words.get(min(starts), 0) < 0.2 and min(starts).isalpha(),
             "mixed_kinds": len(patterns) > 1,
         }
 
@@ -234,6 +244,7 @@ class FieldTarget:
             "own_marks": shared * self.is_own,
             "aside": first.is_aside,
             "script": first.in_script,
+            "inner": len({row.parent for row in rows}) == len(rows) > 1 and 1 - first.size / max(1, first.lineage(2)[-1].size),
             "stretches": not first.tag,
             "rows": log(min(len(rows), 100)),
             "lone_row": len(rows) == 1 and max(sizes) > 0,
