@@ -21,7 +21,7 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.corpus import compared
-from benchmarks.finding.tasks import KINDS, as_known, fields_of, is_unseen, like_tasks, overlap, own_tasks
+from benchmarks.finding.tasks import KINDS, as_known, is_unseen, like_tasks, overlap, own_tasks
 from benchmarks.fitting.__main__ import FOLDS, Model, write
 from benchmarks.fitting.choices import NOTHING, Choice
 from wrappers.example import cells
@@ -46,7 +46,10 @@ def choices(model, readings, qualities, wanted):
     # A page that lacks the field has no copy or part of it either.
     memory, whole = Memory(wanted), "\n".join(wanted)
     related = [
-        fmean(memory.recall(text) > 0.5 or text in whole or any(own in text for own in wanted[:30]) for text in each.texts)
+        fmean(
+            memory.recall(text) > 0.5 or text in whole or any(own in text for own in wanted[:30])
+            for text in each.texts
+        )
         for each in readings
     ]
     if wrong := [row for row, *shares in zip(rows, qualities, related, strict=True) if max(shares) < WRONG]:
@@ -67,7 +70,10 @@ def observe(task, keep):
     def f1(name, values):
         got = [{name: value} for value in values]
         if not task.is_own or task.site.group == "shops":
-            got = [as_known(each, line["data"], line.get("also", ())) for each, line in zip(got, truth, strict=True)]
+            got = [
+                as_known(each, line["data"], line.get("also", ()))
+                for each, line in zip(got, truth, strict=True)
+            ]
         scores = overlap(got, [{name: line["data"].get(name)} for line in truth])
         return {path: score for path, score in scores.items() if path in known and path in sought}
 
@@ -75,14 +81,20 @@ def observe(task, keep):
         """Yield the choices among the columns of a list's rows."""
         for name, child in reading.children.items():
             path = (node.name,) if node.plain else (node.name, name)
-            wanted = [row if node.plain else row.get(name) for line in truth for row in line["data"].get(node.name) or ()]
+            wanted = [
+                row if node.plain else row.get(name)
+                for line in truth
+                for row in line["data"].get(node.name) or ()
+            ]
             if child.children or not any(wanted):
                 continue
             qualities = []
             for each in (child, *child.others):
                 texts = compared(each.texts) if task.is_own else as_known({"": each.texts}, {"": wanted})[""]
                 right = sum((Counter(texts) & Counter(compared(wanted))).values())
-                qualities.append(2 * right / (len(texts) + min(len(wanted), len(each.parents)) * fmean(map(bool, wanted))))
+                qualities.append(
+                    2 * right / (len(texts) + min(len(wanted), len(each.parents)) * fmean(map(bool, wanted)))
+                )
             yield from choices("column", [child, *child.others], qualities, list(filter(None, wanted)))
 
     sought = {tuple(name for name in path if name != PLAIN) for path in finder.sought}
@@ -97,11 +109,21 @@ def observe(task, keep):
         qualities = [fmean(each.values() or [0]) for each in each_f1]
         if isinstance(node, ListNode):
             # A run is right if some of its fields are, whatever the others' weights now make of them.
-            qualities = [(max(each.values(), default=0) + own) / 2 for each, own in zip(each_f1, qualities, strict=True)]
+            qualities = [
+                (max(each.values(), default=0) + own) / 2
+                for each, own in zip(each_f1, qualities, strict=True)
+            ]
             made += of_rows(node, readings[qualities.index(max(qualities))])
-            for reading in [each for each, quality in zip(readings, qualities, strict=True) if not quality][:1]:
+            for reading in [each for each, quality in zip(readings, qualities, strict=True) if not quality][
+                :1
+            ]:
                 made += of_rows(node, reading) if node.plain else ()
-        made += choices("run" if isinstance(node, ListNode) else "column", readings, qualities, [text for line in truth for path, text in cells(line["data"]) if path[0] == node.name])
+        made += choices(
+            "run" if isinstance(node, ListNode) else "column",
+            readings,
+            qualities,
+            [text for line in truth for path, text in cells(line["data"]) if path[0] == node.name],
+        )
     return made, scores
 
 
@@ -131,12 +153,18 @@ def main():
     sizes = Counter(task.group for task in tasks)
     for group in sizes:
         means = [fmean(scores.values()) for task, (_, scores) in observed if task.group == group and scores]
-        print(f"{group}: F1 {fmean(means):.3f} in {len(means)} tasks, with the present weights and no learner")
+        print(
+            f"{group}: F1 {fmean(means):.3f} in {len(means)} tasks, with the present weights and no learner"
+        )
     tables, fitted = tomllib.loads(FILE.read_text("utf-8")), {}
     print("\n| Model | Choices | Pull | Loss: start | Fitted | Regret: start | Fitted |\n|---|" + "--:|" * 6)
     for name in ("column", "run"):
         weighted = [
-            (zlib.crc32(task.site.folder.name.encode()) % FOLDS, 6 * weight / sizes[task.group] ** 0.5, choice)
+            (
+                zlib.crc32(task.site.folder.name.encode()) % FOLDS,
+                6 * weight / sizes[task.group] ** 0.5,
+                choice,
+            )
             for task, (made, _) in observed
             for weight, choice in made
             if choice.model == name

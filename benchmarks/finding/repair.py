@@ -41,7 +41,9 @@ def trial(site, old, new, keep):
     is_noticed = bool(done.verdict.faults)
     if is_noticed != (worst < 1) or (worst < 1 and min(after.values(), default=0) < 0.95):
         missed = {".".join(path): round(f1, 2) for path, f1 in after.items() if f1 < 1}
-        print(f"{site.folder.name} {old}→{new}: broken={worst < 1} noticed={is_noticed}", missed, *done.unsure)
+        print(
+            f"{site.folder.name} {old}→{new}: broken={worst < 1} noticed={is_noticed}", missed, *done.unsure
+        )
     return worst < 1, is_noticed, fmean(after.values()) if after else None
 
 

@@ -10,7 +10,14 @@ from benchmarks.corpus import Site, compared, is_held_out, sites
 from benchmarks.finding.wrappers import wrapper_of
 from wrappers.example import cells
 
-KINDS = ["listings/court-*", "listings/shop-*", "listings/home-*", "listings/meeting-*", "recipes/*", "shops/*"]
+KINDS = [
+    "listings/court-*",
+    "listings/shop-*",
+    "listings/home-*",
+    "listings/meeting-*",
+    "recipes/*",
+    "shops/*",
+]
 """Sites of one kind share their fields' names."""
 _CAPTION = 6
 
@@ -55,7 +62,11 @@ def like_tasks(corpus, kind, draw=0):
     found, most = of_kind(corpus, kind), 1 if draw and kind == "recipes/*" else None
     for site in found if draw else found[3:]:
         others = [each for each in found if each != site and not is_unseen(each)]
-        teachers = random.Random(f"{draw}{site.folder.name}").sample(others, min(3, len(others))) if draw else found[:3]
+        teachers = (
+            random.Random(f"{draw}{site.folder.name}").sample(others, min(3, len(others)))
+            if draw
+            else found[:3]
+        )
         if fields_of(site) & set().union(*map(fields_of, teachers)):
             yield Task(kind, site, every_page(site), [(each, every_page(each)[:most]) for each in teachers])
 
@@ -66,7 +77,12 @@ def own_tasks(corpus):
         yield from (Task("drift", site, [1 - old], [(site, [old])]) for old in (0, 1))
     for site in (site for group in ("swde", "wien", "lists", "shops") for site in sites(corpus, group)):
         if (count := len(site.truth)) > 1:
-            yield Task("same", site, every_page(site)[count // 2 :][-2:], [(site, every_page(site)[: min(5, count // 2)])])
+            yield Task(
+                "same",
+                site,
+                every_page(site)[count // 2 :][-2:],
+                [(site, every_page(site)[: min(5, count // 2)])],
+            )
 
 
 def is_close(got, wanted):
@@ -76,7 +92,10 @@ def is_close(got, wanted):
 
 
 def _numbers(text):
-    found = (re.sub(r"[.,](?=\d{3}(?!\d))", "", each).replace(",", ".") for each in re.findall(r"\d+(?:[.,]\d+)*", text))
+    found = (
+        re.sub(r"[.,](?=\d{3}(?!\d))", "", each).replace(",", ".")
+        for each in re.findall(r"\d+(?:[.,]\d+)*", text)
+    )
     return [each.rstrip("0").rstrip(".") if re.fullmatch(r"\d+\.\d\d?", each) else each for each in found]
 
 

@@ -65,9 +65,7 @@ def second_opinion(wrapper: Wrapper, text: str, names: Collection[str]) -> dict[
             is_usual = rows[0] >= finder.sought[path].trace.rows * len(values_at(wrapper.nodes, record, path))
             if kind and not (kind == "short" and is_usual and not _is_plain_to_see(node, reading)):
                 objections[path] = Objection(kind, tuple(own[lead]), tuple(shown[lead]), lead)
-        elif reading.score >= _CONVINCING and (
-            objection := _of_field(path, own, shown, reading, finder)
-        ):
+        elif reading.score >= _CONVINCING and (objection := _of_field(path, own, shown, reading, finder)):
             objections[path] = objection
     return objections
 
@@ -166,7 +164,11 @@ def _likeness(text: str, sought: FieldTarget) -> float:
     """What a value says by itself: up to 1 for its shape, and more if it is telling or remembered."""
     shape = sought.shape
     is_formed = bool(shape.is_telling and shape.form and shape.form.fullmatch(text))
-    return shape.fit(text) + 0.4 * is_formed + 1.5 * sought.memory.recall(text) ** 2 * min(1, 0.2 + len(text) / 10)
+    return (
+        shape.fit(text)
+        + 0.4 * is_formed
+        + 1.5 * sought.memory.recall(text) ** 2 * min(1, 0.2 + len(text) / 10)
+    )
 
 
 def _gained_affix(mine: list[str], theirs: list[str], sought: FieldTarget) -> bool:

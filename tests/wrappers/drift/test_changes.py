@@ -108,7 +108,9 @@ def test_a_lost_field_is_noticed_by_a_query_that_reads_no_list():
 
 def next_app(data):
     row = f"1:{json.dumps(data)}\n"
-    return "".join(f"<script>self.__next_f.push([1,{json.dumps(part)}])</script>" for part in (row[:40], row[40:]))
+    return "".join(
+        f"<script>self.__next_f.push([1,{json.dumps(part)}])</script>" for part in (row[:40], row[40:])
+    )
 
 
 def nuxt_app(data):

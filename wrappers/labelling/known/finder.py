@@ -83,7 +83,9 @@ class Reading:
     @property
     def is_sure(self) -> bool:
         """Whether it is the right thing, though perhaps not all of it."""
-        return self.score > max(FINDING.least, self.rival.score + FINDING.margin if self.rival else FINDING.least)
+        return self.score > max(
+            FINDING.least, self.rival.score + FINDING.margin if self.rival else FINDING.least
+        )
 
     @property
     def chance(self) -> float:
@@ -118,7 +120,13 @@ class Finder:
             name = dotted(wrapper.nodes, path).rpartition(".")[2]
             keys = dict.fromkeys(key for trace in traces for key in trace.echoes)
             if path[-1] == PLAIN:
-                keys |= {key: None for page in self._echoes for key in page if words_of(name) & words_of(key.rpartition(".")[2])}
+                if like and not any(key in page for page in self._echoes for key in keys):
+                    keys = {
+                        key: None
+                        for page in self._echoes
+                        for key in page
+                        if words_of(name) & words_of(key.rpartition(".")[2])
+                    }
                 # What was a list's only row may have been several in one.
                 traces = [replace(t, lengths=(_SHORT_ROW, *t.lengths)) if t.found == 1 else t for t in traces]
             siblings = (t for own in profiles for p, t in own.items() if p[:-1] == path[:-1])
@@ -140,12 +148,20 @@ class Finder:
         self, nodes: Sequence[Node], parents: Sequence[Element], above: NodePath = ()
     ) -> dict[str, Reading]:
         """Choose a reading for each node. The surest goes first, and its values count against the others."""
-        fields = [(*above, n.name) for n in nodes if isinstance(n, Field) and self.sought[*above, n.name].trace.samples]
+        fields = [
+            (*above, n.name)
+            for n in nodes
+            if isinstance(n, Field) and self.sought[*above, n.name].trace.samples
+        ]
         ranked = self._fields(fields, parents) if fields else {}
-        ranked |= {n.name: self._lists(n, (*above, n.name), parents) for n in nodes if isinstance(n, ListNode)}
+        ranked |= {
+            n.name: self._lists(n, (*above, n.name), parents) for n in nodes if isinstance(n, ListNode)
+        }
         chosen: dict[str, Reading] = {}
         while ranked := {name: sorted(own, key=_rank) for name, own in ranked.items() if own}:
-            name = min(ranked, key=lambda name: (self._turn((*above, name), ranked[name][0]), _rank(ranked[name][0])))
+            name = min(
+                ranked, key=lambda name: (self._turn((*above, name), ranked[name][0]), _rank(ranked[name][0]))
+            )
             best, *others = ranked.pop(name)
             best.others, chosen[name] = others, best
             for other, readings in ranked.items() if best.score > 0 else ():
@@ -163,7 +179,9 @@ class Finder:
 
     def of_subject(self, name: str) -> set[str]:
         """Give what the metadata says for a top-level field, of the thing that it gives the others for."""
-        subjects = {key.partition(".")[0] for p, t in self._traces.items() if p[0] != name for key in t.echoes}
+        subjects = {
+            key.partition(".")[0] for p, t in self._traces.items() if p[0] != name for key in t.echoes
+        }
         keys = [key for key in self.sought[name,].trace.echoes if key.partition(".")[0] in subjects]
         return {text for page in self._echoes for key in keys for text in page.get(key, ())}
 
@@ -194,11 +212,15 @@ class Finder:
         for parent in parents:
             for key, rows in self._runs(parent).items():
                 runs[key].append(rows)
-        distinct = {tuple(row for rows in lists for row in rows): key for key, lists in reversed(runs.items())}
+        distinct = {
+            tuple(row for rows in lists for row in rows): key for key, lists in reversed(runs.items())
+        }
         settings, first_look = {}, {}
         for every, key in reversed(distinct.items()):
             rows = every[len(every) // 6 :: len(every) // 3 + 1]
-            promise = fmean([self._promise(row, leaf, node.plain) for row in rows for leaf in leaves], shares * len(rows))
+            promise = fmean(
+                [self._promise(row, leaf, node.plain) for row in rows for leaf in leaves], shares * len(rows)
+            )
             if promise > FINDING.least_promise:
                 settings[key] = _mean([sought.of_list(rows) for rows in runs[key][:3]])
                 settings[key]["gaps"] = max(0, sought.usual - len(runs[key]) / len(parents))
@@ -213,7 +235,9 @@ class Finder:
         for reading in readings:
             rows = [row for parent in parents for row in reading.read(parent)]
             name = next(iter(reading.children))
-            reading.texts = [str(text) for row in rows[:_READ_ROWS] if (text := row if node.plain else row[name])]
+            reading.texts = [
+                str(text) for row in rows[:_READ_ROWS] if (text := row if node.plain else row[name])
+            ]
             reading.features |= self.sought[*path, name].of_rows(reading.texts) if reading.texts else {}
         _compare(readings := [reading for reading in readings if reading.texts])
         return readings
@@ -245,19 +269,33 @@ class Finder:
     ) -> Reading | None:
         sample = spread([row for rows in lists for row in rows if not is_beside_records(row)], _ROWS)
         children = self.find(node.children, sample, path) if sample else {}
-        usual = {child.name: (own := self.sought[*path, child.name]).usual * own.share for child in node.children}
+        usual = {
+            child.name: (own := self.sought[*path, child.name]).usual * own.share for child in node.children
+        }
         taken = [name for name, child in children.items() if node.plain or child.score > FINDING.least]
         if not taken or not any(usual.values()):
             return None
         # Rival readings are compared by their texts, so all take them from the same field if they can.
-        first = min(taken, key=lambda name: (bool(children[name].children), self.sought[*path, name].is_address, -len(children[name].texts), list(usual).index(name)))
+        first = min(
+            taken,
+            key=lambda name: (
+                bool(children[name].children),
+                self.sought[*path, name].is_address,
+                -len(children[name].texts),
+                list(usual).index(name),
+            ),
+        )
         children = {first: children[first], **children}
 
         @cache
         def read(parent: Element) -> list[Any]:
             elements = (row for row in self._runs(parent).get(key, ()) if not is_beside_records(row))
             rows = ({name: children[name].read(row) for name in taken} for row in elements)
-            return [row[PLAIN] if node.plain else row for row in rows if 2 * sum(map(bool, row.values())) >= len(taken) - (len(taken) > 2)]
+            return [
+                row[PLAIN] if node.plain else row
+                for row in rows
+                if 2 * sum(map(bool, row.values())) >= len(taken) - (len(taken) > 2)
+            ]
 
         scores = [(usual[name], child.score) for name, child in children.items()]
         lead = children[first]
@@ -268,7 +306,8 @@ class Finder:
             "strength": sum(share * max(-3, min(12, score)) for share, score in scores) / sum(usual.values()),
             "several": log1p(sum(share**0.5 * chance(score) for share, score in scores)) * (not node.plain),
             "unfilled": 1 - len(lead.texts) / len(sample),
-            "unread": node.plain * max(0, 1 - sum(map(len, lead.texts)) / max(1, sum(row.size for row in sample))),
+            "unread": node.plain
+            * max(0, 1 - sum(map(len, lead.texts)) / max(1, sum(row.size for row in sample))),
             "builds": (len({each[:-1] for each in lead.build}) - 1) / len(sample),
             "headings": (len({each[-1] for each in lead.build}) - 1) / len(sample) * node.plain,
         }
@@ -297,8 +336,12 @@ def _readings(
         features = _mean(list(map(sought.of_value, spread(column.found, _VALUES))))
         features |= sought.of_column(column.found, len(parents)) | own.pop(best)
         for place in own.values():
-            features |= {name: x for name, x in place.items() if x > features[name] and vars(COLUMN)[name] > 0}
-        features["copies"] = min(3, log1p(len({(slot.element.parent, slot.attribute) for slot in column.places}) - 1))
+            features |= {
+                name: x for name, x in place.items() if x > features[name] and vars(COLUMN)[name] > 0
+            }
+        features["copies"] = min(
+            3, log1p(len({(slot.element.parent, slot.attribute) for slot in column.places}) - 1)
+        )
         features["media"] = len({slot.medium for slot in slots}) > 1
         key = column.places[best]
         shown = [slot for parent in parents if (slot := cutter.slots(parent).get(key))]
@@ -313,7 +356,11 @@ def _readings(
 def _is_trimmed(cut: Reading, other: Reading) -> bool:
     """A cut that changes few values only trims the unusual ones to look like the rest."""
     pairs = list(zip(cut.texts, other.texts, strict=False))
-    return len(cut.texts) == len(other.texts) and all(a in b for a, b in pairs) and 2 * sum(a == b for a, b in pairs) >= len(pairs)
+    return (
+        len(cut.texts) == len(other.texts)
+        and all(a in b for a, b in pairs)
+        and 2 * sum(a == b for a, b in pairs) >= len(pairs)
+    )
 
 
 def _compare(readings: Sequence[Reading]) -> None:
@@ -324,11 +371,16 @@ def _compare(readings: Sequence[Reading]) -> None:
         for whole, other in zip(readings, sets, strict=True):
             if own < other:
                 left = 1 - len(own) / len(other)
-                section = max(section, left**0.5 * chance(whole.features["strength"] - part.features["strength"] + 1))
+                section = max(
+                    section, left**0.5 * chance(whole.features["strength"] - part.features["strength"] + 1)
+                )
                 kin = max(kin, not whole.features["builds"] and not whole.features["unfilled"])
         part.features |= {"section": section, "section_of_like": kin}
         if len(part.texts) == 1:
-            part.features["glued"] = any(len(each.build) == 1 < len(each.texts) and _is_glued(part.texts[0], each.texts) for each in readings)
+            part.features["glued"] = any(
+                len(each.build) == 1 < len(each.texts) and _is_glued(part.texts[0], each.texts)
+                for each in readings
+            )
 
 
 def _is_glued(row: str, rows: Sequence[str]) -> bool:
@@ -358,6 +410,8 @@ def _relation(one: Reading, chosen: Reading) -> str | None:
         return "on_field" if any(text in link for link in one.link_texts for text in chosen.texts) else None
     for name, outer, inner in (("holds", one, chosen), ("within", chosen, one)):
         whole = "\n".join(outer.texts)
-        if outer.slots[0].attribute in ("", "content", "title", "alt") and 2 * sum(text in whole for text in inner.texts) > len(one.texts):
+        if outer.slots[0].attribute in ("", "content", "title", "alt") and 2 * sum(
+            text in whole for text in inner.texts
+        ) > len(one.texts):
             return name
     return None

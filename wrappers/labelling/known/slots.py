@@ -49,7 +49,9 @@ def slots_in(parent: Element, attributes: Collection[str] | None) -> Iterator[tu
     stack: list[tuple[Element, tuple[str, ...], int]] = [(parent, (), 0)]
     while stack:
         element, path, position = stack.pop()
-        children = [(child, (*path[-2:], child.kind), hash((position, n))) for n, child in enumerate(element.children)]
+        children = [
+            (child, (*path[-2:], child.kind), hash((position, n))) for n, child in enumerate(element.children)
+        ]
         stack += reversed(children)
         for part, slot in _own_slots(element, attributes):
             counts[path, part] += 1
@@ -63,7 +65,9 @@ def slots_in(parent: Element, attributes: Collection[str] | None) -> Iterator[tu
 def _own_slots(element: Element, attributes: Collection[str] | None) -> Iterator[tuple[Hashable, Slot]]:
     if element.tag and not element.in_script:
         for name in element.attributes:
-            if (name not in _NO_DATA if attributes is None else name in attributes) and (name != "href" or element.link):
+            if (name not in _NO_DATA if attributes is None else name in attributes) and (
+                name != "href" or element.link
+            ):
                 said = element.text if element.tag == "a" and element.size < LONGEST_CAPTION else ""
                 text = element.attribute(name)
                 yield name, Slot(text, element, said or element.attributes.get("aria-label", ""), name)
@@ -99,7 +103,9 @@ def _after(element: Element, first: Element) -> Slot:
 def hints_of(slot: Slot) -> set[str]:
     """List the words and tags that could name a slot, for a quick look."""
     near, caption = slot.element.lineage(2), as_caption(slot.before)
-    return {caption, *words_of(f"{slot.attribute} {caption}"), *(f"<{each.tag}>" for each in near)}.union(*(each.words for each in near))
+    return {caption, *words_of(f"{slot.attribute} {caption}"), *(f"<{each.tag}>" for each in near)}.union(
+        *(each.words for each in near)
+    )
 
 
 def marks_of(element: Element, reach: int = 3) -> set[str]:

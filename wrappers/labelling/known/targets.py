@@ -70,7 +70,9 @@ class FieldTarget:
         self._stated = Memory(self.stated)
         self.usual = fmean(trace.found / max(1, trace.seen) for trace in traces)
         """The share of pages or rows that have it."""
-        self.affixes = [(t.around[0].strip(), t.around[1].strip()) for t in traces if "".join(t.around).strip()]
+        self.affixes = [
+            (t.around[0].strip(), t.around[1].strip()) for t in traces if "".join(t.around).strip()
+        ]
         self.form = self.shape.form if is_own and (self.shape.is_telling or self.trace.around) else None
         self._name = words_of(name) or frozenset({name.lower()})
         self._captions = {caption for trace in traces for caption in trace.captions}
@@ -78,7 +80,9 @@ class FieldTarget:
         self._rivals = set(rivals) - self._captions
         self._marks = self._shares({mark for mark in trace.marks} for trace in traces)
         self._media = self._shares({_ADDRESSES.get(trace.medium, trace.medium)} for trace in traces)
-        self._is_worded_link = is_own and self.trace.medium == "href" and bool(self._captions and self.trace.neighbours)
+        self._is_worded_link = (
+            is_own and self.trace.medium == "href" and bool(self._captions and self.trace.neighbours)
+        )
         # Each site counts the same, however many samples it has.
         self._traits: list[dict[Hashable, float]] = [Counter() for _ in TRAITS]  # type: ignore[misc]
         self._words: dict[str, float] = {}
@@ -90,7 +94,9 @@ class FieldTarget:
                 self._words |= {word: self._words.get(word, 0) + share for word in words}
         self._tops = [max(shares.values(), default=1) for shares in self._traits]
         self._settled = [1 - len(shares) / (len(samples) + 1) for shares in self._traits]
-        self._common = {word: share for word, share in self._words.items() if share > 0.6 and len(samples) > 2}
+        self._common = {
+            word: share for word, share in self._words.items() if share > 0.6 and len(samples) > 2
+        }
         self.kinds = [kind for kind in KINDS if self._traits[0][kind] > 0.15]
         self._units = {word[0] for word, share in self._words.items() if share > 0.2}
         self._is_ragged = 5 * sum(map(is_ragged, samples)) > len(samples)
@@ -102,7 +108,9 @@ class FieldTarget:
         images, addresses = (self._traits[0][kind] for kind in ("image", "address"))
         if not is_own and images + addresses > 0.6:
             self.is_address, self._media = True, {"src" if images > addresses else "href": 1}
-        self.attributes = {name for name, use in _ADDRESSES.items() if use in self._media} | self._media.keys()
+        self.attributes = {
+            name for name, use in _ADDRESSES.items() if use in self._media
+        } | self._media.keys()
         self.attributes |= set() if self.is_address else {"title", "alt", "content"}
         self.hints = self._caption_words | self._captions | (self._marks.keys() & _TELLING_TAGS)
 
@@ -113,8 +121,13 @@ class FieldTarget:
     def could_be(self, column: Column) -> bool:
         """An address is sought in links, images and scripts; anything else, anywhere but in links and images."""
         if self.is_address:
-            return any(_ADDRESSES.get(each, each) in self._media for each in column.media) or ("script" in column.media and "/" in column.sample[0])
-        is_near = self.shape.shortest // 4 - 3 <= len(column.sample[0]) <= 5 * self.shape.longest + 10 or len(column.found) > 2
+            return any(_ADDRESSES.get(each, each) in self._media for each in column.media) or (
+                "script" in column.media and "/" in column.sample[0]
+            )
+        is_near = (
+            self.shape.shortest // 4 - 3 <= len(column.sample[0]) <= 5 * self.shape.longest + 10
+            or len(column.found) > 2
+        )
         return is_near and (not column.media <= _ADDRESSES.keys() or not column.media.isdisjoint(self._media))
 
     def _glance(self, text: str) -> float:
@@ -143,7 +156,9 @@ class FieldTarget:
                 "near_kind": traits[0] in _AMOUNTS and sum(kinds[kind] for kind in _AMOUNTS),
                 "says_name": is_text and len(text) < 60 and not self._name.isdisjoint(words),
                 "in_title": len(text) > 2 and text.casefold() in self._titles,
-                "in_address": traits[0] in ("code", "number") and len(text) > 4 and text.casefold() in self._addresses,
+                "in_address": traits[0] in ("code", "number")
+                and len(text) > 4
+                and text.casefold() in self._addresses,
                 "ragged": not self._is_ragged and is_ragged(text),
                 "stated_row": bool(self.stated) and not self._titles and self._stated.recall(text) > 0.8,
                 "stated_exactly": text in self.stated,
@@ -153,8 +168,10 @@ class FieldTarget:
                 "own_shape": self.is_own and 1 - self.shape.fit(text),
                 "familiar": is_text * sum(word in self._words for word in letters) / (len(letters) + 1),
                 "usual_word": max((self._words.get(word, 0) for word in letters), default=0),
-                "lacks_word": spelling * max((s for word, s in self._common.items() if word not in words), default=0),
-                "new_signs": spelling * min(3, sum(not word.isalpha() and word not in self._words for word in words)),
+                "lacks_word": spelling
+                * max((s for word, s in self._common.items() if word not in words), default=0),
+                "new_signs": spelling
+                * min(3, sum(not word.isalpha() and word not in self._words for word in words)),
                 "recalled": is_text and telling * self.memory.recall(text) ** 3,
                 "stated": telling * self._stated.recall(text) ** 2 if self.stated else 0,
                 "unstated": bool(self.stated) and self._stated.recall(text) < 0.9,
@@ -175,7 +192,11 @@ class FieldTarget:
             "any_gap": len(found) < parents,
             "repeats": repeats * min(1, len(found) / 4),
             "constant": repeats * (len(set(found)) == 1),
-            "prefix": len(set(found)) > 2 and len(starts) == 1 and not self.is_address and self._words.get(min(starts), 0) < 0.2 and min(starts).isalpha(),
+            "prefix": len(set(found)) > 2
+            and len(starts) == 1
+            and not self.is_address
+            and self._words.get(min(starts), 0) < 0.2
+            and min(starts).isalpha(),
             "mixed_kinds": len(patterns) > 1,
         }
 
@@ -185,7 +206,11 @@ class FieldTarget:
         if element.tag == "item" and element.parent:
             own |= element.parent.words
         key = words_of(element.attributes.get("itemprop") or slot.attribute.removeprefix("data") or "")
-        key = words_of(element.kind.rpartition(":")[2].rpartition(".")[2]) if element.tag in _NAMING_TAGS else key
+        key = (
+            words_of(element.kind.rpartition(":")[2].rpartition(".")[2])
+            if element.tag in _NAMING_TAGS
+            else key
+        )
         tags = {mark for mark in marks if mark[0] == "<"}
         shared = min(1, sum(self._marks.get(mark, 0) for mark in marks - tags) / 3)
         is_link, is_captioned = slot.attribute == "href", not captions.isdisjoint(self._captions)
@@ -244,7 +269,8 @@ class FieldTarget:
             "own_marks": shared * self.is_own,
             "aside": first.is_aside,
             "script": first.in_script,
-            "inner": len({row.parent for row in rows}) == len(rows) > 1 and 1 - first.size / max(1, first.lineage(2)[-1].size),
+            "inner": len({row.parent for row in rows}) == len(rows) > 1
+            and 1 - first.size / max(1, first.lineage(2)[-1].size),
             "stretches": not first.tag,
             "rows": log(min(len(rows), 100)),
             "lone_row": len(rows) == 1 and max(sizes) > 0,

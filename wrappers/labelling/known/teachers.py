@@ -1,7 +1,6 @@
 """What a new site is learned from: wrappers of other sites of its kind."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from wrappers.errors import ExampleError
 from wrappers.tree import Field, ListNode, Node
