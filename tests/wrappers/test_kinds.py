@@ -27,3 +27,9 @@ def test_a_bare_layout_whose_rule_fits_a_richer_one_is_learned_after_it():
 
     page, data = listing(2)
     assert learn([listing(1)]).extract(page) == data
+
+
+def test_a_heading_that_is_marked_up_as_a_row_does_not_bend_the_rule_for_values():
+    values = ["2 red onions", "3 ripe pears", "4 brown eggs", "salt", "1 cup of cold milk"]
+    page = "<ul>" + "".join(f"<li>{each}</li>" for each in ["For the base:", *values]) + "</ul>"
+    assert learn([(page, {"needs": [*values[:3], "..."]})]).extract(page) == {"needs": values}

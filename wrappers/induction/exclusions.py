@@ -9,10 +9,11 @@ from wrappers.induction.terminals import tag_choices
 from wrappers.labelling.labels import Value
 from wrappers.page.markup import opening
 from wrappers.rules.regions import Region
-from wrappers.rules.spans import Span, page_of
+from wrappers.rules.spans import Span, page_of, span_of
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Tag, Terminal, Wildcard
 
 _LONGEST = 12
+_FEW = 2
 _OF_POSITION = re.compile(r"odd|even|alt|first|last|active|current|\d", re.IGNORECASE)
 _ANY_TAG = Wildcard("HtmlTag")
 
@@ -41,6 +42,15 @@ def learn_unless(excluded: Sequence[Value], rows: Sequence[Region], items: Seque
                 " Give text that only the item that is no row shows."
             )
     return rule
+
+
+def leaving_out(strays: Sequence[Region], rows: Sequence[Region], items: Sequence[Region]) -> Rule:
+    """Learn as if a few items among the labelled rows were labelled `_not`. It may give no rule."""
+    texts = [Value(span.text, (span,)) for span in map(span_of, strays) if span]
+    try:
+        return learn_unless(texts, rows, items) if len(texts) <= _FEW else ()
+    except ExampleError:
+        return ()
 
 
 def _landmarks(item: Region, place: Span, items: Sequence[Region]) -> Iterator[Landmark]:

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from wrappers.extraction import is_excluded, read_record
-from wrappers.induction.exclusions import learn_unless
+from wrappers.induction.exclusions import learn_unless, leaving_out
 from wrappers.induction.fields import Case, FieldRule, learn_rule
 from wrappers.induction.inheritance import inherited_fields, without
 from wrappers.induction.layouts import Judge, Layout, ListCase
@@ -208,9 +208,8 @@ def _learn_children(
         for item, row in zip(fit.rows, case.label.rows, strict=False)
     ]
     excluded = [text for case in cases for text in case.label.excluded]
-    unless = learn_unless(
-        excluded, [item for item, _ in rows], [item for items in layout.items for item in items]
-    )
+    every_item = [item for items in layout.items for item in items]
+    unless = learn_unless(excluded, [item for item, _ in rows], every_item)
     strays = [
         Labelled(item, nothing) for item in spread([item for fit in layout.fits for item in fit.strays], 30)
     ]
@@ -223,9 +222,15 @@ def _learn_children(
     odd = [item for _, item in sorted(items, key=lambda pair: pair[0])[: _UNLABELLED_ROWS // 4]]
     others = list(dict.fromkeys([*spread([item for _, item in items], _UNLABELLED_ROWS - len(odd)), *odd]))
     children = learn_nodes(node.children, rows + strays, others, setting, node.name if node.plain else "")
-    if strays and not all(child.node.rule for child in children):  # A row too many is better than no rule.
-        children = learn_nodes(node.children, rows, others, setting, node.name if node.plain else "")
-        children[0].missed += 1
+    if strays and (node.plain or any(child.missed or not child.node.rule for child in children)):
+        # Rules that are bent to pass over a stray may be worse than plain ones with the stray left out by name.
+        unbent = learn_nodes(node.children, rows, others, setting, node.name if node.plain else "")
+        named = leaving_out([item for item, _ in strays], [item for item, _ in rows], every_item)
+        if named and _worth(unbent) > _worth(children) + RULE.named_stray:
+            children, unless = unbent, unless + named
+        elif not all(child.node.rule for child in children):  # A row too many is better than no rule.
+            children = unbent
+            children[0].missed += 1
     learned = replace(
         node,
         rule=layout.rule,
@@ -248,6 +253,10 @@ def _learn_children(
         c.missed for c in children
     )
     return Outcome(learned, missed=missed, layout=layout, children=children, rows=list(kept))
+
+
+def _worth(children: Sequence[Outcome]) -> float:
+    return sum(child.score - FIXED.misfit * child.missed for child in children)
 
 
 def _amounts(outcome: Outcome) -> list[float]:

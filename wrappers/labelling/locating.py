@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 from wrappers.page.app_data import framework_of
 from wrappers.page.links import join
 from wrappers.page.markup import LINK_ATTRIBUTES, attributes, decode_attribute
-from wrappers.page.noise import KEEP_NONE, Keep, Noise, Stretch, noise_at
+from wrappers.page.noise import KEEP_NONE, Keep, Noise, Stretch, noise_at, noise_starts
 from wrappers.page.visible import decode, squeeze
 from wrappers.rules.interpreted import Page
 from wrappers.rules.spans import Span, span_between
@@ -96,7 +96,7 @@ class Locator:
     def noise(self) -> list[Stretch]:
         """The noise in the page. A long hidden stretch is no noise, but a part of the page that is folded."""
         page, found = self.page, list[Stretch]()
-        for lo in page.noise_starts:
+        for lo in noise_starts(page.text):
             at = page.index(lo)
             if (not found or found[-1].hi <= lo) and at < len(page.starts) and page.starts[at] == lo:
                 stretch = noise_at(page.text, lo, min(len(page.text), lo + _LONGEST_NOISE))

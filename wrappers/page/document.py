@@ -10,7 +10,7 @@ from itertools import chain
 from wrappers.page.builder import parse_with_places
 from wrappers.page.elements import Element
 from wrappers.page.markup import BLOCKS, HEADINGS, LISTS, TOKEN, VOID, closing, tag_name, unclosed_lists
-from wrappers.page.noise import noise_starts
+from wrappers.page.noise import has_noise
 from wrappers.page.tables import Tables
 from wrappers.page.visible import squeeze
 
@@ -57,12 +57,8 @@ class Document:
     def root(self) -> Element:
         return self._tree[0]
 
-    @cached_property
-    def noise_starts(self) -> list[int]:
-        return noise_starts(self.text)
-
     def may_hold_noise(self, lo: int, hi: int) -> bool:
-        return bisect_left(self.noise_starts, lo) < bisect_left(self.noise_starts, hi)
+        return bool(has_noise(self.text, lo, hi + len("95</")))
 
     def index(self, offset: int) -> int:
         """Return the first token at or after a character offset."""

@@ -101,6 +101,8 @@ class Likeness:
         for kind, known, share in self._shares:
             if facts.get(kind) not in known:
                 total += weights[kind] * (share if kind in _TELLING else share * lesser)
+        if "caption" in facts and len(captions := self._known.get("caption", ())) == 1:
+            total += VALUE.other_caption * (facts["caption"] not in captions)
         total += VALUE.stretch * (lesser * max(0, stretch(len(look.text), *self._lengths) - _SLACK))
         is_line = facts["opens_line"] and facts["closes_line"]
         total += VALUE.more_lines * (bool(facts["lines"]) and True not in self._known["lines"])
