@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from wrappers.drift.tree_signs import TreeSigns
 
 FIRST_PAGES = 12
-STRIDE = 200
+STRIDE = 400
 """The markup is looked at on the first pages and then on one in so many, and as often again on suspicion."""
 _HELD_PAGES = 32
 _KEPT = 16

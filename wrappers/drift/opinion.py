@@ -135,6 +135,8 @@ def _of_field(
         return Objection("wrong", tuple(mine), (kept,))
     if not reading.is_sure or mine == theirs or set(theirs) < set(mine):
         return None
+    if len({value.casefold() for value in theirs}) == 1 < len(set(mine)) - 1 and sought.trace.distinct > 1:
+        return None  # The same in every row, like the word that was searched for.
     if _gained_affix(mine, theirs, sought):
         return Objection("wrong", tuple(mine), tuple(theirs))
     ours, best = (fmean(sought.likeness(value) for value in values[:40]) for values in (mine, theirs))

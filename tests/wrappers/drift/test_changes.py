@@ -104,3 +104,26 @@ def test_a_lost_field_is_noticed_by_a_query_that_reads_no_list():
     for n in range(100):
         watch.add({"grade": None}, str(n), lambda n=n: trail(n))
     assert [fault.field for fault in watch.verdict().faults] == ["grade"]
+
+
+def test_a_search_word_that_stands_in_every_row_is_not_what_the_rows_should_give():
+    def results(titles):
+        cells = (f'<h3><a href="/{n}">{each}</a></h3><p>Page {n}</p>' for n, each in enumerate(titles))
+        return page(f"<ol>{items('li', cells)}</ol>").replace("Northumberland", "<em>Northumberland</em>")
+
+    old = [
+        "Northumberland",
+        "Northumberland maps for walkers",
+        "Inns along Northumberland",
+        "Cycling Northumberland in May",
+    ]
+    new = [
+        "Old forts of Northumberland",
+        "Northumberland birds in spring",
+        "Can I camp on Northumberland at night?",
+    ]
+    wrapper = learn(
+        [(results(old), {"hits": [{"title": t, "note": f"Page {n}"} for n, t in enumerate(old)]})]
+    )
+    assert [row["title"] for row in wrapper.extract(results(new))["hits"]] == new
+    assert not check(wrapper, [("new", results(new))]).faults
