@@ -32,21 +32,23 @@ def with_harmless_signs(wrapper: Wrapper, records: Sequence[Record], studied: It
         if (path, sign) not in doubted:
             widened[path] = _allowing(widened[path], sign, seen)
 
+    pages, tree_signs = list(map(whole, studied)), TreeSigns(nodes, profile.expectations)
+    cases = [case for page in pages for case in tree_signs.on(page)]
+    # A new pattern that comes with a sign in the markup is seen from two sides, and is not let pass.
+    marked = {(case.path, pattern_of(case.value or "")) for case in cases}
     for path, expected in profile.expectations.items():
         values = dict.fromkeys(each for record in records for each in values_at(nodes, record, path))
         for value in values:
-            if sign := expected.sign_of(value):
-                allow(path, sign, [pattern_of(value or "")])
+            if (sign := expected.sign_of(value)) and (path, pattern := pattern_of(value or "")) not in marked:
+                allow(path, sign, [pattern])
         if expected.patterns and not _is_patterned(widened[path].patterns, filter(None, values)):
             widened[path] = replace(widened[path], patterns=())
-    tree_signs = TreeSigns(nodes, profile.expectations)
-    for page in map(whole, studied):
-        cases = list(tree_signs.on(page))
+    for page in pages:
         for node in nodes:
             if isinstance(node, ListNode) and node.rule:
                 cases += left_out(node, page, replace(profile, expectations=widened))
-        for case in cases:
-            allow(case.path, case.sign, case.detail)
+    for case in cases:
+        allow(case.path, case.sign, case.detail)
     return replace(wrapper, profile=replace(profile, expectations=widened))
 
 

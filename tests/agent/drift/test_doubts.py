@@ -130,7 +130,7 @@ def test_an_item_that_is_no_row_is_settled_by_saying_so():
 
 
 def test_the_report_of_learn_shows_a_label_that_settles_its_doubt():
-    project(swap(r'<span class="price">\$\d.[5-8]5</span>', ""))
+    project(swap(r"(?<=[5-8]5</span>)", '<span class="price">$1.00</span>'))
     report = skipto("learn", "shop.examples.yaml", "--unlabelled", "pages").stderr
     assert re.search(r"\n  doubt  .*\n  label  - ", report)
     paste(report)
@@ -245,3 +245,12 @@ def test_a_pattern_with_words_counts_only_if_the_values_keep_to_it(labelled, lat
     doubter, text = Doubter(wrapper), listed([*labelled, later])
     doubter.add(wrapper.extract(text), "later", lambda: text)
     assert [(doubt.sign, doubt.value) for doubt in doubter.take()] == [("shape", later)] * is_doubted
+
+
+def test_a_new_pattern_in_new_markup_is_doubted_though_learning_saw_it():
+    project(swap(r">(\$\d.[5-8]5)<", r'><span class="was">$9.99</span> now \1<'), unlabelled="[pages]")
+    query = "query", "SELECT price FROM shop_goods", "--sure", "--format", "csv"
+    paste(skipto(*query, code=1).stderr, swap(r"\$9.99 now ", ""))
+    assert [price.lstrip("$") for price in skipto(*query).stdout.splitlines()[1:]] == [
+        good(number, n)["price"][1:] for number in range(3) for n in range(len(TEAS))
+    ]
