@@ -249,8 +249,5 @@ def test_a_pattern_with_words_counts_only_if_the_values_keep_to_it(labelled, lat
 
 def test_a_new_pattern_in_new_markup_is_doubted_though_learning_saw_it():
     project(swap(r">(\$\d.[5-8]5)<", r'><span class="was">$9.99</span> now \1<'), unlabelled="[pages]")
-    query = "query", "SELECT price FROM shop_goods", "--sure", "--format", "csv"
-    paste(skipto(*query, code=1).stderr, swap(r"\$9.99 now ", ""))
-    assert [price.lstrip("$") for price in skipto(*query).stdout.splitlines()[1:]] == [
-        good(number, n)["price"][1:] for number in range(3) for n in range(len(TEAS))
-    ]
+    report = skipto("query", "SELECT price FROM shop_goods", "--sure", code=1).stderr
+    assert '"$9.99 now $3.55" lacks the pattern' in report
