@@ -33,3 +33,28 @@ def test_a_heading_that_is_marked_up_as_a_row_does_not_bend_the_rule_for_values(
     values = ["2 red onions", "3 ripe pears", "4 brown eggs", "salt", "1 cup of cold milk"]
     page = "<ul>" + "".join(f"<li>{each}</li>" for each in ["For the base:", *values]) + "</ul>"
     assert learn([(page, {"needs": [*values[:3], "..."]})]).extract(page) == {"needs": values}
+
+
+def _goods(*rows):
+    items = "".join(
+        f'<li><h3 class="title">{title}</h3><p class="cost">{cost}</p></li>' for title, cost in rows
+    )
+    return f"<h1>Teas</h1><ul>{items}</ul>"
+
+
+TEAS = ["Assam", "Earl Grey", "Oolong", "Sencha", "Pu Erh", "Chai", "Matcha", "Rooibos", "Mint"]
+
+
+def test_one_label_of_a_sale_price_settles_all_of_them():
+    rows = [{"title": tea, "cost": f"${n + 2}.{n}5"} for n, tea in enumerate(TEAS)]
+    sale = '<span class="was">$19.99</span> now '
+    page = _goods(*((row["title"], sale * (n > 4) + row["cost"]) for n, row in enumerate(rows)))
+    assert learn([(page, {"rows": [*rows[:3], "...", rows[5], "..."]})]).extract(page) == {"rows": rows}
+
+
+def test_a_badge_in_a_title_is_doubted():
+    page = _goods(
+        *(('<span class="flag">New</span> ' * (n in (4, 7)) + tea, "$4") for n, tea in enumerate(TEAS))
+    )
+    wrapper = learn([(page, {"rows": [*({"title": tea} for tea in TEAS[:3]), "..."]})])
+    assert [(doubt.sign, doubt.value) for doubt in wrapper.profile.doubts] == [("badge", "New Pu Erh")]

@@ -67,29 +67,14 @@ def learn_rule(
     covering = _Covering(name, cases, others, setting, keep)
     if plain and (option := covering.whole()):
         return FieldRule((option.disjunct,), RULE.evidence, [option], [], [], covering.appraiser)
-    uncovered = [n for n, case in enumerate(cases) if case.label.text is not None]
-    open_places = list(range(len(others)))
-    chosen: list[Option] = []
-    pool: list[Option] = []
-    missed: list[Value] = []
-    while uncovered and len(chosen) + len(missed) < _MAX_DISJUNCTS:
-        seed = min(uncovered, key=covering.prefix_length)
-        # A rule for the barest layout may match the richer ones too, and then theirs must come first.
-        seeds = dict.fromkeys((seed, max(uncovered, key=covering.prefix_length)))
-        options = next(filter(None, (covering.options(each, uncovered) for each in seeds)), None)
-        if not options:
-            missed.append(cases[seed].label)
-            uncovered.remove(seed)
-            continue
-        # One contrived disjunct for all labels is worse than a plain one for each layout.
-        best = max(
-            options, key=lambda o: FIXED.coverage * len(o.covered) / len(uncovered) + o.score(open_places)
-        )
-        chosen.append(best)
-        pool += options
-        uncovered = [n for n in uncovered if n not in best.covered]
-        open_places = [n for n in open_places if not best.matched[n]]
-    missed += [cases[n].label for n in uncovered]
+    chosen, pool, missed = covering.cover()
+    if len(chosen) > 1 and not setting.is_plain:
+        # The first disjunct must fail on every other layout, which may bend it. So let another go first.
+        turns = [(chosen, pool, missed), covering.cover(min(chosen[-1].covered))]
+        for option in pool:
+            covering.appraiser.reward(option)
+        chosen, pool, missed = max(turns, key=lambda turn: (-len(turn[2]), _score(turn[0], len(others))))
+    open_places = [n for n in range(len(others)) if not any(option.matched[n] for option in chosen)]
     for _ in range(2):
         fitting = [
             o
@@ -103,19 +88,22 @@ def learn_rule(
             open_places = [n for n in open_places if not extra.matched[n]]
     guessed = covering.variants(chosen, open_places) if chosen and not setting.is_plain else []
     chosen += guessed
-    gains = [next((o.gains[n] for o in chosen if o.matched[n]), 0) for n in range(len(others))]
-    score = evidence(gains, len(gains)) - sum(option.risk for option in chosen)
     rivals = [o for o in pool if chosen and o.covered >= chosen[0].covered and o not in chosen]
     rivals.sort(key=lambda option: -option.score())
     return FieldRule(
         tuple(option.disjunct for option in chosen),
-        score,
+        _score(chosen, len(others)),
         chosen,
         rivals,
         missed,
         covering.appraiser,
         len(guessed),
     )
+
+
+def _score(chosen: Sequence[Option], parents: int) -> float:
+    gains = [next((option.gains[n] for option in chosen if option.matched[n]), 0) for n in range(parents)]
+    return evidence(gains, parents) - sum(option.risk for option in chosen)
 
 
 def _fit_risk(region: Region, end: Steps, open_end: bool, elements: Sequence[int]) -> float:
@@ -161,6 +149,30 @@ class _Covering:
         if option := place and self._option(Disjunct(), place, range(len(self.cases))):
             self.appraiser.appraise([option])
         return option or None
+
+    def cover(self, first: int = -1) -> tuple[list[Option], list[Option], list[Value]]:
+        """Give the disjuncts that cover the labels, all that were tried, and the labels that are missed."""
+        uncovered = [n for n, case in enumerate(self.cases) if case.label.text is not None]
+        open_places = list(range(len(self.others)))
+        chosen, pool, missed = list[Option](), list[Option](), list[Value]()
+        while uncovered and len(chosen) + len(missed) < _MAX_DISJUNCTS:
+            seed = first if first in uncovered else min(uncovered, key=self.prefix_length)
+            # A rule for the barest layout may match the richer ones too, and then theirs must come first.
+            seeds = dict.fromkeys((seed, max(uncovered, key=self.prefix_length)))
+            options = next(filter(None, (self.options(each, uncovered) for each in seeds)), None)
+            if not options:
+                missed.append(self.cases[seed].label)
+                uncovered.remove(seed)
+                continue
+            # One contrived disjunct for all labels is worse than a plain one for each layout.
+            best = max(
+                options, key=lambda o: FIXED.coverage * len(o.covered) / len(uncovered) + o.score(open_places)
+            )
+            chosen.append(best)
+            pool += options
+            uncovered = [n for n in uncovered if n not in best.covered]
+            open_places = [n for n in open_places if not best.matched[n]]
+        return chosen, pool, missed + [self.cases[n].label for n in uncovered]
 
     def prefix_length(self, case: int) -> int:
         parent, places = self.cases[case].parent, self.places[case]

@@ -223,7 +223,7 @@ def _learn_children(
     others = list(dict.fromkeys([*spread([item for _, item in items], _UNLABELLED_ROWS - len(odd)), *odd]))
     children = learn_nodes(node.children, rows + strays, others, setting, node.name if node.plain else "")
     if strays and (node.plain or any(child.missed or not child.node.rule for child in children)):
-        # Rules that are bent to pass over a stray may be worse than plain ones with the stray left out by name.
+        # Rules that are bent around a stray may be worse than plain ones, with the stray left out by name.
         unbent = learn_nodes(node.children, rows, others, setting, node.name if node.plain else "")
         named = leaving_out([item for item, _ in strays], [item for item, _ in rows], every_item)
         if named and _worth(unbent) > _worth(children) + RULE.named_stray:

@@ -35,6 +35,9 @@ COMPLAINTS = {
     "shape": "{} lacks the pattern of the labels",
     "cut": "{} is only a part of its element, and each label was a whole one",
     "new_markup": "{} holds markup that no label held",
+    "badge": "{} begins or ends with an element that no label held, which may be no part of it",
+    "variant": "{} lacks the pattern of the labels, and has other markup",
+    "seldom": "Every label has it, but here it is missing",
     "guessed": "{} stands where no label shows the field, and was taken for it by its form",
     "unlikely": "{} is unlike the labels",
     "contrived": "Its rule may fit the labels by chance; check {}",
@@ -96,6 +99,13 @@ def field_signs(learned: FieldRule, rows: set[Region] | None) -> Iterator[Sign]:
 
     for name in ("cut", "new_markup"):
         yield from summed(name, [n for n, look in looks.items() if name in expected.signs_of(look)])
+    known = set(expected.inner)
+    yield from summed("badge", [n for n, look in looks.items() if not look.edges <= known])
+    yield from summed(
+        "variant", [n for n, look in looks.items() if expected.sign_of(look.text) and expected.signs_of(look)]
+    )
+    if expected.always and 2 * len(looks) < len(places):
+        yield from summed("seldom", [n for n in places if n not in looks])
     guesses = chosen[len(chosen) - learned.guessed :]
     yield from (
         sign._replace(is_sure=True) for sign in summed("guessed", [n for n in looks if taken[n] in guesses])

@@ -1,9 +1,7 @@
 """Running many candidate rules over the same regions, sharing the work of their common steps."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from itertools import chain, islice
+from collections.abc import Sequence
+from itertools import islice
 from typing import Literal, TypeAlias
 
 from wrappers.page.noise import KEEP_ALL, Keep, Noise, may_be_struck
@@ -18,27 +16,7 @@ Reach: TypeAlias = tuple[tuple[Region, ...], ...]
 Values: TypeAlias = tuple[Span | Literal[False] | None, ...]
 """For each region of a trial, a field's value: None if it is empty, and False if the rule does not match."""
 
-_Moves: TypeAlias = dict[tuple[Region, ...], tuple[Region, ...]]
-
 _MAX_SECTIONS = 200
-
-
-def _moved(reach: Reach, known: _Moves, move: Callable[[Region], Iterable[Region]]) -> Reach:
-    """Most behaviours differ in only a few parents, so each move from a place is made once."""
-    moved = []
-    for regions in reach:
-        if (found := known.get(regions)) is None:
-            found = known[regions] = tuple(chain.from_iterable(map(move, regions)))
-        moved.append(found)
-    return tuple(moved)
-
-
-def _sections(step: Step, region: Region) -> Iterable[Region]:
-    return islice(advance(step, region), _MAX_SECTIONS)
-
-
-def _cut(end: Steps, region: Region) -> Iterable[Region]:
-    return (cut,) if (cut := finish(end, region)) else ()
 
 
 class Trial:
@@ -61,15 +39,18 @@ class Trial:
         self._numbers: dict[Reach, int] = {self._reaches[0]: 0}
         self._after: dict[tuple[int, Step], int] = {}
         self._cuts: dict[tuple[int, Steps], Reach] = {}
-        self._steps: dict[Step, _Moves] = defaultdict(dict)
-        self._ends: dict[Steps, _Moves] = defaultdict(dict)
 
     def behaviour(self, start: Steps) -> int:
         number = 0
         for step in start:
             key = number, step
             if (known := self._after.get(key)) is None:
-                reach = _moved(self._reaches[number], self._steps[step], partial(_sections, step))
+                reach = tuple(
+                    tuple(
+                        found for region in regions for found in islice(advance(step, region), _MAX_SECTIONS)
+                    )
+                    for regions in self._reaches[number]
+                )
                 known = self._after[key] = self._numbers.setdefault(reach, len(self._reaches))
                 if known == len(self._reaches):
                     self._reaches.append(reach)
@@ -81,7 +62,10 @@ class Trial:
         if not end:
             return self._reaches[number]
         if key not in self._cuts:
-            self._cuts[key] = _moved(self._reaches[number], self._ends[end], partial(_cut, end))
+            self._cuts[key] = tuple(
+                tuple(cut for region in regions if (cut := finish(end, region)))
+                for regions in self._reaches[number]
+            )
         return self._cuts[key]
 
     def values(self, disjunct: Disjunct) -> Values:

@@ -68,5 +68,5 @@ def expectation_of(labels: Sequence[Look], has_nulls: bool) -> Expectation:
         bool(labels) and not has_nulls,
         tuple(patterns) if is_telling and not is_link else (),
         bool(labels) and all(label.is_whole for label in labels),
-        tuple(sorted({kind for label in labels for kind in label.inner})),
+        tuple(sorted({kind for label in labels for kind in label.inner | label.edges})),
     )

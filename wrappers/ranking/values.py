@@ -51,6 +51,8 @@ class Look(NamedTuple):
     """The kinds of element in it."""
     is_whole: bool
     """Whether it is all of an element or an attribute."""
+    edges: frozenset[str]
+    """The kinds of named element that hold only its first or last words, as a badge does."""
 
 
 class Likeness:
@@ -183,12 +185,15 @@ def value_look(span: Span, parent: Region, keep: Keep) -> Look:
             )
             is_in_row = parent.lo > 0
             facts["link_text" if is_in_row else "page_link_text"] = _link_text(outer, host.tag, is_in_row)
-    inner = frozenset(
-        page.names[at] + "".join(marks(page.tokens[at])[:1]) for at in tags if page.names[at][0] != "/"
-    )
-    return Look(
-        text, {kind: fact for kind, fact in facts.items() if fact is not None}, around, inner, is_whole
-    )
+    facts = {kind: fact for kind, fact in facts.items() if fact is not None}
+    inner = frozenset(_kind(page, at) for at in tags if page.names[at][0] != "/")
+    ends = set(page.ancestors(first)) ^ set(page.ancestors(last)) if tags else ()
+    edges = frozenset(_kind(page, at) for at in ends if marks(page.tokens[at]))
+    return Look(text, facts, around, inner, is_whole, edges)
+
+
+def _kind(page: Page, tag: int) -> str:
+    return page.names[tag] + "".join(marks(page.tokens[tag])[:1])
 
 
 def role_of(place: Span) -> Hashable:
