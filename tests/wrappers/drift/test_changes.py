@@ -125,3 +125,26 @@ def test_values_that_moved_into_an_app_s_data_are_found_there(wrapper, app):
 
     other = {"title": "Lake Loop", "kit": ["1 towel", "2 bathing caps", "1 flask of tea"]}
     assert repair(wrapper, [("new", shell(RECORD))]).wrapper.extract(shell(other)) == other
+
+
+def test_a_search_word_that_stands_in_every_row_is_not_what_the_rows_should_give():
+    def results(titles):
+        cells = (f'<h3><a href="/{n}">{each}</a></h3><p>Page {n}</p>' for n, each in enumerate(titles))
+        return page(f"<ol>{items('li', cells)}</ol>").replace("Northumberland", "<em>Northumberland</em>")
+
+    old = [
+        "Northumberland",
+        "Northumberland maps for walkers",
+        "Inns along Northumberland",
+        "Cycling Northumberland in May",
+    ]
+    new = [
+        "Old forts of Northumberland",
+        "Northumberland birds in spring",
+        "Can I camp on Northumberland at night?",
+    ]
+    wrapper = learn(
+        [(results(old), {"hits": [{"title": t, "note": f"Page {n}"} for n, t in enumerate(old)]})]
+    )
+    assert [row["title"] for row in wrapper.extract(results(new))["hits"]] == new
+    assert not check(wrapper, [("new", results(new))]).faults
