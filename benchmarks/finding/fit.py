@@ -80,7 +80,6 @@ def observe(task, keep):
     def of_rows(node, reading):
         """Yield the choices among the columns of a list's rows."""
         for name, child in reading.children.items():
-            path = (node.name,) if node.plain else (node.name, name)
             wanted = [
                 row if node.plain else row.get(name)
                 for line in truth

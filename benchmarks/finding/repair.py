@@ -67,12 +67,14 @@ def main():
             for name, group, old, new in runs
         }
     print("| Pairs | Breaks caught | False alarms | F1 after repair | Bad repairs |\n|---|---|---|---|---|")
-    for name, own in {**results, "all": [each for own in results.values() for each in own]}.items():
+    results["all"] = [each for own in results.values() for each in own]
+    for name, own in results.items():
         broken, intact = ([each for each in own if each[0] is state] for state in (True, False))
         repairs = [f1 for *_, f1 in broken if f1 is not None]
         print(
             f"| {name} | {sum(each[1] for each in broken)} of {len(broken)}"
-            f" | {sum(each[1] for each in intact)} of {len(intact)} | {sum(repairs) / max(1, len(broken)):.3f}"
+            f" | {sum(each[1] for each in intact)} of {len(intact)}"
+            f" | {sum(repairs) / max(1, len(broken)):.3f}"
             f" | {sum(f1 < BAD for f1 in repairs)} of {len(repairs)} |"
         )
 

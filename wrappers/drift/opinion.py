@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from wrappers.drift.notices import frame_of
 from wrappers.drift.verdict import Kind
-from wrappers.labelling.known.finder import Finder, Reading
-from wrappers.labelling.known.targets import FINDING, FieldTarget
+from wrappers.labelling.known.finder import Finder
+from wrappers.labelling.known.readings import FINDING, Reading
+from wrappers.labelling.known.targets import FieldTarget
 from wrappers.page.captions import as_caption
 from wrappers.ranking.shapes import Memory
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, values_at, walk

@@ -9,8 +9,8 @@ from typing import Any
 
 from wrappers.drift.verdict import quoted
 from wrappers.example import MORE, Example, cells
-from wrappers.labelling.known.finder import Finder, Reading
-from wrappers.labelling.known.targets import FINDING
+from wrappers.labelling.known.finder import Finder
+from wrappers.labelling.known.readings import FINDING, Reading
 from wrappers.tree import ListNode, Node, NodePath, Record, dotted
 from wrappers.wrapper import Wrapper
 

@@ -26,7 +26,7 @@ KINDS = {kind: re.compile(rf"(?<!\w)(?:{form})(?!\w)") for kind, form in _KINDS.
 _INNER = re.compile("|".join(KINDS[kind].pattern for kind in ("date", "time", "money")))
 _IMAGE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.IGNORECASE)
 _TOKEN = re.compile(r"[\u2e80-\ud7af]|[^\W\d_]+|[^\w\s]")
-TRAITS = ("kind", "inner_kind", "pattern", "begins", "ends", "digits", "case", "words")
+TRAITS = ("kind", "inner_kind", "begins", "ends", "digits", "case")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -38,6 +38,11 @@ def kind_of(text: str) -> str:
     return ""
 
 
+def as_known(text: str) -> str:
+    """Two sites may give one value in another case, and with other signs."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 def is_ragged(text: str) -> bool:
     return text[0] in "-–—|:,;.•·▢" or text[-1] in "-–—|,;" or text.count("(") != text.count(")")
 
@@ -46,16 +51,14 @@ def is_ragged(text: str) -> bool:
 def makeup_of(text: str) -> tuple[tuple[Hashable, ...], frozenset[str]]:
     """Give a value's `TRAITS`, and its words and signs."""
     start = text[:120]
-    pattern, words = pattern_of(start), start.split()
+    words = start.split()
     digits, capitals = sum(map(str.isdigit, start)), sum(word[0].isupper() for word in words)
     traits = (
         kind_of(text),
         digits > 1 and not kind_of(text) and _INNER.search(start) is not None,
-        pattern if len(pattern) < 12 else None,
-        pattern[:1],
+        pattern_of(start[0]),
         pattern_of(text[-1]),
         (digits > 0) + (5 * digits > len(start)) + (2 * digits > len(start)),
         "upper" if start.isupper() else (capitals > 0) + (2 * capitals > len(words)),
-        (len(words) > 1) + (len(words) > 3) + (len(words) > 12),
     )
     return traits, frozenset(_TOKEN.findall(start.casefold()))

@@ -7,8 +7,7 @@ from collections.abc import Collection, Hashable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from wrappers.page.captions import LONGEST_CAPTION, captions_of
-from wrappers.page.captions import as_caption as as_caption
+from wrappers.page.captions import LONGEST_CAPTION, as_caption, captions_of
 from wrappers.page.elements import Element, lines_of, stretch, words_of
 from wrappers.page.markup import names
 
@@ -43,7 +42,7 @@ class Slot(NamedTuple):
 def slots_in(parent: Element, attributes: Collection[str] | None) -> Iterator[tuple[Slot, list[Hashable]]]:
     """Yield each slot in the page's order, with keys that the same place has in another page or row.
 
-    The keys go by classes, by position and by caption, since any one of these may differ there.
+    The keys go by classes, position, name and caption, since any one of these may differ there.
     """
     counts: Counter[Hashable] = Counter()
     stack: list[tuple[Element, tuple[str, ...], int]] = [(parent, (), 0)]
@@ -57,6 +56,10 @@ def slots_in(parent: Element, attributes: Collection[str] | None) -> Iterator[tu
             counts[path, part] += 1
             if slot.text:
                 keys: list[Hashable] = [(path, part, counts[path, part]), (position, element.tag, part)]
+                if not parent.parent and (
+                    name := element.attributes.get("itemprop") or element.attributes.get("id")
+                ):
+                    keys.append((name, part))
                 if element is not parent and (caption := as_caption(slot.before)):
                     keys.append((caption, element.tag, slot.attribute, slot.is_whole))
                 yield slot if counts[path, part] == 1 else slot._replace(number=counts[path, part]), keys

@@ -1,0 +1,114 @@
+"""A reading: one way to get a field or a list from some pages or rows, with its features and its score.
+
+A score is the log-odds that the reading is right, against there being none. `weights.toml` says what each
+feature means.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import exp
+from operator import mul
+from typing import Any, TypeAlias
+
+from wrappers.labelling.known.slots import Slot
+from wrappers.page.elements import Element
+from wrappers.ranking.shapes import Memory
+from wrappers.ranking.weights import Weights
+
+Features: TypeAlias = dict[str, float]
+COLUMN, RUN, FINDING = map(Weights, ("column", "run", "finding"))
+_ANCHORS = ("caption_word", "named_near", "telling_tag", "successor", "heading", "heading_word", "named")
+
+
+def scored(weights: Weights, features: Features) -> float:
+    return float(sum(map(mul, map(vars(weights).__getitem__, features), features.values())))
+
+
+def mean_of(features: Sequence[Features]) -> Features:
+    """All must have the same names, in the same order."""
+    sums = map(sum, zip(*(each.values() for each in features), strict=True))
+    return {name: total / len(features) for name, total in zip(features[0], sums, strict=True)}
+
+
+@dataclass(eq=False)
+class Reading:
+    features: Features
+    read: Callable[[Element], Any]
+    texts: list[str]
+    """Its values in the parents that it was judged on. For a list, those of its first child."""
+    slots: list[Slot]
+    parents: Sequence[Element]
+    children: dict[str, Reading] = field(default_factory=dict)
+    link_texts: Sequence[str] = ()
+    others: list[Reading] = field(default_factory=list)
+    """The readings that it was chosen over, best first."""
+
+    @property
+    def score(self) -> float:
+        return scored(RUN if self.children else COLUMN, self.features)
+
+    @property
+    def is_anchored(self) -> bool:
+        """Whether a caption, a name or a remembered value speaks for it, or several fields that fit."""
+        own = self.features
+        is_recalled = max(own.get("recalled", 0), own.get("stated", 0)) > 0.7 and not own.get("same_kind")
+        fitting = [child for child in self.children.values() if child.score > 0]
+        is_named = any(own.get(name) for name in _ANCHORS)
+        return is_named or is_recalled or len(fitting) > 1 or any(child.is_anchored for child in fitting)
+
+    @cached_property
+    def build(self) -> frozenset[tuple[Hashable, ...]]:
+        """The ways in which its values are marked up, each with the heading that they stand under."""
+        elements = (slot.element for slot in self.slots)
+        return frozenset((*(up.kind for up in e.lineage(3)), e.heading and e.heading.text) for e in elements)
+
+    @cached_property
+    def rival(self) -> Reading | None:
+        """The next best that is something else, and not a copy, a part or another cut of it."""
+        memory, whole = Memory(self.texts), " ".join(self.texts)
+        for other in self.others:
+            same = sum(memory.recall(t) > 0.7 or t in whole or self.texts[0] in t for t in other.texts)
+            if 2 * same < len(other.texts):
+                return other
+        return None
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether it is the right thing, though perhaps not all of it."""
+        return self.score > FINDING.least and not (
+            self.rival and self.score < self.rival.score + FINDING.margin
+        )
+
+    @property
+    def chance(self) -> float:
+        """That its values are right, but for their signs and case."""
+        top, bare = self.score, _bare(self.texts)
+        odds = [(exp(min(30, each.score - top)), _bare(each.texts) == bare) for each in (self, *self.others)]
+        return sum(own for own, agrees in odds if agrees) / (exp(min(30, -top)) + sum(own for own, _ in odds))
+
+    def note(self, chosen: Reading) -> None:
+        """Add the feature that says how it stands to another node's reading, if they share their text."""
+        if self.texts == chosen.texts:
+            self.features["copy"] = 1
+        elif self.link_texts:
+            if any(text in link for link in self.link_texts for text in chosen.texts):
+                self.features["on_field"] = 1
+        elif bool(self.children) == bool(chosen.children):
+            own = set(self.texts) if self.children else "\n".join(self.texts)
+            if (
+                2 * sum(text in own for text in chosen.texts) > len(self.texts)
+                and self.slots[0].attribute != "src"
+            ):
+                self.features["holds"] = 1
+
+
+def best_first(readings: Iterable[Reading]) -> list[Reading]:
+    return sorted(readings, key=lambda reading: -reading.score)
+
+
+def _bare(texts: Sequence[str]) -> list[str]:
+    return [re.sub(r"[.,]00\b|\W", "", text).casefold() for text in texts]
