@@ -33,7 +33,7 @@ from wrappers.tree import PLAIN, ListNode
 from wrappers.wrapper import Wrapper
 
 RIGHT, WRONG, NEAR = 0.6, 0.25, 0.04
-ABSENT = 0.2
+ABSENT = 0.1
 """What a choice counts for in which no reading is right."""
 MOST_TASKS = 16
 
