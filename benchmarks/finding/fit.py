@@ -36,13 +36,14 @@ RIGHT, WRONG, NEAR = 0.6, 0.25, 0.04
 ABSENT = 0.1
 """What a choice counts for in which no reading is right."""
 MOST_TASKS = 16
+PULLS = (1, 3, 10, 30)
 
 
 def choices(model, readings, qualities, wanted):
-    """Yield the choice with its weight, and the same choice without its right readings."""
+    """Yield the real choice, and the same without its right readings."""
     rows = [{"": 0.0} | {f"{model}.{name}": x for name, x in each.features.items()} for each in readings]
     if (best := max(qualities)) >= RIGHT:
-        yield 1, Choice(model, [NOTHING, *rows], [0, *(best if q > best - NEAR else q for q in qualities)])
+        yield True, Choice(model, [NOTHING, *rows], [0, *(best if q > best - NEAR else q for q in qualities)])
     # A page that lacks the field has no copy or part of it either.
     memory, whole = Memory(wanted), "\n".join(wanted)
     related = [
@@ -53,7 +54,7 @@ def choices(model, readings, qualities, wanted):
         for each in readings
     ]
     if wrong := [row for row, *shares in zip(rows, qualities, related, strict=True) if max(shares) < WRONG]:
-        yield ABSENT, Choice(model, [NOTHING, *wrong], [1] + [0] * len(wrong))
+        yield False, Choice(model, [NOTHING, *wrong], [1] + [0] * len(wrong))
 
 
 def observe(task, keep):
@@ -126,6 +127,19 @@ def observe(task, keep):
     return made, scores
 
 
+def validated(name, model):
+    """Take the pull that chooses best on held-out sites, or the starting weights if none beats them."""
+    fits = {pull: [model.fit(model.folds != fold, pull) for fold in range(FOLDS)] for pull in PULLS}
+    fits["start"], regrets = [model.start] * FOLDS, {}
+    for pull, own in fits.items():
+        held_out = [(w, model.folds == fold) for fold, w in enumerate(own)]
+        regrets[pull] = sum(model.regret_of(*each) for each in held_out)
+        loss = sum(model.loss(*each)[0] for each in held_out) / model.weights.sum()
+        print(f"| {name} | {len(model.weights):,} | {pull} | {loss:.3f} | {regrets[pull]:.3f} |")
+    best = min(regrets, key=regrets.get)
+    return model.start if best == "start" else model.fit(model.folds >= 0, best)
+
+
 def tasks_in(corpus, draws):
     tasks = [task for task in own_tasks(corpus) if not is_unseen(task.site)]
     for kind in KINDS:
@@ -156,20 +170,20 @@ def main():
             f"{group}: F1 {fmean(means):.3f} in {len(means)} tasks, with the present weights and no learner"
         )
     tables, fitted = tomllib.loads(FILE.read_text("utf-8")), {}
-    print("\n| Model | Choices | Pull | Loss: start | Fitted | Regret: start | Fitted |\n|---|" + "--:|" * 6)
+    print("\n| Model | Choices | Pull | Loss | Regret |\n|---|" + "--:|" * 4)
     for name in ("column", "run"):
         weighted = [
             (
                 zlib.crc32(task.site.folder.name.encode()) % FOLDS,
-                6 * weight / sizes[task.group] ** 0.5,
+                6 * (1 if is_real else ABSENT) / sizes[task.group] ** 0.5,
                 choice,
             )
             for task, (made, _) in observed
-            for weight, choice in made
+            for is_real, choice in made
             if choice.model == name
         ]
         starts = {feature: start for feature, (start, _) in tables[name].items()}
-        fitted[name] = Model(name, starts, weighted).validated(name)[0]
+        fitted[name] = dict(zip(starts, validated(name, Model(name, starts, weighted)), strict=True))
     if options.write:
         write(fitted)
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from wrappers.labelling.known.makeup import KINDS, kind_of
+from wrappers.labelling.known.makeup import KINDS, SERIAL, kind_of
 from wrappers.labelling.known.slots import Slot, hints_of, slots_in
 from wrappers.page.captions import CAPTION, as_caption
 from wrappers.page.elements import Element
@@ -18,7 +18,7 @@ _LONGEST_LINE = 250
 _MOST_PARTS, _MOST_FOUND = 7, 3
 _SEPARATOR = re.compile(r"[,;:] | [-–—|/·•] | ?[()\[\]] ?")
 _DIGIT, _DIGITS = re.compile(r"\d"), re.compile(r"[\d\W]+")
-_STEP_NUMBER = re.compile(r"\d{1,2}[.)] ?(\D.+)|[^\w\s$€£(\"“] ?(.+)")
+_BULLET = re.compile(rf"{SERIAL.pattern}(\D.+)|[^\w\s$€£(\"“] ?(.+)")
 
 
 class Column:
@@ -88,7 +88,7 @@ class Cutter:
                 yield (head, tail), part("affix", start, end)
         if slot.attribute:
             return
-        if found := _STEP_NUMBER.fullmatch(text):
+        if found := _BULLET.fullmatch(text):
             yield "unnumbered", part("bullet", *found.span(found.lastindex or 0))
         if len(text) > _LONGEST_LINE or slot.element.in_script:
             return

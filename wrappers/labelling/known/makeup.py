@@ -24,6 +24,8 @@ _KINDS = {
 KINDS = {kind: re.compile(rf"(?<!\w)(?:{form})(?!\w)") for kind, form in _KINDS.items()}
 """Each finds its kind of value in a line."""
 _INNER = re.compile("|".join(KINDS[kind].pattern for kind in ("date", "time", "money")))
+SERIAL = re.compile(r"(?:[^\W\d_]{3,10} \d\d?[.):]?|\d\d?[.)]) ?")
+"""The number of a row, as in `2. Stir` or `Step 2: Stir`."""
 _IMAGE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.IGNORECASE)
 _TOKEN = re.compile(r"[\u2e80-\ud7af]|[^\W\d_]+|[^\w\s]")
 TRAITS = ("kind", "inner_kind", "begins", "ends", "digits", "case")

@@ -6,13 +6,15 @@ from functools import cache
 from math import log
 from statistics import fmean, pstdev
 
-from wrappers.labelling.known.makeup import KINDS, TRAITS, as_known, is_ragged, kind_of, makeup_of
+from wrappers.labelling.known.makeup import KINDS, SERIAL, TRAITS, as_known, is_ragged, kind_of, makeup_of
 from wrappers.labelling.known.readings import COLUMN, Features, scored
 from wrappers.profile import FieldProfile
 from wrappers.ranking.shapes import KEPT_LENGTH, Memory, Shape
 from wrappers.samples import spread
 
 _TYPED = ("date", "time", "money", "quantity")
+_LONGEST_NAME = 25
+"""`Room 12 East` is no numbered row."""
 _LINKS = ("address", "image")
 
 
@@ -40,6 +42,7 @@ class KnownValues:
         self._settled = [1 - len(shares) / (len(samples) + 1) for shares in self._traits]
         self._common = {word: share for word, share in self._words.items() if share > 0.6 and samples[2:]}
         self._units = {word[0] for word, share in self._words.items() if share > 0.2}
+        self._is_numbered = is_own and _are_numbered(samples)
         self._is_ragged = 5 * sum(map(is_ragged, samples)) > len(samples)
         sizes = [log(len(sample) + 2) for sample in samples] or [0]
         self._size, self._spread = fmean(sizes), pstdev(sizes) + 0.2 + 0.4 / len(sizes)
@@ -89,6 +92,7 @@ class KnownValues:
         return {
             "repeats": repeats * min(1, len(found) / 4),
             "constant": repeats * (distinct == 1),
+            "numbered": not self._is_numbered and distinct > 1 and _are_numbered(found),
             "mixed_kinds": len(set(map(kind_of, found))) > 1,
         }
 
@@ -101,3 +105,8 @@ class KnownValues:
             "unstated": bool(stated) and fmean(memory.recall(text) < 0.6 for text in stated),
             "beyond_stated": bool(stated) and fmean(self._stated_words.recall(t) < 0.6 for t in some) ** 0.5,
         }
+
+
+def _are_numbered(texts: Sequence[str]) -> bool:
+    numbers = [SERIAL.match(text) for text in texts if len(text) > _LONGEST_NAME]
+    return 4 * sum(map(bool, numbers)) > 3 * len(texts)
