@@ -128,15 +128,19 @@ def observe(task, keep):
 
 
 def validated(name, model):
-    """Take the pull that chooses best on held-out sites, or the starting weights if none beats them."""
+    """Take the pull that does best on held-out sites, or the starting weights if none beats them.
+
+    Regret is how well it chooses, and loss how far its chances can be trusted. Both count.
+    """
     fits = {pull: [model.fit(model.folds != fold, pull) for fold in range(FOLDS)] for pull in PULLS}
-    fits["start"], regrets = [model.start] * FOLDS, {}
+    fits["start"], costs = [model.start] * FOLDS, {}
     for pull, own in fits.items():
         held_out = [(w, model.folds == fold) for fold, w in enumerate(own)]
-        regrets[pull] = sum(model.regret_of(*each) for each in held_out)
+        regret = sum(model.regret_of(*each) for each in held_out)
         loss = sum(model.loss(*each)[0] for each in held_out) / model.weights.sum()
-        print(f"| {name} | {len(model.weights):,} | {pull} | {loss:.3f} | {regrets[pull]:.3f} |")
-    best = min(regrets, key=regrets.get)
+        print(f"| {name} | {len(model.weights):,} | {pull} | {loss:.3f} | {regret:.3f} |")
+        costs[pull] = loss + regret
+    best = min(costs, key=costs.get)
     return model.start if best == "start" else model.fit(model.folds >= 0, best)
 
 

@@ -81,10 +81,12 @@ class Finder:
 
     def of_subject(self, name: str) -> set[str]:
         """Give what the metadata says for a top-level field, of the thing that it gives the others for."""
-        others = (trace for path, trace in self._profiles[0].items() if path[0] != name)
-        subjects = {key.partition(".")[0] for trace in others for key in trace.echoes}
+        keys = [
+            (path[0], key) for own in self._profiles for path, trace in own.items() for key in trace.echoes
+        ]
+        subjects = {key.partition(".")[0] for top, key in keys if top != name}
         return set(
-            self._said([key for key in self.sought[name,].trace.echoes if key.partition(".")[0] in subjects])
+            self._said([key for top, key in keys if top == name and key.partition(".")[0] in subjects])
         )
 
     def _said(self, keys: Sequence[str]) -> list[str]:
@@ -104,7 +106,9 @@ class Finder:
         return FieldTarget(
             name,
             traces,
-            KnownValues(traces, recalled, stated, is_own=self._is_own),
+            KnownValues(
+                traces, recalled, stated, set() if path[1:] else self.of_subject(name), is_own=self._is_own
+            ),
             is_own=self._is_own,
             share=len(traces) / len(self._profiles),
             rivals=(caption for trace in siblings for caption in trace.captions),

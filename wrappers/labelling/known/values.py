@@ -20,10 +20,19 @@ _LINKS = ("address", "image")
 
 class KnownValues:
     def __init__(
-        self, traces: Sequence[FieldProfile], recalled: Sequence[str], stated: Iterable[str], *, is_own: bool
+        self,
+        traces: Sequence[FieldProfile],
+        recalled: Sequence[str],
+        stated: Iterable[str],
+        of_subject: set[str],
+        *,
+        is_own: bool,
     ) -> None:
-        """`recalled` are more values that it has had, and `stated` those that the pages' metadata gives."""
-        self._traces, self._is_own = traces, is_own
+        """`recalled` are more values that it has had, and `stated` those that the pages' metadata gives.
+
+        Of those, `of_subject` are said of the thing that the other fields are stated for.
+        """
+        self._traces, self._is_own, self._of_subject = traces, is_own, of_subject
         samples = [sample for trace in traces for sample in trace.samples]
         self.shape = Shape(samples, [length for trace in traces for length in trace.lengths])
         self.memory, self._stated = Memory((*samples, *recalled)), dict.fromkeys(stated)
@@ -82,6 +91,7 @@ class KnownValues:
             "given": bool(self.given) and telling * (as_known(text) in self.given),
             "stated": telling * stated**2,
             "stated_exactly": text in self._stated,
+            "stated_of_subject": text in self._of_subject,
             "unstated": bool(self._stated) and stated < 0.9,
         }
 
