@@ -81,12 +81,10 @@ class Finder:
 
     def of_subject(self, name: str) -> set[str]:
         """Give what the metadata says for a top-level field, of the thing that it gives the others for."""
-        keys = [
-            (path[0], key) for own in self._profiles for path, trace in own.items() for key in trace.echoes
-        ]
-        subjects = {key.partition(".")[0] for top, key in keys if top != name}
+        keys = [(path, key) for own in self._profiles for path, trace in own.items() for key in trace.echoes]
+        subjects = {key.partition(".")[0] for path, key in keys if path[0] != name}
         return set(
-            self._said([key for top, key in keys if top == name and key.partition(".")[0] in subjects])
+            self._said([key for path, key in keys if path == (name,) and key.partition(".")[0] in subjects])
         )
 
     def _said(self, keys: Sequence[str]) -> list[str]:
