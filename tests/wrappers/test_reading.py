@@ -113,11 +113,48 @@ def log():
             table("<td>Owl<td>3<td>Bay") + "<table class=log><tr><td>Tit<td>4<td>Fen</table>",
             ["Owl 3 Bay", "Tit 4 Fen"],
         ),
+        *(
+            (table("<td>Owl<td>3<td>Bay", between, "<td>Tit<td>4<td>Fen"), ["Owl 3 Bay", "Tit 4 Fen"])
+            for between in ("<th>Small<th><th>", "<th colspan=2>Small", "<th>Small<th colspan=2>Under 9 cm")
+        ),
+        (table("<th>Large<th><th>", "<td>Owl<td>3<td>Bay"), ["Owl 3 Bay"]),
+        (
+            table("<td>Owl<td>3<td>Bay", "<th>Subtotal<th>3<th>", "<td>Tit<td>4<td>Fen"),
+            ["Owl 3 Bay", "Tit 4 Fen"],
+        ),
+        (
+            table("<td>Owl<td>3<td>Bay", "<th>Jay<th>9<th>Wood", "<td>Tit<td>4<td>Fen"),
+            ["Owl 3 Bay", "Jay 9 Wood", "Tit 4 Fen"],
+        ),
+        (table("<td>Owl<td>3<td>Bay", "<th>Observer<th>Age<th>Club", "<td>Ann<td>40<td>Rye"), ["Owl 3 Bay"]),
+        (table("<th><input><th><th><select><option>All</select>", "<td>Owl<td>3<td>Bay"), ["Owl 3 Bay"]),
+        (table("<td>Sum<td>few<td>Bay", "<td>Total<td>many<td>Fen"), ["Sum few Bay", "Total many Fen"]),
         (table("<td>Owl<td>Bay", head="<th>Bird<th>Place"), ["Owl None Bay"]),
     ],
 )
 def test_a_column_is_found_by_its_header(log, page, rows):
     assert [" ".join(map(str, row.values())) for row in log.extract(site(page))["rows"]] == rows
+
+
+@pytest.mark.parametrize("name", ["All birds", "Totals (2 kinds)", "Spring total", ""])
+@pytest.mark.parametrize(("seen", "is_total"), [("1,230", True), ("1,231", False)])
+def test_a_row_that_may_be_a_total_is_one_if_it_adds_up(log, name, seen, is_total):
+    page = site(table("<td>Owl<td>1,200<td>Bay", "<td>Tit<td>30<td>Fen", f"<td>{name}<td>{seen}<td>Both"))
+    assert column(log, page, "seen") == ["1,200", "30", *([] if is_total else [seen])]
+
+
+@pytest.mark.parametrize(
+    ("rows", "birds"),
+    [
+        ("Total:50 Owl:20 Tit:30", "Owl Tit"),
+        ("Owl:20 Tit:30 All:50 Jay:11 Kite:12 All:23 Overall:73", "Owl Tit Jay Kite"),
+        ("Owl:1 Tit:2 All:3", "Owl Tit All"),
+        ("Owl:20 Tit:30 Jay:50", "Owl Tit Jay"),
+    ],
+)
+def test_totals_stand_above_or_between_records_and_a_chance_sum_is_none(log, rows, birds):
+    page = site(table(*("<td>{}<td>{}<td>Bay".format(*row.split(":")) for row in rows.split())))
+    assert column(log, page, "bird") == birds.split()
 
 
 def test_a_grid_of_divs_has_columns_too():
@@ -224,6 +261,19 @@ def plain_shop():
         ("$66<sup>95</sup>", "$66.95"),
         ("$66.<sup>95</sup>", "$66.95"),
         ("<b>1.299</b><span class=cents>95</span> €", "1.299,95 €"),
+        ("$66 <sup>95</sup>", "$66.95"),
+        ("$66<sup>95*</sup>", "$66.95"),
+        ("$66 <span>95</span>", "$66 95"),
+        ("$9.00<sup>12</sup>", "$9.00"),
+        ("$9.00<sup>a,b</sup>", "$9.00"),
+        ("2 <sup>1</sup>/<sub>2</sub>", "2 1/2"),
+        ("1.5×10<sup>12</sup>", "1.5×1012"),
+        ("<b class=sold-price>$9.00</b> <b class=strikeouts>7</b>", "$9.00 7"),
+        ("<b class='hover:line-through'>$9.00</b>", "$9.00"),
+        ("<b class=productOldPrice>$12.00</b> $9.00", "$9.00"),
+        ("<b class=d-md-none>Cost</b><b class='hidden md:block xl:hidden'>Fee</b> $9.00", "$9.00"),
+        ("<b class='md:hidden lg:inline'>US</b>$9.00", "US$9.00"),
+        ("<i class=material-icons>sell</i>$9.00", "$9.00"),
         ("143<sup>12</sup>", "143"),
         ("1<sup>st</sup>", "1st"),
     ],
@@ -264,6 +314,10 @@ def test_the_labels_say_what_belongs_to_the_value(markup, label, other, value):
         "<img src=/blank.gif data-original=/owl.jpg>",
         "<img src=/blank.gif data-srcset='/owl.jpg 1x, /big.jpg 2x'>",
         "<img srcset='/owl.jpg 200w'>",
+        "<img src=/img/spacer.gif srcset='/owl.jpg 200w'>",
+        "<img src=/blank.gif><noscript><img src=/owl.jpg></noscript>",
+        "<picture><source srcset=/owl.jpg><source srcset=/owl.png><img src='data:,'></picture>",
+        "<picture><source srcset=/owl.webp><img src=/owl.jpg></picture>",
     ],
 )
 def test_a_lazy_image_gives_its_real_address(image):
@@ -281,6 +335,45 @@ def test_a_class_word_gives_only_itself():
 def test_a_link_loses_its_tabs_and_line_breaks():
     wrapper = learn([(site("<a class=more href='/item/1'>More</a>"), {"link": "/item/1"})])
     assert wrapper.extract(site("<a class=more href='/item/\n\t7'>More</a>")) == {"link": "/item/7"}
+
+
+@pytest.mark.parametrize("form", ["<a href='{}'>More</a>", "<img data-original='{}'>"])
+@pytest.mark.parametrize("count", [1, 200])  # A long list is read by its shapes.
+def test_an_address_keeps_its_inner_spaces(form, count):
+    names = [f"/{name}  1.pdf" for name in BIRDS[:3]]
+    wrapper = shop_wrapper(map(form.format, names), names)
+    item = f"<li><h2>Owl</h2><p class=cost>{form.format(' /a  b&nbsp;c.pdf ')}</p></li>"
+    page = site(f"<ul class=shop>{item * count}</ul>")
+    assert column(wrapper, page, "cost") == ["/a  b\xa0c.pdf"] * count
+
+
+def rss(*items):
+    return (
+        f"<rss><channel>{''.join(f'<item><title>A</title>{item}</item>' for item in items)}</channel></rss>"
+    )
+
+
+def test_a_feeds_link_is_found_wherever_it_stands_in_its_item(tmp_path):
+    links = [f"https://birds.example/{name}" for name in BIRDS]
+    page = rss(*(f"<link>{link}</link>" for link in links))
+    learn([(page, {"rows": [{"link": link} for link in links]})]).save(tmp_path / "w.yaml")
+    other = rss("<author>Ann</author><link>https://birds.example/Owl</link>")
+    assert column(Wrapper.load(tmp_path / "w.yaml"), other, "link") == ["https://birds.example/Owl"]
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("&lt;p&gt;An &lt;a href=&quot;/?a&amp;amp;b&quot;&gt;owl&lt;/a&gt;&lt;/p&gt;", "An owl"),
+        ("&lt;!-- x --&gt;Q&amp;amp;A&lt;br/>caf&amp;#233;", "Q&A café"),
+        ("1 &lt; 2 in Vec&lt;T&gt;", "1 < 2 in Vec<T>"),
+        ("&lt;p&gt;An &lt;/item&gt;", "An </item>"),
+    ],
+)
+def test_escaped_html_in_a_feed_is_markup(written, value):
+    page = rss(*(f"<description>{name}</description>" for name in BIRDS))
+    wrapper = learn([(page, {"rows": [{"about": name} for name in BIRDS]})])
+    assert column(wrapper, rss(f"<description>{written}</description>"), "about") == [value]
 
 
 def test_cdata_in_a_feed_is_its_text():
@@ -328,6 +421,20 @@ def test_nuxt_data_is_read_through_its_indexes():
     wrapper = learn([(page, {"rows": [{"name": name, "age": "41"} for name in BIRDS[:3]]})])
     cyclic = nuxt([{"birds": 1}, [2, 3], {"age": 4, "name": 5, "all": 0}, {"name": 5, "age": -1}, 1.5, "Owl"])
     assert wrapper.extract(cyclic)["rows"] == [{"name": "Owl", "age": "1.5"}, {"name": "Owl", "age": None}]
+
+
+def test_nuxt_2_data_is_read_through_its_parameters():
+    def page(body, arguments):
+        return site(f"<script>window.__NUXT__=(function(a,b,$){{{body}}}({arguments}));</script>")
+
+    birds = ",".join(f'{{name:"{name}",age:{age}}}' for name, age in zip(BIRDS, (7, 8, 9), strict=False))
+    labels = [{"name": name, "age": str(age)} for age, name in enumerate(BIRDS[:3], 7)]
+    wrapper = learn([(page(f"return {{birds:[{birds}]}}", ""), {"rows": labels})])
+    body = 'b.name="Owl";b.age=a;b.all=$;$[0]=b;$[1]={new:void 0,at:new Date(1),name:"Tit",age:a};return {birds:$}'
+    rows = [{"name": "Owl", "age": "0.5"}, {"name": "Tit", "age": "0.5"}]
+    assert wrapper.extract(page(body, ".5,{},Array(2)")) == {"rows": rows}
+    for cut in range(len(body)):
+        assert wrapper.extract(page(body[:cut], "").replace("}());", "")) == {"rows": []}
 
 
 def test_data_that_doubles_at_each_reference_is_cut_short():

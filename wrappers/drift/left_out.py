@@ -61,12 +61,17 @@ def left_out(node: ListNode, page: Region, profile: Profile) -> Iterator[Case]:
             return
         row = read_record(node.children, item, text_of)
         values = tuple(row[field.name] for field in fields)
-        if not _is_full(node, fields, row, profile):
+        if not _is_full(node, fields, row, profile) or _is_sum(item):
             continue
         seen = seen or {tuple(read_record(fields, each, text_of).values()) for each in items}
         if values not in seen:
             seen.add(values)
             yield Case(path, "left_out", text_of(item) or next(filter(None, values)), row, (place,))
+
+
+def _is_sum(item: Region) -> bool:
+    at = item.page.tables.at(item.tag)
+    return bool(at and at.grid.adds_up(at.row))
 
 
 def _others(node: ListNode, page: Region, items: Sequence[Region]) -> list[Region]:

@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from wrappers.page.markup import MARKUP, attributes, opening
+from wrappers.page.nuxt2 import CALL, Name, read_call
 from wrappers.page.scripts import script_markup
 
 FRAMEWORKS = ("next", "nuxt")
-_SIGNS = {"next": "__next_f", "nuxt": "NUXT_DATA"}
+_SIGNS = {"next": "__next_f", "nuxt": "__NUXT_"}
 _PUSH = re.compile(r"""__next_f\.push\(\s*+\[\s*+1\s*+,\s*+("(?:[^"\\]++|\\.)*+")""", re.DOTALL)
 _ROW = re.compile(rb"\n*+([0-9a-f]*+):(?:T([0-9a-f]{1,8}),|([A-Z]*+))")
 _REFERENCE = re.compile(r"\$[L@]?([0-9a-f]+)((?::[^:]+)*)")
@@ -24,6 +25,8 @@ def framework_of(script: str) -> str | None:
     """Say whose data a script holds, if anyone's."""
     tag = opening(script)
     if attributes(tag).get("id") == "__NUXT_DATA__" or "data-nuxt-data" in attributes(tag):
+        return "nuxt"
+    if CALL.search(script, len(tag)):
         return "nuxt"
     return "next" if _PUSH.search(script, len(tag)) else None
 
@@ -128,12 +131,31 @@ def _flight_rows(stream: bytes) -> Iterator[tuple[str, Any]]:
                 yield row[1].decode(), _decode(stream[row.end() : at].decode(errors="replace"))
 
 
+class _Call(_Resolver):
+    """Nuxt 2's function, in which a parameter stands for each value that repeats."""
+
+    def read(self, script: str) -> Any:
+        returned, self.arguments = read_call(script)
+        return self.resolved(returned)
+
+    def resolved(self, held: Any) -> Any:
+        if isinstance(held, Name):
+            return self.enter(held, self.arguments.get(held.text))
+        self.budget -= 1
+        if isinstance(held, dict):
+            return {key: self.resolved(value) for key, value in held.items()}
+        return [self.resolved(value) for value in held] if isinstance(held, list) else held
+
+
 class _Payload(_Resolver):
     """Nuxt's array, in which objects and lists hold the indexes of their values."""
 
     def read(self, scripts: list[str]) -> Iterator[Any]:
         for script in scripts:
-            with suppress(ValueError, RecursionError):
+            with suppress(ValueError, IndexError, RecursionError):
+                if CALL.search(script):
+                    yield _Call(self.budget).read(script)
+                    continue
                 self.values = _decode(script[len(opening(script)) :].rpartition("</")[0])
                 if isinstance(self.values, list):
                     yield self._at(0)

@@ -9,7 +9,18 @@ from itertools import chain
 
 from wrappers.page.builder import parse_with_places
 from wrappers.page.elements import Element
-from wrappers.page.markup import BLOCKS, HEADINGS, LISTS, TOKEN, VOID, closing, tag_name, unclosed_lists
+from wrappers.page.inert import is_xml
+from wrappers.page.markup import (
+    BLOCKS,
+    FILLED_IN_FEEDS,
+    HEADINGS,
+    LISTS,
+    TOKEN,
+    VOID,
+    closing,
+    tag_name,
+    unclosed_lists,
+)
 from wrappers.page.noise import noise_starts
 from wrappers.page.tables import Tables
 from wrappers.page.visible import squeeze
@@ -158,9 +169,13 @@ class Document:
 
     def end_of(self, element: int) -> int:
         """Return the token at which an element ends."""
-        if self.names[element] in VOID:
+        if self.names[element] in VOID and not self._is_filled(element):
             return element + 1
         return self.index(self.close(self.names[element], self.ends[element], len(self.text)))
+
+    def _is_filled(self, element: int) -> bool:
+        is_open = self.names[element] in FILLED_IN_FEEDS and not self.tokens[element].endswith("/>")
+        return is_open and is_xml(self.text)
 
     def element_at(self, at: int) -> Element:
         """Return the innermost element that is open at a token. A start tag is in its own."""

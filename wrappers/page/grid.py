@@ -7,11 +7,13 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
 from wrappers.page.markup import attributes
 from wrappers.page.noise import KEEP_NONE, Noise, shown
+from wrappers.page.totals import ALSO_NAMES, Line, amount_in, may_say_total, says_total, sums_among
 from wrappers.page.visible import visible
 
 MAX_COLUMNS = 200
@@ -20,10 +22,8 @@ _TOP_ROWS = 4
 _MAX_HEADER = 60
 _WORDS = re.compile(r"[^\W_]+|[#%$€£]")
 _BOLD = re.compile(r"<(b|strong)\b[^<>]*+>(.*?)</\1>", re.IGNORECASE | re.DOTALL)
-_TOTAL = re.compile(
-    r"(?:(?:grand|sub|page|overall) ?)?(?:totals?|totale|totaal|totalt|sum|summe|gesamt|insgesamt|suma|razem"
-    r"|celkem|итого|всего|合計|合计|총계)(?: (?:all|general|général|geral|for .*))?"
-)
+_MENU = re.compile(r"<select\b.*?(?:</select>|\Z)", re.IGNORECASE | re.DOTALL)
+"""A filter under a header is no part of its name."""
 
 
 class Cell(NamedTuple):
@@ -99,6 +99,7 @@ class Grid:
         if (key := self._keys.get(cell)) is None:
             assert cell
             markup = self.text[cell.lo : min(cell.hi, cell.lo + 3000)]
+            markup = _MENU.sub("", markup) if "<" in markup else markup
             # A column of icons has its name in text for screen readers.
             key = header_key(shown(markup, KEEP_NONE)) or header_key(shown(markup, frozenset({Noise.HIDDEN})))
             self._keys[cell] = key
@@ -124,10 +125,48 @@ class Grid:
         """The runs of marked header rows. Each names the columns of the rows under it."""
         blocks: list[range] = []
         for number, row in enumerate(self.rows):
-            if self._is_marked_header(row) and not self.is_wide(row):
-                joins = bool(blocks) and blocks[-1].stop == number
-                blocks.append(range(blocks.pop().start if joins else number, number + 1))
+            if not self._is_marked_header(row) or self.is_wide(row):
+                continue
+            joins = bool(blocks) and blocks[-1].stop == number
+            if blocks and (self._is_title(row, blocks[-1]) or self._has_figures(number, blocks[-1])):
+                continue
+            blocks.append(range(blocks.pop().start if joins else number, number + 1))
         return blocks
+
+    def _is_title(self, row: GridRow, header: range) -> bool:
+        """Say whether a row of header cells only heads a group of records, under the header before it.
+
+        It then has text in its first cell alone, or has cells that span columns and repeat no header.
+        """
+        keys = list(map(self._key, row.cells))
+        if row.part == "thead" or not keys or not self._stack(header, 0) or self.width < 2:
+            return False
+        if any(slot and slot.row != row.cells[0].row for slot in row.slots):
+            return False
+        if not any(keys[1:]):
+            return bool(keys[0])
+        number = row.cells[0].row
+        known = {self._key(cell) for each in header for cell in self.rows[each].cells} - {""}
+        is_stacked = number == header.stop or any(
+            map(self._is_marked_header, self.rows[number + 1 : number + 2])
+        )
+        return len(keys) < len(row.slots) and not is_stacked and known.isdisjoint(keys)
+
+    def _has_figures(self, number: int, header: range) -> bool:
+        """Say whether a row of header cells goes on with the figures above it, as a subtotal does."""
+        row = self.rows[number]
+        if number == header.stop or row.part == "thead":
+            return False
+        return any(
+            self._amount(cell) is not None
+            and any(map(str.isdigit, self._key(above)))
+            and not any(map(str.isdigit, "".join(self._stack(header, column))))
+            for column, (cell, above) in enumerate(zip(row.slots, self.rows[number - 1].slots, strict=False))
+            if column
+        )
+
+    def _amount(self, cell: Cell | None) -> Decimal | None:
+        return amount_in(self.text_of(cell)) if cell and cell.hi - cell.lo < 1000 else None
 
     @cached_property
     def header(self) -> range:
@@ -230,7 +269,9 @@ class Grid:
     def _is_header(self, number: int) -> bool:
         row = self.rows[number]
         if self._is_marked_header(row):
-            return True
+            block = self._block_over(number)
+            is_amid_records = bool(block) and block.stop < number < len(self.rows) - 1
+            return not (is_amid_records and self._has_figures(number, block))
         if number in self.header:
             return self._is_bold(row)
         first, rows = self._header_keys
@@ -247,19 +288,44 @@ class Grid:
     def _is_total(self, number: int) -> bool:
         row = self.rows[number]
         first = self._first_key(row)
-        if row.part == "tfoot":
+        if row.part == "tfoot" or self.adds_up(number):
             return True
-        if not _TOTAL.fullmatch(first):
+        if not says_total(first):
             return "total" in self.text[row.tag : row.lo] and self._is_classed_total(row)
+        keys = list(map(self._key, row.cells))
+        is_bare = len(row.cells) < self.width or not all(keys)
+        if is_bare or self._is_classed_total(row):
+            return True
+        if not any(map(str.isdigit, "".join(keys))):
+            return False
         # A firm may be called Total too, but then its row is like any other.
         following = self.rows[number + 1] if number + 1 < len(self.rows) else None
         if following is None or self.is_wide(following) or self._is_marked_header(following):
             return True
-        is_bare = len(row.cells) < self.width or not all(map(self._key, row.cells))
         stands_out = self.is_emphasised(row.cells[0]) and not self.is_emphasised(
             (following.cells or row.cells)[0]
         )
-        return first != "total" or is_bare or stands_out or self._is_classed_total(row)
+        return first not in ALSO_NAMES or stands_out
+
+    def adds_up(self, number: int) -> bool:
+        """Say whether a row that may be a total is the sum of the records above it, or of those below."""
+        return self._may_be_total(number) and number in self._sums
+
+    def _may_be_total(self, number: int) -> bool:
+        row = self.rows[number]
+        is_unnamed_last = number == len(self.rows) - 1 and bool(row.cells) and not self._key(row.cells[0])
+        return is_unnamed_last or bool(may_say_total(self._first_key(row)))
+
+    @cached_property
+    def _sums(self) -> set[int]:
+        lines = []
+        for number, row in enumerate(self.rows):
+            if row.cells and not self.is_wide(row) and not self.is_header(number):
+                columns = {cell: at for at, cell in enumerate(row.slots) if cell and cell.row == number}
+                amounts = {at: n for cell, at in columns.items() if (n := self._amount(cell)) is not None}
+                is_named = bool(says_total(self._first_key(row)))
+                lines.append(Line(number, amounts, self._may_be_total(number), is_named))
+        return sums_among(lines) | sums_among(reversed(lines))
 
     def _is_classed_total(self, row: GridRow) -> bool:
         classes = attributes(self.text[row.tag : row.lo]).get("class", "")
@@ -272,4 +338,7 @@ class Grid:
         starts = [column for column, key in enumerate(keys) if key and key == next(filter(None, keys))]
         parts = [range(lo, hi) for lo, hi in zip(starts, [*starts[1:], self.width], strict=False)]
         kinds = {tuple(filter(None, keys[part.start : part.stop])) for part in parts}
-        return parts if len(parts) > 1 == len(kinds) and len(kinds.pop()) > 1 else []
+        if not (len(parts) > 1 == len(kinds) and len(kinds.pop()) > 1):
+            return []
+        size = min(map(len, parts))  # A column with no header may keep the records apart.
+        return [part if any(keys[part.start + size : part.stop]) else part[:size] for part in parts]

@@ -1,16 +1,36 @@
-"""Which attribute of an image holds its real address, where scripts load images late."""
+"""Which attribute holds an image's real address, where scripts load images late."""
 
-from wrappers.page.markup import attributes
+import re
 
-LAZY_ATTRIBUTES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazysrc", "lazy-src")
+from wrappers.page.markup import LAZY_ATTRIBUTES, TAG_REST, attributes
+
 _SETS = ("data-srcset", "data-lazy-srcset", "srcset")
+_STAND_IN = re.compile(
+    r"(?:^|[/_-])(?:blank|spacer|placeholder|pixel|1x1|loading|lazy|transparent)\.\w{3,4}(?:\?|$)", re.I
+)
+_FALLBACK = re.compile(rf"\s*+<noscript>\s*+(<img\s{TAG_REST})", re.IGNORECASE)
+_SOURCE = re.compile(
+    rf"<picture\b{TAG_REST}\s*+(<source\s{TAG_REST})(?:\s*+<source\s{TAG_REST})*+\s*+\Z", re.I
+)
+_REACH = 4000
+"""How far before an image its `<picture>` may begin."""
+
+
+def real_address(text: str, lo: int, hi: int) -> tuple[int, int, str] | None:
+    """Give a tag's extent and attribute: the image's, its `<noscript>` twin's or its first `<source>`'s."""
+    name = address_attribute(text[lo:hi])
+    if not name or (name == "src" and _STAND_IN.search(attributes(text[lo:hi])[name])):
+        other = _FALLBACK.match(text, hi) or _SOURCE.search(text, max(0, lo - _REACH), lo)
+        if other and (its := address_attribute(other[1])):
+            return *other.span(1), its
+    return (lo, hi, name) if name else None
 
 
 def address_attribute(tag: str) -> str | None:
     """Name the first that holds an address. A set of addresses comes after `src`, but before a stand-in."""
     given = attributes(tag)
-    has_lazy_set = any(given.get(name) for name in _SETS[:2])
-    order = (*LAZY_ATTRIBUTES, *_SETS[:2], "src") if has_lazy_set else (*LAZY_ATTRIBUTES, "src", *_SETS)
+    is_late = any(given.get(name) for name in _SETS[:2]) or _STAND_IN.search(given.get("src", ""))
+    order = (*LAZY_ATTRIBUTES, *_SETS, "src") if is_late else (*LAZY_ATTRIBUTES, "src", *_SETS)
     return next((name for name in order if _is_address(given.get(name, "").strip())), None)
 
 

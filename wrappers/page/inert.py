@@ -5,8 +5,10 @@ The result is as long as the page, so that every offset into one is an offset in
     <textarea><b></textarea>     the `<` of <b> becomes text
     <template><li></template>    the content becomes white space, unless it is a shadow root
     <![CDATA[News]]>             in a feed, the brackets become comments
+    &lt;p&gt;News&lt;/p&gt;      in a feed's description, the escaped tags become tags
 """
 
+import html
 import re
 from collections.abc import Iterator
 
@@ -22,6 +24,14 @@ _XML = re.compile(r"\ufeff?\s*+(?:<[?!][^<>]*+>\s*+)*+<(?!html|head|body)([\w:]+
 _FEEDS = ("rss", "feed", "rdf:rdf")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(\]\]>|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL)
 _HTML = re.compile(r"</[a-zA-Z]|<(?:br|hr|img|p)[\s/>]", re.IGNORECASE)
+_ESCAPED_HTML = re.compile(
+    r"""<(?:description|content:encoded|\w++\s[^<>]*?type=["'](?:text/)?html["'])[^<>]*+>([^<]++)(?=</)"""
+)
+_ESCAPED = re.compile(
+    r"&lt;(?:!--|/?(?!(?:script|style|title|link|item|entry|description)\b)[a-zA-Z])"
+    r"(?:[^&>]++|&(?![lg]t;))*+(?:&gt;|>)|&amp;(?=#?\w{1,31};)"
+)
+"""A tag, a comment or the start of an entity. A tag that would upset the feed's own stays text."""
 
 
 def is_xml(text: str) -> bool:
@@ -31,6 +41,7 @@ def is_xml(text: str) -> bool:
 
 def as_shown(text: str) -> str:
     if is_xml(text):
+        text = _ESCAPED_HTML.sub(_unescaped, text) if "&lt;" in text else text
         return _CDATA.sub(_opened_cdata, text) if "<![CDATA[" in text else text
     parts, at = list[str](), 0
     for lo, hi, name in _inert_contents(text):
@@ -38,6 +49,20 @@ def as_shown(text: str) -> str:
         parts += text[at:lo], content
         at = hi
     return "".join([*parts, text[at:]]) if parts else text
+
+
+def _unescaped(element: re.Match[str]) -> str:
+    if not _HTML.search(element[1].replace("&lt;", "<").replace("&gt;", ">")):
+        return element[0]
+    return element[0][: -len(element[1])] + _ESCAPED.sub(_as_markup, element[1])
+
+
+def _as_markup(escaped: re.Match[str]) -> str:
+    if escaped[0] == "&amp;":
+        return "<! >&"
+    tag = "<!>" if escaped[0].startswith("&lt;!") else html.unescape(escaped[0])
+    end = "/>" if tag.endswith("/>") else ">"
+    return tag.removesuffix(end).ljust(len(escaped[0]) - len(end)) + end
 
 
 def _opened_cdata(section: re.Match[str]) -> str:

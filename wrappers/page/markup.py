@@ -58,6 +58,8 @@ def names(words: str) -> frozenset[str]:
 
 HEADINGS = names("h1 h2 h3 h4 h5 h6")
 VOID = names("area base br col embed hr img input link meta param script source style track wbr")
+FILLED_IN_FEEDS = names("link source")
+"""Void in HTML, but in a feed they have content."""
 _SECTIONS = HEADINGS | names(
     "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption"
     " figure footer form head header hr html legend li main menu nav ol option p pre section summary table"
@@ -68,6 +70,9 @@ BLOCKS = _SECTIONS | {"br"}
 
 LISTS = names("ul ol menu dl")
 LINK_ATTRIBUTES = ("href", "src", "action", "data-src", "data-href", "data-url", "poster")
+LAZY_ATTRIBUTES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazysrc", "lazy-src")
+ADDRESSES = frozenset(LINK_ATTRIBUTES + LAZY_ATTRIBUTES)
+"""The attributes that hold one address, in which every inner space counts."""
 _CONTAINERS = names("article aside div form main nav section td")
 
 _ROW_ENDS = names("tr tbody thead tfoot")
@@ -145,7 +150,13 @@ def decode_attribute(value: str) -> str:
 def attribute_value(name: str, written: str) -> str:
     """A browser drops the tabs and line breaks in a link."""
     value = decode_attribute(written)
-    return _LINK_BREAKS.sub("", value) if name in LINK_ATTRIBUTES and not value.isprintable() else value
+    return _LINK_BREAKS.sub("", value) if name in ADDRESSES and not value.isprintable() else value
+
+
+class Address(str):
+    """The markup of an attribute that is one of the `ADDRESSES`."""
+
+    __slots__ = ()
 
 
 def escape(text: str) -> str:

@@ -7,8 +7,18 @@ from enum import StrEnum
 from functools import lru_cache, partial
 from typing import NamedTuple, TypeAlias
 
-from wrappers.page.markup import MARKUP, NAME_END, VOID, attributes, element_end, opening, tag_name
-from wrappers.page.visible import attribute_text, each, visible
+from wrappers.page.markup import (
+    ADDRESSES,
+    MARKUP,
+    NAME_END,
+    VOID,
+    Address,
+    attributes,
+    element_end,
+    opening,
+    tag_name,
+)
+from wrappers.page.visible import attribute_text, decode, each, visible
 
 
 class Noise(StrEnum):
@@ -45,21 +55,34 @@ _HIDDEN_TAGS = ("noscript", "svg", "rt", "rp")
 _RAISED = ("sup", "span", "small")
 _STRUCK_TAGS = ("del", "s", "strike")
 _HIDDEN_CLASS = re.compile(
-    r"(?:is-|u-)?hidden|hide|d-none|sr-only|visually-?hidden|screen-?reader-(?:text|only)|sort-?key", re.I
+    r"(?:is-|u-|tw-)?(?:hidden|sr-only)|hide|d-none|(?:[a-z]+-)?visually-?hidden|sort-?key"
+    r"|screen-?reader-(?:text|only)|material-(?:icons|symbols)(?:-[a-z]+)*",
+    re.IGNORECASE,
 )
-_SHOWN_IF_WIDE = re.compile(r"(?:sm|md|lg|2?xl):(?:inline|block|flex|grid|table)|d-(?:sm|md|lg|xl)-(?!none)")
+_WIDTHS = ("sm", "md", "lg", "xl", "2xl", "xxl")
+_FROM_WIDTH = re.compile(
+    rf"(?:d-)?({'|'.join(_WIDTHS)})[-:](?:tw-)?(?:(none|hidden)$|inline|block|flex|grid|table)"
+)
+"""A class such as `md:block` or `d-md-none`, which shows or hides from some width of screen on."""
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _STRUCK_CLASS = re.compile(
-    r"line-through|strike|(?:old|was|compare|crossed)[-_a-z]{0,4}price|price[-_]*(?:old|was|compare)", re.I
+    r"line-through|(?<![a-z])strike(?:[-_]?(?:through|thru|out)|d)?(?![a-z])"
+    r"|(?<![a-z])(?:old|was|compare|crossed)[-_a-z]{0,4}price|price[-_]*(?:old|was|compare)"
 )
+_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NOTE_CLASS = re.compile(r"footnote|noteref|fnref|^reference$|^fn$", re.IGNORECASE)
-_MARK = re.compile(r"[\[(]?(?:\d{1,3}|[*†‡§¶]{1,3}|[a-z])[\])]?(?:[, ]+\d{1,3})*|(?:\[[^\]]{1,24}\] ?)+")
+_MARK = re.compile(
+    r"[\[(]?(?:\d{1,3}|[*†‡§¶]{1,3}|[a-z])[\])]?(?:[, ]+\d{1,3}|, ?[a-z])*|(?:\[[^\]]{1,24}\] ?)+"
+)
 _POWER = re.compile(r"(?:(?<![^\W\d])(?:[kcm]?m|ft|in|yd|mi|s)|[×x*·] ?10)$")
-_DIGIT_BEFORE = re.compile(r"\d([.,]?)(?:\s*+</?(?:span|b|strong|bdi|em)\b[^<>]*+>)*+$")
-_GROUPED_BY_POINTS = re.compile(r"\d\.\d{3}(?:<[^<>]*+>)*+$")
+_CENTS = re.compile(r"\d\d[*†]{0,2}")
+_DIGIT_BEFORE = re.compile(r"\d([.,]?)(?:\s*+</?(?:span|b|strong|bdi|em)\b[^<>]*+>)*+(\s*+|&nbsp;)$")
+_HAS_CENTS = re.compile(r"\d[.,]\d\d$")
+_FRACTION_BAR = re.compile(r"\s*+(?:[/⁄]|&frasl;)\s*+<sub", re.IGNORECASE)
+_GROUPED_BY_POINTS = re.compile(r"\d\.\d{3}(?:\s|&nbsp;|<[^<>]*+>)*+$")
 _MAYBE_NOISE = re.compile(
     rf"<(?:(?ai:{'|'.join((*_HIDDEN_TAGS, *_STRUCK_TAGS, 'sup'))}){NAME_END}|[a-zA-Z]\w*+\s[^<>]*?"
-    r"(?:(?ai:hid|none|sr-only|reader|sort-?key|through|strike|price|note|fn|reference)|>\d\d(?=</)))"
+    r"(?:(?ai:hid|none|sr-only|reader|sort-?key|through|strike|price|note|fn|reference|material-)|>\d\d(?=</)))"
     r"|<(?ai:span|small)>\d\d(?=</)"
 )
 _MAYBE_STRUCK = re.compile(rf"<[dDsS](?:[eE][lL]|[tT][rR][iI][kK][eE]|){NAME_END}")
@@ -76,16 +99,24 @@ def shown(markup: str, keep: Keep = KEEP_NONE) -> str:
     if "<" in markup and not keep >= KEEP_ALL and has_noise(markup):
         parts, at = list[str](), 0
         for lo, hi, kind in dropped(markup, keep):
-            parts += markup[at:lo], _point(markup, lo) + markup[lo:hi] if kind is Noise.CENTS else ""
+            if kind is Noise.CENTS:
+                parts += _before_cents(markup[at:lo]), _point(markup, lo), visible(markup[lo:hi])[:2]
+            else:
+                parts.append(markup[at:lo])
             at = hi
         markup = "".join([*parts, markup[at:]])
     text = visible(markup)
     return text if text.isascii() or Noise.INVISIBLE in keep else without_invisible(text)
 
 
+def shown_between(text: str, lo: int, hi: int, keep: Keep) -> str:
+    """Do `shown` to a part of a page. In an address, every character counts."""
+    return decode(text[lo:hi]).strip() if isinstance(text, Address) else shown(text[lo:hi], keep)
+
+
 def shown_attribute(name: str, written: str, keep: Keep) -> str:
     text = attribute_text(name, written)
-    return text if text.isascii() or Noise.INVISIBLE in keep else without_invisible(text)
+    return text if text.isascii() or Noise.INVISIBLE in keep or name in ADDRESSES else without_invisible(text)
 
 
 def each_shown(raw: Sequence[str], keep: Keep, attribute: str | None) -> list[str]:
@@ -94,7 +125,7 @@ def each_shown(raw: Sequence[str], keep: Keep, attribute: str | None) -> list[st
     if not attribute and "<" in joined and not keep >= KEEP_ALL and has_noise(joined):
         return [shown(markup, keep) for markup in raw]
     texts = each(partial(attribute_text, attribute) if attribute else visible, raw)
-    if Noise.INVISIBLE in keep or (joined.isascii() and "&" not in joined):
+    if Noise.INVISIBLE in keep or attribute in ADDRESSES or (joined.isascii() and "&" not in joined):
         return texts
     return [text if text.isascii() else without_invisible(text) for text in texts]
 
@@ -145,7 +176,8 @@ def noise_at(text: str, lo: int, hi: int, keep: Keep = KEEP_NONE) -> Stretch | N
     if (kind or Noise.NOTES) in keep or not (kind or name in _RAISED):
         return None
     inner, end = element_end(text, name, tag.end(), hi if kind else min(hi, tag.end() + _REACH))
-    kind = kind or _kind_of_content(text, name, lo, text[tag.end() : inner])
+    if not kind and not _FRACTION_BAR.match(text, end):
+        kind = _kind_of_content(text, name, lo, text[tag.end() : inner])
     return Stretch(lo, end, kind) if kind else None
 
 
@@ -153,26 +185,46 @@ def noise_at(text: str, lo: int, hi: int, keep: Keep = KEEP_NONE) -> Stretch | N
 def _kind_of_tag(tag: str) -> Noise | None:
     name, given = tag_name(tag), attributes(tag)
     style, classes = given.get("style", ""), given.get("class", "").split()
-    if name in _STRUCK_TAGS or _LINE_THROUGH in style or any(map(_STRUCK_CLASS.search, classes)):
+    if name in _STRUCK_TAGS or _LINE_THROUGH in style or any(map(_strikes_out, classes)):
         return Noise.STRUCK
     if name in _HIDDEN_TAGS or "hidden" in given or _HIDDEN_STYLE.search(style):
         return Noise.HIDDEN
-    if any(map(_HIDDEN_CLASS.fullmatch, classes)) and not any(map(_SHOWN_IF_WIDE.match, classes)):
+    if _is_hidden_if_wide(classes):
         return Noise.HIDDEN
     if name in ("sup", "a") and any(map(_NOTE_CLASS.search, [*classes, given.get("role", "")])):
         return Noise.NOTES
     return None
 
 
+def _strikes_out(name: str) -> bool:
+    """`sold-price` and `strikeouts` do not, nor does `hover:line-through` until it is pointed at."""
+    return ":" not in name and bool(_STRUCK_CLASS.search(_CAPITAL.sub("-", name).lower()))
+
+
+def _is_hidden_if_wide(classes: Sequence[str]) -> bool:
+    """A page is read as the widest screen shows it."""
+    widths = [(_WIDTHS.index(each[1]), bool(each[2])) for each in map(_FROM_WIDTH.match, classes) if each]
+    return max(widths)[1] if widths else any(map(_HIDDEN_CLASS.fullmatch, classes))
+
+
 def _kind_of_content(markup: str, name: str, lo: int, content: str) -> Noise | None:
     text, before = visible(content), markup[max(0, lo - 120) : lo]
-    if len(text) == 2 and text.isdecimal() and (digit := _DIGIT_BEFORE.search(before)):
+    if name == "sup" and text.isdecimal() and _POWER.search(visible(before)):
+        return None
+    # A small number that a space sets off is something else, such as a count of reviews.
+    digit = _CENTS.fullmatch(text) and _DIGIT_BEFORE.search(before)
+    if digit and not _HAS_CENTS.search(before[: digit.start() + 1]) and (name == "sup" or not digit[2]):
         return None if digit[1] else Noise.CENTS
     if name != "sup" or not _MARK.fullmatch(text):
         return None
-    word = visible(before)
     is_ending = text.isalpha() and "href" not in content  # As in 2e or 1o.
-    return None if is_ending or not word or (text.isdecimal() and _POWER.search(word)) else Noise.NOTES
+    return None if is_ending or not visible(before) else Noise.NOTES
+
+
+def _before_cents(markup: str) -> str:
+    """Cut off the spaces and tags that follow a price's last whole digit."""
+    digit = _DIGIT_BEFORE.search(markup, max(0, len(markup) - 120))
+    return markup[: digit.start() + 1] if digit else markup
 
 
 def _point(markup: str, cents: int) -> str:
@@ -196,7 +248,8 @@ def struck_at(text: str, floor: int, at: int) -> Stretch | None:
         return None
     for tag in MARKUP.finditer(text, max(floor, at - _REACH), at):
         name = tag_name(tag[0])
-        if name in _STRUCK_TAGS or (_LINE_THROUGH in tag[0] and name[:1] not in "/" and name not in VOID):
+        is_styled = _LINE_THROUGH in tag[0] and name[:1] not in "/" and name not in VOID
+        if name in _STRUCK_TAGS or (is_styled and _kind_of_tag(tag[0]) is Noise.STRUCK):
             inner, hi = element_end(text, name, tag.end(), min(len(text), at + _REACH))
             if at <= inner < hi:
                 return Stretch(tag.start(), hi, Noise.STRUCK)

@@ -52,7 +52,7 @@ def script_markup(script: str) -> str:
     for lexeme, is_key, bracket in _LEXEME.findall(script):
         inside = stack[-1]
         if is_key:
-            key = keys.get(lexeme) or keys.setdefault(lexeme, _attribute(_string(lexeme)))
+            key = keys.get(lexeme) or keys.setdefault(lexeme, _attribute(string_of(lexeme)))
         elif bracket in ("}", "]", ";"):
             key = None
             if bracket != ";" and len(stack) > 1:
@@ -96,12 +96,12 @@ def _close(container: _Container, parts: list[str]) -> None:
 def _value(lexeme: str) -> str:
     """Keep strings, numbers and truth values. HTML in a string stays HTML; any other `<` is text."""
     if lexeme[:1] in ("'", '"'):
-        text = _string(lexeme)
+        text = string_of(lexeme)
         return _ANGLE.sub(lambda m: m[1] or "&lt;", text) if "<" in text else text
     return lexeme if lexeme.lstrip("-")[:1].isdigit() or lexeme in ("true", "false") else ""
 
 
-def _string(lexeme: str) -> str:
+def string_of(lexeme: str) -> str:
     if lexeme[0] not in "'\"":
         return lexeme
     text = lexeme[1:].removesuffix(lexeme[0])

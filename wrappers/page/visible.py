@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from wrappers.page.markup import BLOCKS, LITERAL_ANGLE, MARKUP_FORMS, NAME_END, attribute_value
+from wrappers.page.markup import ADDRESSES, BLOCKS, LITERAL_ANGLE, MARKUP_FORMS, NAME_END, attribute_value
 from wrappers.page.name_patterns import any_of
 
 _UNSEEN = re.compile(r"[\s\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]+")
@@ -49,8 +49,9 @@ def _collapsed(text: str) -> str:
 
 
 def attribute_text(name: str, written: str) -> str:
-    """The text in an attribute's value."""
-    return _collapsed(attribute_value(name, written).replace(LITERAL_ANGLE, "<"))
+    """The text in an attribute's value. An address keeps its inner spaces, which a browser encodes."""
+    value = attribute_value(name, written).replace(LITERAL_ANGLE, "<")
+    return value.strip() if name in ADDRESSES else _collapsed(value)
 
 
 def each(clean: Callable[[str], str], raw: Sequence[str]) -> list[str]:

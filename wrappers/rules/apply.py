@@ -5,8 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from wrappers.page.app_data import app_markup, framework_of
-from wrappers.page.images import address_attribute, first_address_end, is_set
-from wrappers.page.markup import attribute_value, attributes, closing, escape, opening, tag_name
+from wrappers.page.images import first_address_end, is_set, real_address
+from wrappers.page.markup import (
+    ADDRESSES,
+    Address,
+    attribute_value,
+    attributes,
+    closing,
+    escape,
+    opening,
+    tag_name,
+)
 from wrappers.page.scripts import script_markup
 from wrappers.rules.columns import cell_in, records_in
 from wrappers.rules.regions import Match, Region, Searchable, whole
@@ -23,7 +32,9 @@ def embedded_markup(text: str, lo: int, hi: int, step: Step) -> str:
     if step.op is Op.APP_DATA:
         return app_markup(text, name)
     value = attribute_value(name, attributes(tag).get(name, ""))
-    return script_markup(value) if step.op is Op.JSON else escape(value)
+    if step.op is Op.JSON:
+        return script_markup(value)
+    return Address(escape(value)) if name in ADDRESSES else escape(value)
 
 
 def element_of(landmark: Landmark) -> str:
@@ -75,8 +86,9 @@ def _jump(step: Step, region: Region) -> Region | None:
                 return whole(page.embedded(tag, lo, step))
         return None
     if op is Op.IMAGE:
-        if not (name := address_attribute(page.text[tag:lo])):
+        if not (real := real_address(page.text, tag, lo)):
             return None
+        tag, lo, name = real
         address = whole(page.embedded(tag, lo, Step(Op.ATTRIBUTE, (name,))))
         return address._replace(hi=first_address_end(address.page.text)) if is_set(name) else address
     return whole(page.embedded(tag, lo, step)) if landmark[0] in attributes(page.text[tag:lo]) else None

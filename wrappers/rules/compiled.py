@@ -15,7 +15,7 @@ from typing import Any, TypeAlias, cast
 
 from wrappers.page.enclosure import Enclosures
 from wrappers.page.markup import attribute_reader
-from wrappers.page.noise import Keep, Noise, may_be_struck, shown, shown_attribute
+from wrappers.page.noise import Keep, Noise, may_be_struck, shown_attribute, shown_between
 from wrappers.page.scripts import may_have_key
 from wrappers.page.tables import Tables
 from wrappers.rules.apply import advance, element_of, embedded_markup, iterate
@@ -90,7 +90,7 @@ def compile_field(rule: Rule, keep: Keep, *, may_strike: bool = True) -> Reader:
     def text_at(page: RawPage, lo: int, hi: int, tag: int, out: None) -> str:
         if is_wary and may_be_struck(page.text, lo, hi):
             raise _StruckError
-        return shown(page.text[lo:hi], keep)
+        return shown_between(page.text, lo, hi, keep)
 
     runs = [_jump(disjunct, text_at, keep) or _value(disjunct, text_at, keep) for disjunct in rule]
 

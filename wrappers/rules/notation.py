@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from wrappers.errors import WrapperError
 from wrappers.page.app_data import FRAMEWORKS
 from wrappers.page.grid import header_key
-from wrappers.page.markup import VOID, attributes, tag_name
+from wrappers.page.markup import FILLED_IN_FEEDS, VOID, attributes, tag_name
 from wrappers.rules.columns import POSITION
 from wrappers.rules.syntax import (
     COLUMN_OPS,
@@ -136,7 +136,9 @@ def _complaint(step: Step) -> str | None:
         return "write a tag without quotes around it"
     if len(landmark) > 1 and any(terminal in SPACES for terminal in landmark):
         return "Newline, Gap and Space stand alone in a landmark"
-    if op in (Op.INTO, Op.INTO_EACH, Op.CLOSE, Op.ROW, Op.ABOVE) and (not element or element in VOID):
+    if op in (Op.INTO, Op.INTO_EACH, Op.CLOSE, Op.ROW, Op.ABOVE) and (
+        not element or element in VOID - FILLED_IN_FEEDS
+    ):
         return f"{op} ends with the start tag of an element that has content, such as <li>"
     if op in (Op.CLOSE, Op.ATTRIBUTE, Op.JSON) and len(landmark) > 1:
         return f"{op} takes one word or tag"

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from wrappers.page.noise import KEEP_ALL, Keep, Noise, Stretch, is_price, shown, struck_at
+from wrappers.page.noise import KEEP_ALL, Keep, Noise, Stretch, is_price, shown, shown_between, struck_at
 from wrappers.rules.apply import first
 from wrappers.rules.regions import Match, Region, Searchable
 from wrappers.rules.syntax import Landmark, Rule
 
 
 def text_of(region: Region, keep: Keep = KEEP_ALL) -> str | None:
-    return shown(region.page.text[region.lo : region.hi], keep) or None
+    return shown_between(region.page.text, region.lo, region.hi, keep) or None
 
 
 def value_of(rule: Rule, parent: Region, keep: Keep) -> Region | None:

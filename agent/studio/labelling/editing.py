@@ -1,6 +1,6 @@
 """The changes that pointing makes to one page's labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.studio.errors import StudioError
 from agent.studio.labelling.marks import Branch, Extent, Mark, Row, Rows, extent_of, marks_in
@@ -78,8 +78,10 @@ class PageLabels:
             elif isinstance(own, Rows) and not own.complete:
                 known = known_rows(own, held)
                 first = known[: max(_ROWS_CONFIRMED, len(own.rows))]
-                rows = [self._confirmed(each.label or {}, each.read) for each in first]
-                row[name] = Rows(rows, held.plain, complete=len(first) == len(known))
+                rows = [each.label or {} for each in first]
+                for inner, each in zip(rows, first, strict=True):
+                    inner.update(self._confirmed(inner, each.read))
+                row[name] = replace(own, rows=rows, plain=held.plain, complete=len(first) == len(known))
         return row
 
     def _reach(self, path: NodePath, at: Extent, *, may_add: bool) -> tuple[Row, Row]:

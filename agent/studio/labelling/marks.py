@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from wrappers.example import MORE, PIN_OCCURRENCE, PIN_TEXT
+from wrappers.example import MORE, NOT, PIN_OCCURRENCE, PIN_TEXT
 from wrappers.tree import PLAIN, NodePath, Record
 
 POINTED = "_pointed"
@@ -31,6 +31,19 @@ class Rows:
     rows: list[Row] = field(default_factory=list)
     plain: bool = False
     complete: bool = False
+    written: list[Row | Aside] = field(default_factory=list, compare=False)
+    """The list as it was read. Each `...` and `_not` keeps its place among the rows that are left."""
+
+
+@dataclass(frozen=True)
+class Aside:
+    """An entry of a list that is no row: `...` or a `_not`, as written."""
+
+    entry: Any
+
+    @property
+    def is_gap(self) -> bool:
+        return self.entry in (MORE, "…")
 
 
 Row: TypeAlias = dict[str, Mark | Rows | None]
@@ -43,13 +56,51 @@ def row_of(data: Record) -> Row:
 
 def _label(held: Any) -> Mark | Rows | None:
     if isinstance(held, list):
-        items = [item for item in held if item and item not in (MORE, "…")]
-        plain = bool(items) and not any(isinstance(item, dict) and PIN_TEXT not in item for item in items)
-        rows = [row_of(item if isinstance(item, dict) and not plain else {PLAIN: item}) for item in items]
-        return Rows(rows, plain, complete=not held or held[-1] not in (MORE, "…"))
+        return _rows([item for item in held if item])
     if isinstance(held, dict) and PIN_TEXT in held:
         return Mark(str(held[PIN_TEXT]), None, held.get(PIN_OCCURRENCE), POINTED in held)
     return Mark(str(held)) if held else None
+
+
+def _rows(items: list[Any]) -> Rows:
+    def is_aside(item: Any) -> bool:
+        return Aside(item).is_gap or (isinstance(item, dict) and NOT in item)
+
+    values = [item for item in items if not is_aside(item)]
+    plain = bool(values) and not any(isinstance(item, dict) and PIN_TEXT not in item for item in values)
+    label = Rows(plain=plain, complete=True)
+    for item in items:
+        if is_aside(item):
+            label.written.append(aside := Aside(item))
+            label.complete &= not aside.is_gap
+        else:
+            label.rows.append(row_of(item if isinstance(item, dict) and not plain else {PLAIN: item}))
+            label.written.append(label.rows[-1])
+            label.complete = True
+    return label
+
+
+def _entries(label: Rows) -> list[Row | Aside]:
+    """The rows that show a value, with the asides. A row added within a `...` has one on each side."""
+    rows = [row for row in label.rows if any(marks_in(row))]
+    numbers = {id(row): number for number, row in enumerate(rows)}
+    entries: list[Row | Aside] = []
+    waiting: list[Aside] = []
+    done = last = 0
+    for each in label.written:
+        if isinstance(each, Aside):
+            waiting.append(each)
+            continue
+        if (number := numbers.get(id(each), -1)) >= done:
+            gap = [aside for aside in waiting if aside.is_gap][:1]
+            entries += [entry for added in rows[done:number] for entry in (*gap, added)]
+            entries += [*waiting, each]
+            done, waiting = number + 1, []
+        last = len(waiting)
+    closing = [aside for aside in waiting[last:] if not (aside.is_gap and label.complete)]
+    if not label.complete and not any(aside.is_gap for aside in closing):
+        closing.append(Aside(MORE))
+    return [*entries, *waiting[:last], *rows[done:], *closing]
 
 
 def data_of(row: Row, spell: Callable[[Mark], Any] | None = None) -> Record:
@@ -59,12 +110,16 @@ def data_of(row: Row, spell: Callable[[Mark], Any] | None = None) -> Record:
         if not isinstance(label, Rows):
             data[name] = label and (spell or _spelled)(label)
             continue
-        rows = [data_of(each, spell) for each in label.rows if any(marks_in(each))]
-        if rows or label.complete:
-            data[name] = [each[PLAIN] if label.plain else each for each in rows] + [MORE] * (
-                not label.complete
-            )
+        entries = _entries(label)
+        if label.complete or not all(isinstance(each, Aside) and each.is_gap for each in entries):
+            data[name] = [_entry_data(each, label.plain, spell) for each in entries]
     return data
+
+
+def _entry_data(entry: Row | Aside, plain: bool, spell: Callable[[Mark], Any] | None) -> Any:
+    if isinstance(entry, Aside):
+        return entry.entry
+    return data_of(entry, spell)[PLAIN] if plain else data_of(entry, spell)
 
 
 def pinned(mark: Mark) -> Any:

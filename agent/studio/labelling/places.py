@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from agent.studio.errors import StudioError
-from agent.studio.labelling.marks import Extent, Mark, Row, Rows
+from agent.studio.labelling.marks import Aside, Extent, Mark, Row, Rows, marks_in
 from wrappers.labelling.locating import Locator
 from wrappers.page.markup import attributes, decode_attribute
 from wrappers.page.visible import squeeze
@@ -81,9 +82,8 @@ class Places:
         for name, label in labels.items():
             twin = read.get(name)
             if isinstance(label, Rows):
-                rows = twin.rows if isinstance(twin, Rows) else []
-                for number, row in enumerate(label.rows):
-                    self.settle(row, rows[number] if number < len(rows) else {})
+                for row, same in _paired(label, twin.rows if isinstance(twin, Rows) else []):
+                    self.settle(row, same)
             elif label:
                 places = self.locator.find(label.text)
                 if str(label.occurrence).isdecimal():
@@ -125,3 +125,19 @@ class Places:
             ]
             row[node.name] = Rows([self._placed(node.children, *pair) for pair in pairs], node.plain, True)
         return row
+
+
+def _paired(label: Rows, read: list[Row]) -> Iterator[tuple[Row, Row]]:
+    """Give each labelled row with the one read in its place: after a `...`, the next that has its values."""
+
+    def texts(row: Row) -> set[object]:
+        return {(path, squeeze(mark.text).lower()) for path, mark in marks_in(row)}
+
+    shown = [each for each in label.written if not isinstance(each, Aside) or each.is_gap]
+    after_gaps = {id(row) for before, row in pairwise(shown) if isinstance(before, Aside)}
+    at = 0
+    for row in label.rows:
+        if id(row) in after_gaps:
+            at = next((n for n in range(at, len(read)) if texts(row) <= texts(read[n])), at)
+        yield row, read[at] if at < len(read) else {}
+        at += 1

@@ -5,6 +5,7 @@ import shutil
 from importlib.resources import files
 
 import pytest
+import yaml
 
 from agent.studio.server import StudioServer
 from skipto import Agent, Wrapper
@@ -142,3 +143,40 @@ def test_nothing_is_written_outside_the_project(guide, client, folder):
     with pytest.raises(Refused, match="changes nothing"):
         client.answer(f"COPY (SELECT 1) TO '{folder.parent / 'a.csv'}'")
     assert (outside.read_text(), sorted(folder.parent.iterdir())) == (EXAMPLES, [outside, folder])
+
+
+BIRDS = ["Wren", "Feeder", "Heron", "Swift", "Crane", "Finch", "Robin"]
+LIST = "<h1>Log</h1><ul>{}</ul>".format("".join(f"<li><b>{name}</b></li>" for name in BIRDS))
+GAPS = "- page: log.html\n  data:\n    birds: [Wren, {_not: Feeder}, ..., Crane, ...]\n"
+
+
+@pytest.fixture
+def log(client, folder):
+    config = "sources:\n  log:\n    examples: log.examples.yaml\n    pages: log.html\n"
+    for name, text in (("log.html", LIST), ("log.examples.yaml", GAPS), ("sources.yaml", config)):
+        (folder / name).write_text(text)
+    return Labelling(client, "log", LIST)
+
+
+def test_saving_keeps_a_gap_and_a_not_in_a_list(log, folder):
+    log.add("title", "Log")
+    log.act("save")
+    assert (folder / "log.examples.yaml").read_text() == GAPS + "    title: Log\n"
+    birds = Wrapper.load(folder / "log.wrapper.yaml").extract(LIST)["birds"]
+    assert birds == [name for name in BIRDS if name != "Feeder"]
+
+
+@pytest.mark.parametrize(
+    ("change", "birds"),
+    [
+        (lambda log: log.here("confirm"), ["...", "Crane", "Finch", "..."]),
+        (lambda log: log.label(["birds", "value"], "Swift"), ["...", "Swift", "...", "Crane", "..."]),
+        (lambda log: log.here("drop-row", path=["birds"], row=log.at("Crane")), ["...", "Finch", "..."]),
+    ],
+)
+def test_a_gap_stays_true_when_the_rows_around_it_change(log, folder, change, birds):
+    change(log)
+    log.act("save")
+    saved = yaml.safe_load((folder / "log.examples.yaml").read_text())[0]["data"]["birds"]
+    saved.remove({"_not": "Feeder"})
+    assert saved == ["Wren", *birds]

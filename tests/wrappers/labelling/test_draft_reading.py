@@ -124,3 +124,23 @@ def test_the_studio_shows_shadow_roots_and_lazy_images():
     assert shown.endswith("</skipto-shadow>")
     assert shown.count("<template") == shown.count("</template>") == 1
     assert ' src="/a.png"' in shown
+
+
+def test_records_side_by_side_are_one_list_with_an_empty_column_between_them():
+    halves = zip(SEEN[:6:2], SEEN[1::2], strict=True)
+    rows = "".join(f"<tr><td>{a['bird']}<td>{a['seen']}<td><td>{b['bird']}<td>{b['seen']}" for a, b in halves)
+    assert read(f"<table><tr><th>Bird<th>Seen<th><th>Bird<th>Seen{rows}</table>") == {"rows": SEEN[:6]}
+
+
+@pytest.mark.parametrize("closed", ["role=tabpanel hidden", "class=tab-pane style='display:none'"])
+def test_a_list_goes_on_in_tabs_that_are_closed(closed):
+    tabs = zip(("", closed), (SEEN[:4], SEEN[4:]), strict=True)
+    page = "".join(f"<div {how}><table>{HEAD}{each(ROW, rows)}</table></div>" for how, rows in tabs)
+    assert read(page) == {"rows": SEEN}
+
+
+def test_the_headings_of_a_list_are_no_second_list():
+    days = {"Monday 3 March": SEEN[:2], "Tuesday 4 March": SEEN[2:3], "Wednesday 5 March": SEEN[3:6]}
+    row = "<li><b>{bird}</b> <i>{seen}</i>"
+    page = "".join(f"<p><strong>{day}</strong></p><ul>{each(row, rows)}</ul>" for day, rows in days.items())
+    assert [len(rows) for rows in read(page).values()] == [6]

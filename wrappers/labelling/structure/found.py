@@ -6,8 +6,9 @@ from typing import Any
 
 from wrappers.labelling.structure.names import distinct
 from wrappers.page.elements import Element
-from wrappers.page.images import address_attribute, first_address_end, is_set
-from wrappers.page.noise import is_price
+from wrappers.page.images import first_address_end, is_set, real_address
+from wrappers.page.markup import attributes
+from wrappers.page.noise import KEEP_NONE, is_price, shown_attribute
 
 _FULL_VALUE = 40  # characters; a longer value, such as a paragraph, counts for no more
 _AMOUNT = re.compile(r"(?:[A-Za-z]{1,3}\.?)?\W{0,3}\d[\d.,' ]*\W{0,3}[^\W\d]{0,3}")
@@ -57,9 +58,13 @@ def is_amount(text: str) -> bool:
 
 def image_of(element: Element) -> str | None:
     """An image's real address."""
-    if element.tag != "img" or not (name := address_attribute(element.markup)):
+    if element.tag != "img":
         return None
-    address = element.attribute(name)
+    text, lo = (element.markup, 0) if element.in_script else (element.root.source, element.start)
+    if not (real := real_address(text, lo, lo + len(element.markup))):
+        return None
+    lo, hi, name = real
+    address = shown_attribute(name, attributes(text[lo:hi])[name], KEEP_NONE)
     return (address[: first_address_end(address)] if is_set(name) else address) or None
 
 

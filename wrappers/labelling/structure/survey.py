@@ -35,6 +35,7 @@ _FURNITURE_NAME = re.compile(
     r"|share|sharing|social|cookies?|modal|related|comments)(?:$|[\s_-])",
     re.IGNORECASE,
 )
+_FOLDED = re.compile(r"\btabs?[-_]*(?:pane|content)|accordion|until-found", re.IGNORECASE)
 _NEXT = re.compile(
     r"(?:(?:go to )?next(?: page)?|older(?: posts| entries)?|weiter|nächste(?: seite)?|(?:page )?suivante?"
     r"|siguiente|próxim[oa]|successiva|volgende|次へ|下一页)\s*[>›»→]*|[>›→]",
@@ -99,7 +100,13 @@ def _is_content(element: Element) -> bool:
         return any(each.tag in ("article", "main", "section") for each in element.lineage(200))
     names = f"{element.attribute('id')} {element.attribute('class')}"
     is_named = element.attribute("role") in _FURNITURE_ROLES or _FURNITURE_NAME.search(names)
-    return not is_named and element.noise is not Noise.HIDDEN
+    return not is_named and (element.noise is not Noise.HIDDEN or _is_folded(element))
+
+
+def _is_folded(element: Element) -> bool:
+    """Say whether a hidden element is a tab or a section that a click opens."""
+    said = f"{element.attribute('role')} {element.attribute('class')} {element.attribute('hidden')}"
+    return bool(_FOLDED.search(said))
 
 
 def _lists_among(root: Element, elements: Sequence[Element]) -> list[FoundList]:
@@ -166,12 +173,18 @@ def _best_lists(found: Iterable[FoundList], least: float) -> list[FoundList]:
         if not each.is_table and (weight < floor or not weight):
             continue
         inside = _elements_in([each])
-        if taken.isdisjoint(inside):
+        if taken.isdisjoint(inside) and not any(_heads(each, other) for other in chosen):
             chosen.append(each)
             taken |= inside
             if each.is_table:  # beside a table, a list must be more than it to be worth a look
                 floor = max(floor, weight)
     return chosen
+
+
+def _heads(found: FoundList, other: FoundList) -> bool:
+    """Say whether a list holds only the headings that another list has as a field."""
+    headings = [set(column.values) for column in other.columns if column.is_heading]
+    return len(found.columns) == 1 and set(map(str, found.columns[0].values)) in headings
 
 
 def _is_of_captions(items: list[Element], holders: set[Element]) -> bool:
