@@ -316,14 +316,19 @@ def test_the_labels_say_what_belongs_to_the_value(markup, label, other, value):
         "<img srcset='/owl.jpg 200w'>",
         "<img src=/img/spacer.gif srcset='/owl.jpg 200w'>",
         "<img src=/blank.gif><noscript><img src=/owl.jpg></noscript>",
-        "<picture><source srcset=/owl.jpg><source srcset=/owl.png><img src='data:,'></picture>",
-        "<picture><source srcset=/owl.webp><img src=/owl.jpg></picture>",
     ],
 )
 def test_a_lazy_image_gives_its_real_address(image):
     names = [f"/{name}.jpg" for name in BIRDS[:3]]
     wrapper = shop_wrapper([f"<img src={name}>" for name in names], names)
     assert column(wrapper, shop(image), "cost") == ["/owl.jpg"]
+
+
+def test_a_picture_gives_its_first_source_if_its_image_has_no_address():
+    form = "<picture><source srcset=/owl.webp><source srcset=/owl.png><img src='{}'></picture>"
+    names = [f"/{name}.jpg" for name in BIRDS[:3]]
+    wrapper = shop_wrapper(map(form.format, names), names)
+    assert column(wrapper, shop(*map(form.format, ["data:,", "/a.jpg"])), "cost") == ["/owl.webp", "/a.jpg"]
 
 
 def test_a_class_word_gives_only_itself():
@@ -430,7 +435,8 @@ def test_nuxt_2_data_is_read_through_its_parameters():
     birds = ",".join(f'{{name:"{name}",age:{age}}}' for name, age in zip(BIRDS, (7, 8, 9), strict=False))
     labels = [{"name": name, "age": str(age)} for age, name in enumerate(BIRDS[:3], 7)]
     wrapper = learn([(page(f"return {{birds:[{birds}]}}", ""), {"rows": labels})])
-    body = 'b.name="Owl";b.age=a;b.all=$;$[0]=b;$[1]={new:void 0,at:new Date(1),name:"Tit",age:a};return {birds:$}'
+    body = 'b.name="Owl";b.age=a;b.all=$;$[0]=b;'
+    body += '$[1]={new:void 0,at:new Date(1),name:"Tit",age:a};return {birds:$}'
     rows = [{"name": "Owl", "age": "0.5"}, {"name": "Tit", "age": "0.5"}]
     assert wrapper.extract(page(body, ".5,{},Array(2)")) == {"rows": rows}
     for cut in range(len(body)):

@@ -169,8 +169,8 @@ def test_saving_keeps_a_gap_and_a_not_in_a_list(log, folder):
 @pytest.mark.parametrize(
     ("change", "birds"),
     [
-        (lambda log: log.here("confirm"), ["...", "Crane", "Finch", "..."]),
-        (lambda log: log.label(["birds", "value"], "Swift"), ["...", "Swift", "...", "Crane", "..."]),
+        (lambda log: log.here("confirm-page"), ["...", "Crane", "Finch", "..."]),
+        (lambda log: log.label("birds.value", "Swift"), ["...", "Swift", "...", "Crane", "..."]),
         (lambda log: log.here("drop-row", path=["birds"], row=log.at("Crane")), ["...", "Finch", "..."]),
     ],
 )

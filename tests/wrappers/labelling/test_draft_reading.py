@@ -141,6 +141,6 @@ def test_a_list_goes_on_in_tabs_that_are_closed(closed):
 
 def test_the_headings_of_a_list_are_no_second_list():
     days = {"Monday 3 March": SEEN[:2], "Tuesday 4 March": SEEN[2:3], "Wednesday 5 March": SEEN[3:6]}
-    row = "<li><b>{bird}</b> <i>{seen}</i>"
+    row = "<li><a href=/{bird}>{bird} v. Ames</a> <em>09:{seen}</em>"
     page = "".join(f"<p><strong>{day}</strong></p><ul>{each(row, rows)}</ul>" for day, rows in days.items())
     assert [len(rows) for rows in read(page).values()] == [6]

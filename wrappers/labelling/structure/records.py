@@ -174,9 +174,17 @@ def _pieces(element: Element) -> list[Element]:
         cells = (cell for cell in dict.fromkeys(at.grid.rows[at.row].slots) if cell)
         above = element.parent or element
         return [(element if cell.row == at.row else above).holding(cell.tag, cell.lo) for cell in cells]
-    pieces = (stretch(element, [each]) if isinstance(each, str) else each for each in element.content)
+    pieces = (
+        stretch(element, [each]) if isinstance(each, str) else _unframed(each) for each in element.content
+    )
     shown = (each for each in pieces if each.tag != "script" and not each.noise)
     return [each for each in shown if each.text or each.tag in ("td", "img", "link") or each.children]
+
+
+def _unframed(element: Element) -> Element:
+    """A `<picture>` stands for its image."""
+    images = (each for each in element.children if each.tag == "img")
+    return next(images, element) if element.tag == "picture" else element
 
 
 def _inner_list(groups: Sequence[list[Element]], parents: _Slots, inner_lists: int) -> Iterator[Column]:
