@@ -5,7 +5,14 @@ from dataclasses import dataclass, replace
 from agent.studio.errors import StudioError
 from agent.studio.labelling.marks import Branch, Extent, Mark, Row, Rows, extent_of, marks_in
 from agent.studio.labelling.places import Pick, Places
-from agent.studio.labelling.rows import Known, known_rows, label_through, row_holding, row_touching
+from agent.studio.labelling.rows import (
+    Known,
+    known_rows,
+    label_in_gap,
+    label_through,
+    row_holding,
+    row_touching,
+)
 from agent.studio.labelling.skipped import learned_row, plain_row, skipped_values
 from wrappers.tree import NodePath
 
@@ -88,6 +95,9 @@ class PageLabels:
         """The labelled row that has the node at `path` at this place, and the same row as it is read."""
         labels, read = self.labels, self.read
         for depth in range(1, len(path)):
+            own, found = labels.get(path[depth - 1]), read.get(path[depth - 1])
+            if isinstance(own, Rows) and isinstance(found, Rows):
+                label_in_gap(self.places, own, found, at)
             labelled, known = self._list(path[:depth], labels, read)
             if may_add and not labelled.plain:
                 number = row_holding(self.places, known, at, path[depth], is_new=path not in self.tree)

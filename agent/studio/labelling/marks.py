@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 from wrappers.example import MORE, NOT, PIN_OCCURRENCE, PIN_TEXT
@@ -101,6 +102,12 @@ def _entries(label: Rows) -> list[Row | Aside]:
     if not label.complete and not any(aside.is_gap for aside in closing):
         closing.append(Aside(MORE))
     return [*entries, *waiting[:last], *rows[done:], *closing]
+
+
+def after_gaps(label: Rows) -> set[int]:
+    """The `id` of each row that was written after a `...`."""
+    shown = [each for each in label.written if not isinstance(each, Aside) or each.is_gap]
+    return {id(row) for before, row in pairwise(shown) if isinstance(before, Aside) and isinstance(row, dict)}
 
 
 def data_of(row: Row, spell: Callable[[Mark], Any] | None = None) -> Record:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from agent.studio.errors import StudioError
-from agent.studio.labelling.marks import Aside, Extent, Mark, Row, Rows, marks_in
+from agent.studio.labelling.marks import Extent, Mark, Row, Rows, after_gaps, marks_in
 from wrappers.labelling.locating import Locator
 from wrappers.page.markup import attributes, decode_attribute
 from wrappers.page.visible import squeeze
@@ -133,11 +132,9 @@ def _paired(label: Rows, read: list[Row]) -> Iterator[tuple[Row, Row]]:
     def texts(row: Row) -> set[object]:
         return {(path, squeeze(mark.text).lower()) for path, mark in marks_in(row)}
 
-    shown = [each for each in label.written if not isinstance(each, Aside) or each.is_gap]
-    after_gaps = {id(row) for before, row in pairwise(shown) if isinstance(before, Aside)}
-    at = 0
+    at, later = 0, after_gaps(label)
     for row in label.rows:
-        if id(row) in after_gaps:
+        if id(row) in later:
             at = next((n for n in range(at, len(read)) if texts(row) <= texts(read[n])), at)
         yield row, read[at] if at < len(read) else {}
         at += 1

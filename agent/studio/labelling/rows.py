@@ -1,13 +1,13 @@
 """Which row of a list a place on the page belongs to.
 
-An example gives a list's first rows, without gaps. So a label in a later row brings the rows before it
-along from what the wrapper reads, each with one value, which is enough to say that it is a row.
+The studio labels a list's first rows, and makes no gaps. So a label in a later row brings the rows
+before it along from what the wrapper reads, each with one value, which is enough to say that it is a row.
 """
 
 from dataclasses import dataclass
 from itertools import takewhile
 
-from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, marks_in, overlap
+from agent.studio.labelling.marks import Extent, Mark, Row, Rows, after_gaps, extent_of, marks_in, overlap
 from agent.studio.labelling.places import Element, Places
 
 
@@ -83,6 +83,19 @@ def label_through(places: Places, labelled: Rows, known: list[Known], count: int
         each.label = _one_value(places, each.read)
         labelled.rows.append(each.label)
         labelled.complete = False
+
+
+def label_in_gap(places: Places, labelled: Rows, read: Rows, at: Extent) -> None:
+    """Label the row at a place, if the wrapper reads it where the labels have `...` before a later row."""
+    if not after_gaps(labelled):
+        return
+    known = known_rows(labelled, read)
+    rows = [Known(None, row, extent) for row in read.rows if (extent := extent_of(row))]
+    number = None if labelled.plain else row_holding(places, rows, at, "", is_new=True)
+    number = row_touching(rows, at) if number is None else number
+    if number is not None and row_touching(known, rows[number].extent) is None:
+        before = sum(each.extent < rows[number].extent for each in known)
+        labelled.rows.insert(before, _one_value(places, rows[number].read))
 
 
 def _apart(places: Places, at: Extent, other: Extent) -> list[Element]:
