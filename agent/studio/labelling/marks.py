@@ -94,7 +94,8 @@ def _entries(label: Rows) -> list[Row | Aside]:
             continue
         if (number := numbers.get(id(each), -1)) >= done:
             gap = [aside for aside in waiting if aside.is_gap][:1]
-            entries += [entry for added in rows[done:number] for entry in (*gap, added)]
+            for added in rows[done:number]:
+                entries += [*gap, added]
             entries += [*waiting, each]
             done, waiting = number + 1, []
         last = len(waiting)
