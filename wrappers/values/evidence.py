@@ -75,7 +75,7 @@ def choose(cell: Cell, evidence: Evidence, shown: Shown = ()) -> str | None:
     learned = evidence.learned and _spelling(evidence.learned, evidence)
     if not cell.is_ambiguous:
         return next(iter(found)) if not learned or learned in found else spoken_for(cell, evidence)
-    choice = _weighed(cell, learned, spoken_for(cell, evidence), _votes(found, shown) if shown else set())
+    choice = _weighed(cell, evidence, learned, _votes(found, shown) if shown else set())
     if evidence.type == "integer" and choice != numbers.grouped(_numbers(cell)):
         return None  # 15.000 is no way to write fifteen
     return choice
@@ -105,15 +105,16 @@ def _number_in_locale(cell: Cell, locale: str) -> str | None:
     return None if is_foreign else choice
 
 
-def _weighed(cell: Cell, learned: str | None, spoken: str | None, votes: set[str]) -> str | None:
+def _weighed(cell: Cell, evidence: Evidence, learned: str | None, votes: set[str]) -> str | None:
     """The wrapper's spelling holds unless the page tells against it. To overturn it takes both witnesses."""
+    spoken = spoken_for(cell, evidence)
     if learned is None or learned not in cell.readings:
         if not votes:
             return spoken
         return min(votes) if len({cell.readings[each] for each in votes}) == 1 else None
     if votes:
         return learned if learned in votes else spoken if spoken in votes else None
-    if cell.amount and money.is_doubtful(cell.amount, learned, spoken):
+    if cell.amount and money.is_doubtful(cell.amount, learned, evidence.language, spoken):
         return None
     if spoken in (None, learned):
         return learned

@@ -82,10 +82,10 @@ def is_foreign(amount: Amount, spelling: str, locale: str) -> bool:
     return is_unusual and not is_own
 
 
-def is_doubtful(amount: Amount, spelling: str, spoken: str | None) -> bool:
+def is_doubtful(amount: Amount, spelling: str, language: str | None, spoken: str | None) -> bool:
     """Whether a spelling that other pages showed, perhaps for another currency, may not hold for this one.
 
-    `spoken` is the reading that the page's language speaks for.
+    `spoken` is the reading that the page's `language` speaks for.
     """
     home = currencies.spelling_at_home(amount.currency)
     if spelling == spoken or amount.currency is None:
@@ -95,6 +95,8 @@ def is_doubtful(amount: Amount, spelling: str, spoken: str | None) -> bool:
     if currencies.places(amount.currency) == 3:
         return home != spelling
     if amount.currency == "$" and not amount.is_english:  # $ 1.299 is a price in pesos
+        return True
+    if spelling == POINT and locales.language(language) not in ("", "en"):  # so is $12.990, in Spanish
         return True
     return home != spelling or _is_round(amount, spelling) or currencies.places(amount.currency) == 0
 

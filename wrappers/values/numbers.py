@@ -14,7 +14,7 @@ COMMA: Final = "de"
 
 MAX_LENGTH: Final = 40
 _ARABIC_MARKS: Final = str.maketrans("٫٬", ".,")
-_BOTH_MARKS: Final = ("es", "ar", "en_ZA")
+_BOTH_MARKS: Final = ("es", "es_419", "ar", "en_ZA")
 """Languages whose writers are divided: Spain writes 1.234,5 and Mexico 1,234.5."""
 
 
