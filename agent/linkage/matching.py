@@ -16,7 +16,7 @@ from agent.linkage import candidates, choice
 from agent.linkage.candidates import LinkError, Pairs
 from agent.linkage.decisions import Decision, read_decisions
 from agent.linkage.features import contenders
-from agent.linkage.similarity import plain
+from agent.linkage.similarity import plain, signs
 from agent.linkage.vectors import Row, vectorise
 
 _WARY = 0.68
@@ -33,6 +33,18 @@ class _Side:
     keys: pa.Array
     rows: dict[Row, list[int]]
     """Each distinct row, with the positions in `keys` of the keys that have it."""
+    texts: list[list[str]]
+    """The compared columns as they are written."""
+    lines: dict[int, list[int]]
+    """For each position in `keys`, where its rows are in `texts`."""
+
+    def by_signs(self, positions: list[int]) -> dict[frozenset[str], list[int]]:
+        """These keys, sorted by the signs in their values."""
+        found: dict[frozenset[str], list[int]] = {}
+        for position in positions:
+            held = frozenset(signs(column[line]) for column in self.texts for line in self.lines[position])
+            found.setdefault(held - {""}, []).append(position)
+        return found
 
 
 def match(
@@ -54,7 +66,10 @@ def match(
 
     confirmed, forbidden = _apply(decided, ours, theirs, one_to_one, on_stale)
     groups = [*confirmed, *_similar(ours, theirs, threshold, one_to_one, decided)]
-    pairs = list((_best_partners if one_to_one else _all_partners)(groups, forbidden))
+    if one_to_one:
+        pairs = list(_best_partners(_same_signs_first(groups, ours, theirs), forbidden))
+    else:
+        pairs = list(_all_partners(groups, forbidden))
     return pa.table(
         {
             "left_key": ours.keys.take(pa.array([pair[0] for pair in pairs], pa.int64())),
@@ -76,13 +91,17 @@ def _side(table: pa.Table) -> _Side:
             f"The key {table.column_names[0]} is of type {column.type}. Choose a text or number column."
         ) from error
     positions = pc.index_in(column, value_set=keys).to_pylist()
-    text = cache(plain)
-    columns = [[text(_text(value)) for value in values.to_pylist()] for values in table.columns[1:]]
+    texts = [list(map(_text, values.to_pylist())) for values in table.columns[1:]]
+    folded = cache(plain)
+    columns = [list(map(folded, each)) for each in texts]
     rows: dict[Row, list[int]] = {}
     for row, position in sorted(set(zip(zip(*columns, strict=True), positions, strict=True))):
         if any(row):
             rows.setdefault(row, []).append(position)
-    return _Side(keys, rows)
+    lines: dict[int, list[int]] = {}
+    for line, position in enumerate(positions):
+        lines.setdefault(position, []).append(line)
+    return _Side(keys, rows, texts, lines)
 
 
 def _text(value: object) -> str:
@@ -164,6 +183,16 @@ def _undecided(pairs: Pairs, decided: Sequence[Decision], left: _Side, right: _S
         & ~np.isin(pairs.left, [ours[each.left] for each in taken])
         & ~np.isin(pairs.right, [theirs[each.right] for each in taken])
     )
+
+
+def _same_signs_first(groups: Iterable[_Groups], left: _Side, right: _Side) -> Iterator[_Groups]:
+    """`S21` and `S21+` are one row in plain form. Each must get its own partner, not the next by key."""
+    for left_keys, right_keys, score in groups:
+        if len(left_keys) > 1 or len(right_keys) > 1:
+            theirs = right.by_signs(right_keys)
+            for held, keys in left.by_signs(left_keys).items():
+                yield keys, theirs.get(held, []), score
+        yield left_keys, right_keys, score
 
 
 def _best_partners(

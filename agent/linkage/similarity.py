@@ -8,6 +8,7 @@ from functools import lru_cache
 _WITHIN_WORDS = "-‐‑–./'’‘`´"  # `dmc-fs3` is `dmcfs3`, and `Art's` is `Arts`
 _UNDECOMPOSED = {"&": " and ", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
 _BETWEEN_DIGITS = re.compile(r"(?<=[0-9]) (?=[0-9])")
+_SIGN = re.compile(r"(?<=\w)(?:[+#]+|-)(?!\w)|(?<!\w)-(?=\d)|(?<=\d)[./](?=\d)")
 
 
 class _Folding(dict[int, str]):
@@ -31,6 +32,11 @@ _FOLDING = _Folding()
 def plain(text: str) -> str:
     """`text` without letter case, accents and punctuation: `Café (212) 555-01` is `cafe 21255501`."""
     return _BETWEEN_DIGITS.sub("", " ".join(text.translate(_FOLDING).split()))
+
+
+def signs(text: str) -> str:
+    """The punctuation that `plain` drops though it has a meaning, as in `S21+`, `C#`, `A-`, `-5` or `1.5`."""
+    return "".join(_SIGN.findall(text))
 
 
 def similarity(a: str, b: str) -> float:

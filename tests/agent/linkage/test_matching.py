@@ -70,6 +70,18 @@ def test_equal_rows_are_all_paired_off():
     assert match(same, same).to_pylist() == [{"left_key": n, "right_key": n, "score": 1} for n in range(500)]
 
 
+@pytest.mark.parametrize("threshold", [None, 0.3])
+@pytest.mark.parametrize("maker", ["", "Acme "])
+@pytest.mark.parametrize(
+    "endings", [("S21", "S21+"), ("C", "C#", "C++"), ("A+", "A-", "A"), ("1.5 l", "15 l"), ("-18", "18")]
+)
+def test_rows_that_differ_only_in_a_sign_get_their_own_partners(endings, maker, threshold):
+    left = table(*((at, f"Polar Star {each}") for at, each in enumerate(endings)))
+    right = table(*((-at, f"{maker}POLAR STAR {each}") for at, each in enumerate(endings)))
+    assert pairs(match(left, right, threshold=threshold)) == {(at, -at) for at in range(len(endings))}
+    assert pairs(match(left.slice(0, 1), right, threshold=threshold)) == {(0, 0)}
+
+
 def test_too_many_pairs_are_refused():
     same = table(*[(n, "Subs") for n in range(4000)])
     with pytest.raises(SkiptoError, match="one_to_one"):
