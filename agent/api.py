@@ -68,7 +68,7 @@ class Agent:
             with replayed(result) as rows:
                 formats.save(rows, Path(output), form, verbatim=verbatim)
         if result.problems:
-            state = "The query met problems" if result.complete else "The answer is incomplete"
+            state = "The query met problems" if result.complete else account.shortfall
             warnings.warn(
                 f"{state}; see result.problems.\n{summary(result.problems)}", ProblemWarning, stacklevel=2
             )

@@ -30,6 +30,13 @@ class Account:
     cache_hits: int = 0
     problems: list[Problem] = field(default_factory=list)
     complete: bool = True
+    has_all_rows: bool = False
+    """Whether no page failed. If so, only a broken expectation keeps the answer from being `complete`."""
+
+    @property
+    def shortfall(self) -> str:
+        """What to say of an answer that is not `complete`."""
+        return "The answer breaks an expectation" if self.has_all_rows else "The answer is incomplete"
 
 
 @contextlib.contextmanager

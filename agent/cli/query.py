@@ -157,4 +157,4 @@ def _sum_up(count: int, account: Account, flags: Flags) -> None:
     if len(account.problems) > 1:
         say(f"  All of them: {flags.problems or 'SELECT * FROM _problems'}")
     if not account.complete:
-        say("The answer is incomplete.")
+        say(f"{account.shortfall}.")

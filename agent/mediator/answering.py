@@ -145,6 +145,7 @@ class Mediator:
                 reader.cache_hits,
                 reader.complete and not breaches,
             )
+            account.has_all_rows = reader.complete
             account.problems = [*reader.problems, *(run.problems if run else ())]
             account.problems += [each.problem() for each in breaches]
             if run and not keep:  # looking at `_problems`, or a slip in the SQL, does not clear it

@@ -104,9 +104,8 @@ def verify(tables: Tables, expectation: Expectation) -> None:
     places = [(("unique",), name) for key in rules.unique for name in key]
     for place, name in [*places, *((("not_null", at), name) for at, name in enumerate(rules.not_null))]:
         if name.lower() not in map(str.lower, columns):
-            raise ConfigError(
-                f"{expectation.where(*place)}: {table} has no column {name}. {nearest(name, columns)}"
-            )
+            cure = f"Write several columns as a list: [{name}]." if "," in name else nearest(name, columns)
+            raise ConfigError(f"{expectation.where(*place)}: {table} has no column {name}. {cure}")
     for at, check in enumerate(rules.check):
         sql = f"SELECT {bracketed_check(check)} FROM {quoted(table)}"
         where = f"{expectation.where('check', at)}: the check of {table}"

@@ -120,6 +120,7 @@ def test_partial_answers_with_exit_4_and_the_breach_is_a_problem(expecting):
     done = run("query", "FROM visited", "--partial", "--format", "csv")
     assert (done.exit_code, len(done.stdout.splitlines())) == (4, 5)
     assert "visited breaks `not_null: code`" in done.stderr
+    assert done.stderr.endswith("The answer breaks an expectation.\n")
     assert "Check what is expected of visited" in run("query", "FROM visited", "--explain").stdout
 
 
@@ -161,6 +162,7 @@ def test_an_export_is_checked_before_anything_is_published(expecting, tmp_path):
         ("ratd: {min_rows: 1} # here", "ratd, which is no table. Did you mean rated?"),
         ("guide_result: {min_rows: 1} # here", "Did you mean guide_results?"),
         ("guide_results:\n    min_rows: 1\n    unique: [nme] # here", "no column nme. Did you mean name?"),
+        ("guide_results:\n    unique: name, cost # here", "as a list: [name, cost]"),
         ("guide_results:\n    not_null:\n    - name\n    - cots # here", "no column cots"),
         ("guide_results:\n    check:\n    - cost > 0\n    - cots > 0 # here", "Did you mean cost?"),
         ("guide_results:\n    check: cost > # here", "is not valid. Parser Error"),
