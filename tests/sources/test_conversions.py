@@ -83,7 +83,8 @@ def grounds(project, capacities, root="<html>", keys=""):
     )
     project.write("a.html", f"{root}<h1>Grounds</h1><table>{rows}</table></html>")
     labels = ", ".join(f"{{name: Ground {'AB'[n]}, seats: '{capacities[n]}'}}" for n in range(2))
-    project.write("examples.yaml", f"- {{page: a.html, data: {{rows: [{labels}, ...]}}}}")
+    more = ", ..." * (len(capacities) > 2)
+    project.write("examples.yaml", f"- {{page: a.html, data: {{rows: [{labels}{more}]}}}}")
     project.write("sources.yaml", f"sources: {{g: {{examples: examples.yaml, pages: a.html, {keys}}}}}")
     answer = project.read("g")
     return list(map(repr, answer.column("g_rows", "seats"))), answer.kinds
