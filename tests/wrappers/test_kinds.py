@@ -58,3 +58,19 @@ def test_a_badge_in_a_title_is_doubted():
     )
     wrapper = learn([(page, {"rows": [*({"title": tea} for tea in TEAS[:3]), "..."]})])
     assert [(doubt.sign, doubt.value) for doubt in wrapper.profile.doubts] == [("badge", "New Pu Erh")]
+
+
+@pytest.mark.parametrize(
+    ("cost", "is_doubted"),
+    [
+        ("<del>$9</del> $4", False),
+        ('$4<sup><a href="#n">1</a></sup>', False),
+        ("<span hidden>0004</span>$4", False),
+        ("$4<sup>3</sup>", True),
+    ],
+)
+def test_a_value_that_is_all_of_its_element_but_the_noise_is_not_doubted(cost, is_doubted):
+    page = _goods(*((tea, cost if n > 4 else f"${n + 1}") for n, tea in enumerate(TEAS)))
+    wrapper = learn([(page, {"rows": [*({"title": TEAS[n], "cost": f"${n + 1}"} for n in range(3)), "..."]})])
+    assert wrapper.extract(page)["rows"][5]["cost"] == "$4"
+    assert bool(wrapper.profile.doubts) == is_doubted

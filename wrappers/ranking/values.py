@@ -5,19 +5,21 @@ in which it differs from the labels counts against it, but only as far as the la
 site at all: the others were accidents of the labelled page.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from math import exp
 from typing import NamedTuple
 
 from wrappers.page.captions import is_caption
+from wrappers.page.images import is_set
 from wrappers.page.markup import HEADINGS, attributes, opening
 from wrappers.page.noise import Keep, shown
 from wrappers.ranking.traits import Traits, marks, shape_of, stretch, surroundings
 from wrappers.ranking.weights import FIXED, VALUE
 from wrappers.rules.interpreted import Page
 from wrappers.rules.regions import Region
-from wrappers.rules.spans import Span, filled
+from wrappers.rules.spans import Span, filled, span_of
 from wrappers.rules.syntax import Op
 
 _TELLING = frozenset(
@@ -40,6 +42,7 @@ _TELLING = frozenset(
 _SLACK = 0.9
 """How far the log of a value's length may differ from the labels' at no cost."""
 _LONGEST = 1500
+_RAISED_DIGIT = re.compile(r"\d<sup>\d</", re.IGNORECASE)
 _JOINERS = frozenset(".,:/-_'’")
 
 
@@ -134,10 +137,12 @@ def value_look(span: Span, parent: Region, keep: Keep) -> Look:
     text = shown(markup, keep) if last - first < 200 else span._replace(last=min(last, first + _LONGEST)).text
     is_inside = page is parent.page and span.within(parent)
     floor, ceiling = (page.index(parent.lo), page.index(parent.hi)) if is_inside else (0, len(page.tokens))
+    tags = page.tags_between(first, min(last, first + 200))
+    ends = set(page.ancestors(first)) ^ set(page.ancestors(last)) if tags else ()
+    span = _, first, last = _with_noise(span, floor, keep)
     before, after = page.word_before(first), page.word_after(last)
     holders = [at for at in page.ancestors(first) if at >= floor - 1]
     elements = filled(span, floor)
-    tags = page.tags_between(first, min(last, first + 200))
     facts = shape_of(text) | {
         "tag": page.names[holders[0]] if holders else "",
         "path": tuple(page.names[at] for at in holders),
@@ -181,15 +186,28 @@ def value_look(span: Span, parent: Region, keep: Keep) -> Look:
         if host.step.op is Op.ATTRIBUTE:
             around, is_whole = (
                 surroundings(outer, outer.ancestors(host.tag)),
-                before < 0 and after == len(page.tokens),
+                before < 0 and (after == len(page.tokens) or is_set(str(host.step.landmark[0]))),
             )
             is_in_row = parent.lo > 0
             facts["link_text" if is_in_row else "page_link_text"] = _link_text(outer, host.tag, is_in_row)
     facts = {kind: fact for kind, fact in facts.items() if fact is not None}
     inner = frozenset(_kind(page, at) for at in tags if page.names[at][0] != "/")
-    ends = set(page.ancestors(first)) ^ set(page.ancestors(last)) if tags else ()
     edges = frozenset(_kind(page, at) for at in ends if marks(page.tokens[at]))
     return Look(text, facts, around, inner, is_whole, edges)
+
+
+def _with_noise(span: Span, floor: int, keep: Keep) -> Span:
+    """Widen a value to the element of which it is all but the noise. A raised digit may be a power."""
+    page, widest = span.page, span
+    for at in page.ancestors(span.first)[:3]:
+        end = page.end_of(at)
+        if at < floor - 1 or end >= len(page.tokens) or end - at > 200:
+            break
+        inside = Region(page, page.ends[at], page.starts[end], page.starts[at])
+        if span_of(inside, keep) != span or _RAISED_DIGIT.search(page.text, inside.lo, inside.hi):
+            break
+        widest = span_of(inside) or span
+    return widest
 
 
 def _kind(page: Page, tag: int) -> str:
