@@ -206,7 +206,7 @@ class Reader:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        with closing(self._traffic):
+        with closing(self._crawl):
             for site in self._sites.values() if kind is None else ():
                 self._check(site.source.name)
                 self._judge(site)

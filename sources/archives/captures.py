@@ -7,17 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-import pyarrow as pa
-
 from sources.archives.warc import CAPTURES, MAX_HEADER, Headers, Record, split_head
 from sources.web import urls
-from sources.web.codings import TooLarge, inflate
+from sources.web.codings import TooLarge, decoded
 
 _MOST_HEADS = 10
 _STATUS = re.compile(r"HTTP/[\d.]+ +(\d{3})")
 _CHUNK = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,15})[ \t]*(?:;[^\r\n]{0,999})?\r?\n")
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?!\?xml)")
-_ARROW_CODECS = {"br": "brotli", "zstd": "zstd"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,23 +91,10 @@ class Selection:
             raise Lacking("damaged", "its body is cut short")
         for coding in reversed(codings):
             try:
-                body = self._decompressed(body, coding)
+                body = decoded(body, coding, self.max_size)
             except OSError:
                 if not re.match(rb"(?:\xef\xbb\xbf)?\s*[<{\[][^\0-\x08]{0,200}(?:[>:,]|\Z)", body):
                     raise Lacking("damaged", f"its {coding} body is corrupt") from None
-        return body
-
-    def _decompressed(self, body: bytes, coding: str) -> bytes:
-        if body and coding in ("gzip", "x-gzip", "deflate"):
-            return inflate(body, self.max_size)
-        if body and coding in _ARROW_CODECS:
-            stream, plain = (
-                pa.CompressedInputStream(pa.BufferReader(body), _ARROW_CODECS[coding]),
-                bytearray(),
-            )
-            while len(plain) <= self.max_size and (more := stream.read(2**18)):
-                plain += more
-            return bytes(plain)
         return body
 
 

@@ -15,8 +15,8 @@ from sources.problems import SourceError
 from sources.schema import Seed
 from sources.web import urls
 from sources.web.exchange import Request, Response
-from sources.web.fetching import Session
 from sources.web.forms import Forms
+from sources.web.session import Visitor
 from wrappers.tree import Record
 
 
@@ -72,10 +72,10 @@ class Pages:
         self._start = start
         self._config = site.source.config
         above = start.above
-        session = replace(above.session, homes=start.homes) if above else Session(start.homes)
+        visitor = replace(above.visitor, homes=start.homes) if above else Visitor(start.homes)
         form = start.form and (sorted(start.form.fields.items()), start.form.name, start.form.button)
         identity = above.identity if above else ""
-        self.trail = Trail(session, identity + site.credentials.fingerprint)
+        self.trail = Trail(visitor, identity + site.credentials.fingerprint)
         self.key = site.key(start.request.url, start.request.body, form, identity)
         self.last_was_old = False
         """Whether the last page that was asked for is one that an earlier query fetched."""
@@ -127,14 +127,14 @@ class Pages:
 
     def forms(self, response: Response) -> Forms:
         text, encoding = text_and_charset(response.body, response.url, response.content_type)
-        is_home = self.trail.session.is_home(response.final_url)
+        is_home = self.trail.visitor.is_home(response.final_url)
         return Forms(
             text, response.final_url, encoding, self._site.credentials.reveal_field if is_home else str
         )
 
     def checked(self, request: Request, found_on: Response) -> Request:
         request = replace(request, url=self._site.credentials.conceal_url(request.url))
-        self._site.fetcher.check_host(request.url, found_on.final_url)
+        self._site.session.check_host(request.url, found_on.final_url)
         return request
 
     def _page(self, request: Request, number: int, key: str, response: Response) -> Page:
@@ -160,21 +160,21 @@ class Pages:
         self._resume(self._start.above if number == 1 else self.trail)
         if number == 1 and self._start.form:
             request = self._filled(self._start.form)
-        site, session = self._site, self.trail.session
+        site, visitor = self._site, self.trail.visitor
         known = known if known and ending_of(known.body) in (Ending.CLOSED, Ending.FRAGMENT) else None
-        response = site.fetcher.fetch(request, session, known)
+        response = site.session.fetch(request, visitor, known)
         for tries in range(1, site.source.http.retries + 1):
             ending = ending_of(b"" if response.is_missing else response.body)
             if not ending.is_cut(self._are_closed) and (ending is not Ending.OPEN or tries > 1):
                 break
-            site.traffic.pause(site.fetcher.backoff(tries))
-            response = site.fetcher.fetch(request, session)
+            site.traffic.pause(site.session.backoff(tries))
+            response = site.session.fetch(request, visitor)
         if self._config.render and not response.is_missing:
-            return site.traffic.browser().render(response, self._config.render, site.fetcher, session)
+            return site.crawl.browser().render(response, self._config.render, site.session, visitor)
         return response
 
     def _filled(self, form: FormPages) -> Request:
-        blank = self._site.fetcher.fetch(self._start.request, self.trail.session)
+        blank = self._site.session.fetch(self._start.request, self.trail.visitor)
         if blank.is_missing:
             message = f"{blank.url} answered {blank.status}. Check `form` ({self._site.source.where})."
             raise SourceError(message, "missing", blank.url)

@@ -98,7 +98,7 @@ class SavedPage(_AtHand):
         except SourceError as error:
             raise SourceError(str(error), error.kind, url) from error
         if wait := source.config.render:
-            text = self.site.traffic.browser().render_file(Path(file.path), text, wait, source.http)
+            text = self.site.crawl.browser().render_file(Path(file.path), text, wait, source.http)
         base = urls.normalise(source.config.base_url) if source.config.base_url else url
         return read_saved(self.site, text, file.name, url, base, modified, self.seed, charset)
 

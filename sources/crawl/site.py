@@ -16,9 +16,10 @@ from sources.problems import Problem, SourceError
 from sources.schema import Source
 from sources.tables.layout import narrowed
 from sources.web import urls
+from sources.web.browser import Browser
 from sources.web.credentials import Credentials
 from sources.web.exchange import Response
-from sources.web.fetching import Fetcher, Session
+from sources.web.session import Session, Visitor
 from sources.web.traffic import Traffic
 from wrappers.drift.paging import Position
 from wrappers.tree import NodePath
@@ -39,7 +40,7 @@ class Trail:
     The store keeps no cookies. If the pages came from there, `revive` fetches the first again.
     """
 
-    session: Session
+    visitor: Visitor
     identity: str
     revive: Callable[[], None] | None = None
 
@@ -54,6 +55,17 @@ class Crawl:
     has_started_over: bool = False
     """Whether a changed chain has made the query start again. It does so only once."""
     seen: Seen | None = None
+    _browser: Browser | None = None
+
+    def browser(self) -> Browser:
+        with self.traffic.lock(Browser):
+            self._browser = self._browser or Browser(self.traffic.stopped)
+            return self._browser
+
+    def close(self) -> None:
+        self.traffic.close()
+        if self._browser:
+            self._browser.close()
 
 
 def credentials_of(source: Source, lineage: tuple[Source, ...]) -> Credentials:
@@ -83,7 +95,7 @@ class Site:
         self.traffic = crawl.traffic
         self.seen = crawl.seen if crawl.seen and crawl.seen.source == self.source.name else None
         self.credentials = credentials_of(self.source, opened.lineage)
-        self.fetcher = Fetcher(self.traffic, self.source.http, self.credentials, self.source.name)
+        self.session = Session(self.traffic, self.source.http, self.credentials, self.source.name)
         self.paged = False
         """Whether any chain has shown that the source's `next` works."""
         self.unpaged: str | None = None
@@ -144,7 +156,7 @@ class Site:
             is_recent = known is not None and (known.fetched_at >= since or self.traffic.offline)
             if known and is_recent and self.traffic.is_fresh(known.fetched_at, self.source.http.cache):
                 if urls.origin(known.final_url) != urls.origin(known.url):
-                    self.fetcher.check_host(known.final_url, known.url, "redirects")
+                    self.session.check_host(known.final_url, known.url, "redirects")
                 self.traffic.count_hit()
                 yield known
                 return

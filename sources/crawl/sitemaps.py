@@ -10,19 +10,19 @@ from sources.problems import SourceError
 from sources.web import urls
 from sources.web.codings import TooLarge, Undecodable, inflate
 from sources.web.exchange import Request, Response
-from sources.web.fetching import Session
+from sources.web.session import Visitor
 
 
 def sitemap_links(site: Site, url: str, patterns: list[str]) -> Iterator[tuple[str, str] | SourceError]:
     """Each page that matches, with the sitemap that lists it. A sitemap is fetched when it is reached."""
-    session = Session(frozenset([urls.origin(url)]))
+    visitor = Visitor(frozenset([urls.origin(url)]))
     waiting, seen, listed, matched = deque([(url, url)]), {url}, None, False
     while waiting:
         sitemap, above = waiting.popleft()
         try:
-            site.fetcher.check_host(sitemap, above)
+            site.session.check_host(sitemap, above)
             with site.page(
-                site.key(sitemap), partial(site.fetcher.fetch, Request(sitemap), session)
+                site.key(sitemap), partial(site.session.fetch, Request(sitemap), visitor)
             ) as response:
                 is_index, links = _parse(response, site.source.http.max_size)
         except SourceError as error:

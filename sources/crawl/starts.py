@@ -162,7 +162,7 @@ def _link(site: Site, seed: Seed, url: str, found_on: str | None, homes: frozens
             site, seed, url, f"The link {url[:200]} is no http(s) address, so it was not followed.{cure}"
         )
     try:
-        site.fetcher.check_host(url, found_on)
+        site.session.check_host(url, found_on)
     except SourceError as error:
         return Settled(error)
     above = site.crawl.trails.get((seed.found_on or "", seed.inputs))

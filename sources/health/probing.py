@@ -81,7 +81,7 @@ class Probe:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._crawl.traffic.close()
+        self._crawl.close()
 
     def sample(self, source: Source) -> Sample:
         if source.name not in self._samples:

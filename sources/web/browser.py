@@ -23,7 +23,7 @@ from sources.pages import decode, rendered_type, text_and_charset
 from sources.problems import Cancelled, ConfigError, SourceError
 from sources.web import urls
 from sources.web.exchange import Request, Response
-from sources.web.fetching import Fetcher, Session
+from sources.web.session import Session, Visitor
 from wrappers.errors import SkiptoError
 
 if TYPE_CHECKING:
@@ -48,11 +48,11 @@ class Browser:
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
 
-    def render(self, response: Response, wait: RenderConfig, fetcher: Fetcher, session: Session) -> Response:
+    def render(self, response: Response, wait: RenderConfig, session: Session, visitor: Visitor) -> Response:
         """The response with the body that its scripts have built."""
         text, charset = text_and_charset(response.body, response.url, response.content_type)
-        load = _Load(response.final_url, text, wait, fetcher.http, fetcher, session)
-        body = fetcher.credentials.conceal(self._run(load).encode(errors="replace"))
+        load = _Load(response.final_url, text, wait, session.http, session, visitor)
+        body = session.conceal(self._run(load).encode(errors="replace"), load.url, visitor)
         kind = rendered_type(charset)
         # The shell's validators say nothing of the data that its scripts fetched.
         return replace(
@@ -128,8 +128,8 @@ class _Load:
     text: str | None
     wait: RenderConfig
     http: HttpConfig
-    fetcher: Fetcher | None = None
-    session: Session = field(default_factory=Session)
+    session: Session | None = None
+    visitor: Visitor = field(default_factory=Visitor)
     failures: list[SkiptoError] = field(default_factory=list)
     pending: set[Any] = field(default_factory=set)
     active_at: float = 0
@@ -141,8 +141,8 @@ class _Load:
         deadline = time.monotonic() + self.http.timeout
         try:
             with chromium.new_context(**self._options()) as context:
-                if self.session.cookies:
-                    context.add_cookies(self._cookies())
+                if self.visitor.cookies:
+                    context.add_cookies(self.visitor.cookies.for_browser(self.url))
                 if urls.is_loopback(urls.host_of(self.url)):
                     # A page that is handed over has no address, so Chromium would take it for a public one.
                     context.grant_permissions(["local-network-access"])
@@ -152,7 +152,7 @@ class _Load:
                 page.on("requestfinished", self._ended)
                 page.on("requestfailed", self._failed)
                 page.on("response", self._answered)
-                address = self.fetcher.credentials.reveal_url(self.url) if self.fetcher else self.url
+                address = self.session.credentials.reveal_url(self.url) if self.session else self.url
                 page.goto(address, timeout=self.http.timeout * 1000, wait_until="domcontentloaded")
                 self._settle(page, deadline)
                 text = page.content()
@@ -201,32 +201,20 @@ class _Load:
 
     def _options(self) -> dict[str, Any]:
         options: dict[str, Any] = {"service_workers": "block", "accept_downloads": False}
-        if self.fetcher:
-            headers = dict(self.fetcher.credentials.public)
+        if self.session:
+            headers = dict(self.session.credentials.public)
             options["user_agent"] = headers.pop("user-agent")
             options["extra_http_headers"] = {
                 name: value for name, value in headers.items() if name != "accept"
             }
-            if self.fetcher.proxy:
-                proxy = urlsplit(self.fetcher.proxy)
+            if self.session.proxy:
+                proxy = urlsplit(self.session.proxy)
                 options["proxy"] = {
                     "server": f"{proxy.scheme}://{proxy.netloc.rpartition('@')[2]}",
                     "username": unquote(proxy.username or ""),
                     "password": unquote(proxy.password or ""),
                 }
         return options
-
-    def _cookies(self) -> list[Any]:
-        return [
-            {
-                "name": each.name,
-                "value": each.value or "",
-                "domain": each.domain,
-                "path": each.path,
-                "secure": each.secure,
-            }
-            for each in self.session.cookies
-        ]
 
     def _route(self, route: Route) -> None:
         from playwright.sync_api import Error
@@ -237,8 +225,8 @@ class _Load:
                 route.abort()
             elif request.is_navigation_request() and request.frame.parent_frame is None:
                 route.fulfill(body=self._document(request.url), content_type=_HTML)
-            elif self.fetcher and self.session.is_home(request.url):
-                self._pass_on(route, self.fetcher)
+            elif self.session and self.visitor.is_home(request.url):
+                self._pass_on(route, self.session)
             else:
                 route.continue_()
         except SkiptoError as error:
@@ -252,26 +240,26 @@ class _Load:
         if self.text is not None:
             text, self.text = self.text, None
             return text
-        if self.fetcher is None:
+        if self.session is None:
             raise SourceError(
                 f"{self.url} leaves for {address} when it runs. Read it without rendering.", "refused"
             )
-        url = self.fetcher.credentials.conceal_url(urls.normalise(address))
-        self.fetcher.check_host(url, self.url, "redirects")
-        response = self.fetcher.fetch(Request(url), self.session)
+        url = self.session.credentials.conceal_url(urls.normalise(address))
+        self.session.check_host(url, self.url, "redirects")
+        response = self.session.fetch(Request(url), self.visitor)
         self.url = response.final_url
         return decode(response.body, url, response.content_type)
 
-    def _pass_on(self, route: Route, fetcher: Fetcher) -> None:
+    def _pass_on(self, route: Route, session: Session) -> None:
         """A request to the source's own site: its data keeps the pace, and it alone gets the credentials."""
         if route.request.resource_type in _DATA:
-            with fetcher.turn(route.request.url):
-                fetcher.traffic.spend(self.url, self.http.max_requests)
-        if not fetcher.credentials.private:
+            with session.turn(route.request.url):
+                session.traffic.spend(self.url, self.http.max_requests)
+        if not session.credentials.private:
             route.continue_()
             return
         # Headers given to `continue_` would follow a redirect to another origin.
-        headers = route.request.headers | fetcher.credentials.private
+        headers = route.request.headers | session.credentials.private
         route.fulfill(
             response=route.fetch(headers=headers, max_redirects=0, timeout=self.http.timeout * 1000)
         )

@@ -2,6 +2,8 @@
 
 import zlib
 
+_ARROW_CODECS = {"br": "brotli", "zstd": "zstd"}
+
 
 class TooLarge(Exception):
     """The body, once decompressed, is over the limit."""
@@ -16,7 +18,9 @@ def decoded(body: bytes, codings: str, max_size: int) -> bytes:
     for coding in reversed(codings.lower().replace(",", " ").split()):
         if body and coding in ("gzip", "x-gzip", "deflate"):
             body = inflate(body, max_size)
-        elif body and coding in ("br", "zstd", "compress"):
+        elif body and coding in _ARROW_CODECS:  # some servers send them unasked
+            body = _through_arrow(body, _ARROW_CODECS[coding], max_size)
+        elif body and coding == "compress":
             raise Undecodable(f"it came compressed with {coding}, which was not asked for")
     return body
 
@@ -39,3 +43,18 @@ def inflate(data: bytes, max_size: int) -> bytes:
         if not data.startswith(b"\x1f\x8b"):
             return bytes(body)
     raise Undecodable("its compressed body has too many parts")
+
+
+def _through_arrow(data: bytes, codec: str, max_size: int) -> bytes:
+    import pyarrow as pa
+
+    body = bytearray()
+    try:
+        stream = pa.CompressedInputStream(pa.BufferReader(data), codec)
+        while more := stream.read(2**18):
+            body += more
+            if len(body) > max_size:
+                raise TooLarge
+    except OSError as error:
+        raise Undecodable(f"its {codec} body is damaged or cut short") from error
+    return bytes(body)

@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from http.client import responses
 from typing import NamedTuple
+from urllib.parse import quote_from_bytes
+
+from sources.web import urls
 
 FORM = "application/x-www-form-urlencoded"
+_REDIRECTS = (301, 302, 303, 307, 308)
+_ASCII = bytes(range(128))
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,19 @@ class Request:
     body: bytes | None = None
     """A request with a body is a POST."""
     content_type: str = FORM
+    page: str | None = field(default=None, compare=False)
+    """The URL of the page that has the form or the button."""
+
+    def provenance(self) -> dict[str, str]:
+        """Origin and Referer as a browser sends them: no path to another origin, nothing to plain HTTP."""
+        if not self.page or not (origin := urls.origin(self.page)):
+            return {}
+        is_downgrade = origin.startswith("https:") and not self.url.startswith("https:")
+        headers = {} if self.body is None else {"origin": "null" if is_downgrade else origin}
+        if not is_downgrade:
+            is_same = origin == urls.origin(self.url)
+            headers["referer"] = self.page.partition("#")[0] if is_same else f"{origin}/"
+        return headers
 
 
 @dataclass(frozen=True)
@@ -51,6 +70,7 @@ class Reply(NamedTuple):
     headers: dict[str, str]
     """By name in lower case. The values of one name are joined by commas."""
     set_cookies: list[str]
+    """`header_bytes` gives back their bytes, whatever their charset."""
     body: bytes
 
     @classmethod
@@ -58,14 +78,15 @@ class Reply(NamedTuple):
         headers: dict[str, str] = {}
         cookies = []
         for raw_name, raw in fields:
-            try:
-                value = raw.decode()
-            except UnicodeDecodeError:
-                value = raw.decode("latin-1")
-            if (name := raw_name.decode().lower()) == "set-cookie":
-                cookies.append(value)
+            name = raw_name.decode().lower()
+            if name == "set-cookie":
+                cookies.append(raw.decode(errors="surrogateescape"))
+            elif name == "location":  # a browser escapes its bytes as they are
+                value = quote_from_bytes(raw, _ASCII)
+                if headers.setdefault(name, value) != value and status in _REDIRECTS:
+                    raise Garbled("it redirects to two different addresses")
             else:
-                headers[name] = f"{headers[name]}, {value}" if name in headers else value
+                headers[name] = f"{headers[name]}, {_text(raw)}" if name in headers else _text(raw)
         return cls(status, headers, cookies, body)
 
     @property
@@ -75,7 +96,22 @@ class Reply(NamedTuple):
     @property
     def location(self) -> str | None:
         """Where it redirects to."""
-        return self.headers.get("location") if self.status in (301, 302, 303, 307, 308) else None
+        return self.headers.get("location") if self.status in _REDIRECTS else None
+
+    @property
+    def status_line(self) -> str:
+        return f"{self.status} {responses.get(self.status, '')}".strip()
+
+
+def header_bytes(value: str) -> bytes:
+    return value.encode(errors="surrogateescape")
+
+
+def _text(raw: bytes) -> str:
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return raw.decode("latin-1")
 
 
 class Unreachable(OSError):
@@ -84,6 +120,10 @@ class Unreachable(OSError):
     def __init__(self, reason: str, *, may_pass: bool) -> None:
         super().__init__(reason)
         self.may_pass = may_pass
+
+
+class Untrusted(Unreachable):
+    """The site's certificate was refused."""
 
 
 class Garbled(OSError):

@@ -7,9 +7,10 @@ from sources.config.model import HttpConfig, RenderConfig
 from sources.pages import Page, decode, read_file
 from sources.problems import SourceError
 from sources.web import urls
+from sources.web.browser import Browser
 from sources.web.credentials import Credentials
 from sources.web.exchange import Request
-from sources.web.fetching import Fetcher, Session
+from sources.web.session import Session, Visitor
 from sources.web.traffic import Traffic
 
 
@@ -18,27 +19,28 @@ class SinglePages:
         self._http = http or HttpConfig()
         self._render = RenderConfig() if render is True else render
         self._traffic = Traffic(None, {})
+        self._browser: Browser | None = None
 
     def read(self, name: str) -> Page:
         if not urls.is_web(name):
             text = read_file(Path(name), self._http.max_size)
             if self._render:
-                text = self._traffic.browser().render_file(Path(name), text, self._render, self._http)
+                text = self._started().render_file(Path(name), text, self._render, self._http)
             return Page(name, text)
         credentials = Credentials(self._http.headers, [name], "this URL")
         try:
             url = urls.normalise(credentials.site_expanded(name))
         except ValueError as error:
             raise SourceError(f"{name} is not a URL: {error}.") from None
-        fetcher = Fetcher(self._traffic, self._http, credentials, None)
-        session = Session(frozenset([urls.origin(url)]))
-        response = fetcher.fetch(Request(url), session)
+        session = Session(self._traffic, self._http, credentials, None)
+        visitor = Visitor(frozenset([urls.origin(url)]))
+        response = session.fetch(Request(url), visitor)
         if response.is_missing:
             raise SourceError(
                 f"{url} answered {response.status}: there is no such page. Check the address.", "missing", url
             )
         if self._render:
-            response = self._traffic.browser().render(response, self._render, fetcher, session)
+            response = self._started().render(response, self._render, session, visitor)
         return Page(name, decode(response.body, url, response.content_type), response.final_url)
 
     def __enter__(self) -> Self:
@@ -46,3 +48,9 @@ class SinglePages:
 
     def __exit__(self, *_: object) -> None:
         self._traffic.close()
+        if self._browser:
+            self._browser.close()
+
+    def _started(self) -> Browser:
+        self._browser = self._browser or Browser(self._traffic.stopped)
+        return self._browser

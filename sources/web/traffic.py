@@ -1,4 +1,4 @@
-"""What all the requests of one query share: connections, the store, the browser, and the count."""
+"""What all the requests of one query share: the transport, the store, and the count."""
 
 from __future__ import annotations
 
@@ -10,12 +10,10 @@ from typing import TYPE_CHECKING
 from sources.problems import Cancelled, SourceError
 from sources.web.pacing import Gate
 from sources.web.store import PageStore
+from sources.web.transport import Transport
 
 if TYPE_CHECKING:
     from protego import Protego
-
-    from sources.web.browser import Browser
-    from sources.web.connections import Connections
 
 
 class Traffic:
@@ -40,8 +38,7 @@ class Traffic:
         self.robots: dict[str, Protego | SourceError] = {}
         self.sent_away: dict[str, str] = {}
         """The origins that asked for a longer wait than is allowed, and what to say of them."""
-        self._browser: Browser | None = None
-        self._connections: Connections | None = None
+        self.transport = Transport()
         self._locks: dict[Hashable, threading.Lock] = {}
         self._lock = threading.Lock()
 
@@ -75,27 +72,9 @@ class Traffic:
         if self.stopped.wait(seconds):
             raise Cancelled("The query was cancelled.")
 
-    def connections(self) -> Connections:
-        with self._lock:
-            if self._connections is None:
-                from sources.web.connections import Connections
-
-                self._connections = Connections()
-            return self._connections
-
-    def browser(self) -> Browser:
-        from sources.web.browser import Browser
-
-        with self._lock:
-            self._browser = self._browser or Browser(self.stopped)
-            return self._browser
-
     def close(self) -> None:
         self.stopped.set()
-        if self._connections:
-            self._connections.close()
-        if self._browser:
-            self._browser.close()
+        self.transport.close()
         if self.store:
             self.store.close()
 

@@ -10,7 +10,7 @@ from urllib.request import url2pathname
 
 from sources.web import urls
 from sources.web.codings import TooLarge
-from sources.web.connections import Connections
+from sources.web.transport import Transport
 
 _MAX_SIZE = 8 * 2**20
 _SECONDS = 10
@@ -40,14 +40,14 @@ def local_asset(url: str, folder: Path) -> Asset | None:
         return None
 
 
-def web_asset(url: str, home: str, connections: Connections) -> Asset | None:
+def web_asset(url: str, home: str, transport: Transport) -> Asset | None:
     """Fetch from the page's own origin, `home`, or from a public host. No credentials are sent."""
     try:
         for _ in range(_REDIRECTS):
             url = urls.normalise(url)
             if not urls.is_web(url) or not (urls.origin(url) == home or _is_public(urls.host_of(url))):
                 return None
-            reply = connections.send(url, _HEADERS, seconds=_SECONDS, max_size=_MAX_SIZE)
+            reply = transport.send(url, _HEADERS, seconds=_SECONDS, max_size=_MAX_SIZE)
             if reply.location is None:
                 body = reply.body
                 kind = (

@@ -13,7 +13,7 @@ from w3lib.encoding import html_to_unicode
 from agent.studio.showing.assets import Asset, local_asset, web_asset
 from agent.studio.showing.markup import inert, relinked_css
 from sources.web import urls
-from sources.web.connections import Connections
+from sources.web.transport import Transport
 from wrappers.page.links import join
 
 _KEPT = 12
@@ -52,7 +52,7 @@ class Frames:
         self._secret = secrets.token_bytes()
         self._frames: dict[str, Frame] = {}
         self._lock = threading.Lock()
-        self._connections = Connections()
+        self._transport = Transport()
 
     def show(
         self, text: str, url: str | None, file: Path | None, *, online: bool = False, styled: bool = True
@@ -76,7 +76,7 @@ class Frames:
         if url.startswith("file:"):
             found = local_asset(url, frame.folder) if frame.folder else None
         else:
-            found = web_asset(url, frame.home, self._connections) if frame.online else None
+            found = web_asset(url, frame.home, self._transport) if frame.online else None
         if found is None or not found.kind.startswith("text/css"):
             return found
         css = relinked_css(
@@ -85,4 +85,4 @@ class Frames:
         return replace(found, kind="text/css", body=css.encode(errors="replace"))
 
     def close(self) -> None:
-        self._connections.close()
+        self._transport.close()

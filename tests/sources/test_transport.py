@@ -10,16 +10,16 @@ from contextlib import closing
 
 import pytest
 
-from sources.web import connections
-from sources.web.connections import Connections
+from sources.web import transport
 from sources.web.exchange import Garbled, Unreachable
+from sources.web.transport import Transport
 from tests.sources import loopback
 from tests.sources.loopback import Loopback, Reply
 
 
 @pytest.fixture
 def get():
-    with closing(Connections()) as own:
+    with closing(Transport()) as own:
         yield lambda url, proxy=None: own.send(url, {}, proxy=proxy, seconds=20, max_size=2**20)
 
 
@@ -100,16 +100,16 @@ def secure(certificate, monkeypatch):
         return server
 
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    connections._tls.cache_clear()
+    transport._tls.cache_clear()
     yield make
-    connections._tls.cache_clear()
+    transport._tls.cache_clear()
 
 
 def test_a_certificate_that_is_not_trusted_is_refused_for_good(secure, get, monkeypatch):
     with secure({"/": "page"}) as site:
         assert get(f"{site.url}/").body == b"page"
     monkeypatch.delenv("SSL_CERT_FILE")
-    connections._tls.cache_clear()
+    transport._tls.cache_clear()
     with secure({"/": "page"}) as site, pytest.raises(Unreachable, match="CERTIFICATE") as caught:
         get(f"{site.url}/")
     assert not caught.value.may_pass
