@@ -44,16 +44,20 @@ def join(base: str, link: str, charset: str = UTF8) -> str:
         return url
     if not (query := QUERY.match(link)):
         return url
-    encoded = _BEYOND_ASCII.sub(lambda run: _escaped(run[0], charset), query[1])
-    return join_url(url, f"?{encoded}{link[query.end() :]}")
+    escaped = _BEYOND_ASCII.sub(lambda run: _escaped(run[0], charset), query[1])
+    return join_url(url, f"?{escaped}{link[query.end() :]}")
+
+
+def encoded(text: str, charset: str) -> bytes:
+    """Text as a browser sends it. A character that the charset lacks becomes `&#937;`."""
+    if unsent := _READ_ONLY.get(charset):
+        text = "".join(f"&#{ord(c)};" if c.encode(charset, "replace")[0] in unsent else c for c in text)
+    return text.encode(charset, "xmlcharrefreplace")
 
 
 def _escaped(text: str, charset: str) -> str:
-    """A character that the charset lacks is sent as `&#937;`, escaped so that it stays one value."""
-    if unsent := _READ_ONLY.get(charset):
-        text = "".join(f"&#{ord(c)};" if c.encode(charset, "replace")[0] in unsent else c for c in text)
-    encoded = _REFERENCE.sub(rb"%26%23\1%3B", text.encode(charset, "xmlcharrefreplace"))
-    return quote(encoded, safe=punctuation.replace("#", ""))
+    """A reference is escaped too, so that it stays one value."""
+    return quote(_REFERENCE.sub(rb"%26%23\1%3B", encoded(text, charset)), safe=punctuation.replace("#", ""))
 
 
 def base_of(html: str, url: str) -> str:
