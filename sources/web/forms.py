@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from functools import cached_property
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import unquote
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from sources.config.document import nearest
 from sources.problems import SourceError
 from sources.web import urls
+from sources.web.controls import Controls, is_disabled, kind_of, option_value
 from sources.web.exchange import Request
+from sources.web.form_encoding import Entry, body_of, charset_for, query_of
 
 _POSTBACK = re.compile(
     r"""(?:__doPostBack|PostBackOptions)\(\s*\\?['"]([^'"\\]*)\\?['"]\s*,\s*\\?['"]([^'"\\]*)"""
@@ -21,28 +22,26 @@ _SUBMIT = re.compile(r"""(?:['"]([\w$:.-]{1,200})['"][\])]|\b(\w{1,200})\]?)\.su
 _ASSIGNMENT = re.compile(r"""(?:\b(\w{1,99})|['"]([\w$-]{1,99})['"][\])])\.value\s*=\s*['"]?([^'";]*)""")
 _LOCATION = re.compile(r"""location(?:\.href)?\s*=\s*['"]([^'"]+)['"]""")
 _CONTROLS = "a, button, input[type=submit i], input[type=button i], input[type=image i]"
-_FIELDS = "input, select, textarea, button"
-_IN_NAMES = " $:[]"
-_BOUNDARY = "skipto-7f3a9c1e5b2d4806"
+_DIRECTED = ("text", "search", "textarea")
 
 
 class Forms:
     """The forms and controls of one page. `reveal` puts back secrets that the page had echoed."""
 
     def __init__(self, text: str, url: str, encoding: str, reveal: Callable[[str], str] = str) -> None:
-        self._tree = LexborHTMLParser(text)
+        self._controls = Controls(text)
+        self._tree, self._forms = self._controls.tree, self._controls.forms
         self._url = url
         self._base = urls.base_of(text, url)
         self._encoding = encoding
         self._reveal = reveal
-        self._forms = self._tree.css("form")
 
     def fill(self, fields: Mapping[str, str], name: str | None, button: str | None) -> Request:
         """Submit the form that has this name or else these fields, with its other fields as they stand."""
         forms = [form for form in self._forms if name is None or name in _names(form)]
         if not forms:
             known = [each for form in self._forms for each in _names(form)]
-            hint = nearest(name, known) if name else "If the page is a login or bot check, set `headers`."
+            hint = nearest(name, known) if name else "If the page asks for a login, give the source one."
             raise SourceError(
                 f"{self._url} has no form{f' {name}' if name else ''}. {hint}", "unreadable", self._url
             )
@@ -80,6 +79,15 @@ class Forms:
             found = found or [each for each in controls if any(map(decorated.fullmatch, _labels(each)))]
         return next(filter(None, map(self._activate, found)), None)
 
+    def boxes(self) -> list[tuple[list[str], list[str]]]:
+        """For each form, the names of its password boxes and of its other boxes to type in."""
+        found = []
+        for form in self._forms:
+            kinds = [(kind_of(each), each.attributes.get("name") or "") for each in self._fields(form)]
+            typed = [name for kind, name in kinds if kind in ("text", "email", "tel", "number")]
+            found.append(([name for kind, name in kinds if kind == "password"], typed))
+        return found
+
     def has_control(self, label: str) -> bool:
         return any(_is_called(each, label) for each in self._tree.css(_CONTROLS))
 
@@ -111,7 +119,7 @@ class Forms:
             and (href[0] != "#" or href[1:2] in ("/", "!"))
         ):
             return Request(self._resolve(href))
-        form = self._owners.get(control.mem_id)
+        form = self._controls.owner(control)
         if (
             form is not None
             and _submits(control)
@@ -147,35 +155,38 @@ class Forms:
     def _submit(
         self, form: LexborNode, given: Mapping[str, str], button: LexborNode | None = None
     ) -> Request:
-        pairs: list[tuple[str, str]] = []
-        unsent = dict(given)
-        for control in self._fields(form):
-            name = control.attributes.get("name") or ""
-            if name in unsent:
-                pairs.append((name, _option(control, unsent.pop(name))))
-            elif button is not None and control.mem_id == button.mem_id and _type(control) == "image":
-                pairs += [(f"{name}.{axis}".lstrip("."), "0") for axis in "xy"]
-            elif name and name not in given and "disabled" not in control.attributes:
-                pressed = button is not None and control.mem_id == button.mem_id
-                pairs += [(name, self._reveal(value)) for value in _values(control, pressed)]
-        pairs += unsent.items()
-
         def setting(name: str) -> str:
-            own = button.attributes.get(f"form{name}") if button is not None else None
-            return (own or form.attributes.get(name) or "").strip()
+            if button is not None and f"form{name}" in button.attributes:
+                return (button.attributes[f"form{name}"] or "").strip()
+            return (form.attributes.get(name) or "").strip()
 
+        charset, charset_name = charset_for(form.attributes.get("accept-charset") or "", self._encoding)
+        entries = self._entries(form, given, button, charset_name)
         action = self._resolve(setting("action")) if setting("action") else self._url
-        encoding = (
-            "utf-8"
-            if "utf-8" in setting("accept-charset").lower() or "16" in self._encoding
-            else self._encoding
-        )
-        if setting("method").lower() == "post" and setting("enctype").lower() == "multipart/form-data":
-            return Request(action, _multipart(pairs, encoding), f"multipart/form-data; boundary={_BOUNDARY}")
-        query = urlencode(pairs, encoding=encoding, errors="xmlcharrefreplace")
         if setting("method").lower() == "post":
-            return Request(action, query.encode())
-        return Request(urls.normalise(f"{action.partition('?')[0]}?{query}"))
+            return Request(action, *body_of(entries, setting("enctype").lower(), charset), page=self._url)
+        address = re.split("[?#]", action)[0]
+        return Request(urls.normalise(f"{address}?{query_of(entries, charset)}"), page=self._url)
+
+    def _entries(
+        self, form: LexborNode, given: Mapping[str, str], button: LexborNode | None, charset: str
+    ) -> list[Entry]:
+        entries, unsent = [], dict(given)
+        for control, values in self._controls.values(form, button):
+            name, kind = control.attributes.get("name") or "", kind_of(control)
+            if name in unsent:
+                entries.append(Entry(name, _option(control, unsent.pop(name))))
+            elif not values or name in given:
+                continue
+            elif kind == "image":
+                entries += [Entry(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]
+            elif kind == "hidden" and name.lower() == "_charset_":
+                entries.append(Entry(name, charset))
+            elif name:
+                entries += [Entry(name, self._reveal(value), kind == "file") for value in values]
+                if kind in _DIRECTED and (key := control.attributes.get("dirname")):
+                    entries.append(Entry(key, "rtl" if control.attributes.get("dir") == "rtl" else "ltr"))
+        return entries + [Entry(*each) for each in unsent.items()]
 
     def _resolve(self, link: str) -> str:
         try:
@@ -185,33 +196,8 @@ class Forms:
                 f"{self._url} has a broken link, {link[:200]}: {error}.", "refused", self._url
             ) from None
 
-    @cached_property
-    def _owners(self) -> dict[int, LexborNode]:
-        """The form that each control belongs to, by the control's `mem_id`."""
-        owners = {each.mem_id: form for form in self._forms for each in form.css(f"{_FIELDS}, a")}
-        by_id = {form.id: form for form in self._forms if form.id}
-        loose = None
-        for node in self._tree.css(f"form, {_FIELDS}"):
-            if node.tag == "form":
-                # A form that opens between table rows is parsed as empty, and owns the controls after it.
-                in_table = node.parent is not None and node.parent.tag in ("table", "tbody", "tr")
-                loose = node if in_table else None
-            elif (named := by_id.get(node.attributes.get("form") or "")) is not None:
-                owners[node.mem_id] = named
-            elif loose is not None:
-                owners.setdefault(node.mem_id, loose)
-        return owners
-
-    @cached_property
-    def _members(self) -> dict[int, list[LexborNode]]:
-        members: dict[int, list[LexborNode]] = {form.mem_id: [] for form in self._forms}
-        for node in self._tree.css(_FIELDS):
-            if node.mem_id in self._owners:
-                members[self._owners[node.mem_id].mem_id].append(node)
-        return members
-
     def _fields(self, form: LexborNode) -> list[LexborNode]:
-        return self._members[form.mem_id]
+        return self._controls.fields(form)
 
     def _field_names(self, form: LexborNode) -> list[str]:
         return [name for each in self._fields(form) if (name := each.attributes.get("name"))]
@@ -233,16 +219,11 @@ def _is_called(control: LexborNode, label: str) -> bool:
 
 
 def _is_disabled(control: LexborNode) -> bool:
-    attributes = control.attributes
-    return "disabled" in attributes or attributes.get("aria-disabled") == "true"
-
-
-def _type(control: LexborNode) -> str:
-    return (control.attributes.get("type") or ("submit" if control.tag == "button" else "text")).lower()
+    return is_disabled(control) or control.attributes.get("aria-disabled") == "true"
 
 
 def _submits(control: LexborNode) -> bool:
-    return control.tag != "a" and _type(control) in ("submit", "image")
+    return kind_of(control) in ("submit", "image")
 
 
 def _script(control: LexborNode) -> str:
@@ -255,36 +236,7 @@ def _assigned(script: str) -> dict[str, str]:
     return {match[1] or match[2]: match[3].strip() for match in _ASSIGNMENT.finditer(script)}
 
 
-def _option_value(option: LexborNode) -> str:
-    attributes = option.attributes
-    return (attributes["value"] or "") if "value" in attributes else " ".join(option.text().split())
-
-
 def _option(control: LexborNode, given: str) -> str:
     """A menu's choice may be given by the text that a person sees."""
-    options = {" ".join(each.text().split()): _option_value(each) for each in control.css("option")}
+    options = {" ".join(each.text().split()): option_value(each) for each in control.css("option")}
     return given if given in options.values() else options.get(given, given)
-
-
-def _values(control: LexborNode, pressed: bool) -> list[str]:
-    attributes, kind = control.attributes, _type(control)
-    if control.tag == "textarea":
-        return [control.text()]
-    if control.tag == "select":
-        options = control.css("option")
-        chosen = [each for each in options if "selected" in each.attributes]
-        return list(map(_option_value, chosen if "multiple" in attributes else chosen[-1:] or options[:1]))
-    if kind in ("checkbox", "radio"):
-        return [attributes.get("value", "on") or ""] if "checked" in attributes else []
-    if kind in ("submit", "image", "button", "reset", "file") and not pressed:
-        return []
-    return [attributes.get("value") or ""]
-
-
-def _multipart(pairs: list[tuple[str, str]], encoding: str) -> bytes:
-    parts = [
-        f'--{_BOUNDARY}\r\nContent-Disposition: form-data; name="{quote(name, safe=_IN_NAMES)}"\r\n\r\n'
-        f"{value.replace(_BOUNDARY, '')}\r\n"
-        for name, value in pairs
-    ]
-    return f"{''.join(parts)}--{_BOUNDARY}--\r\n".encode(encoding, "xmlcharrefreplace")
