@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import json
 import re
 import threading
@@ -16,10 +15,10 @@ from sources.tables import shapes
 from sources.tables.shapes import Shape
 from wrappers.drift.blocked_pages import gate_before
 from wrappers.drift.notices import Notice, is_error
+from wrappers.page.phrases import says_missing as says_missing
 from wrappers.tree import PLAIN, Field, NodePath, Record
 from wrappers.wrapper import Wrapper
 
-_MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)|<[^<>]*>", re.IGNORECASE | re.DOTALL)
 _ERROR = re.compile(r"errors?(_message)?", re.IGNORECASE)
 _STATUS = re.compile(
     r"(?:\w+_)?(?:message|msg|detail|reason|status|code|success|ok|total|count)", re.IGNORECASE
@@ -180,11 +179,3 @@ def is_declared_empty(source: Source, record: Record, text: Callable[[], str]) -
 def empty_if(words: str) -> str:
     """The line of the config that makes a page with these words one without rows."""
     return f"empty_if: {json.dumps(words, ensure_ascii=False)}"
-
-
-def says_missing(text: str, phrases: list[str]) -> bool:
-    """Whether a person would see one of the phrases on the page."""
-    if not phrases:
-        return False
-    seen = "".join(html.unescape(_MARKUP.sub("", text)).split()).casefold()
-    return any("".join(phrase.split()).casefold() in seen for phrase in phrases if phrase.strip())
