@@ -15,7 +15,9 @@ from agent.studio.labelling.bench import Bench, Change
 from agent.studio.labelling.marks import Branch, marks_in, overlap
 from agent.studio.labelling.places import Pick
 from agent.studio.labelling.reshaping import free_name
+from sources.config.logins import login_in, with_login
 from sources.web import urls
+from sources.web.login import login_for
 from wrappers.errors import SkiptoError
 from wrappers.samples import spread
 from wrappers.tree import NodePath
@@ -65,13 +67,16 @@ class Workshop:
     def start(self, address: str, render: bool = False) -> str:
         """Begin a new source, and return its name."""
         name = gathering.address(self.project, address)
-        pages = gathering.opened(self.project, name, self.project.catalog().http, render)
+        catalog = self.project.catalog()
+        login = login_for(name, catalog.logins.values())
+        pages = gathering.opened(self.project, name, with_login(catalog.http, login), render)
         if urls.is_web(name):  # in a config, braces would mean an input
             entry = {"pages": name.replace("{", "%7B").replace("}", "%7D")} | (
                 {"render": "true"} if render else {}
             )
         else:
             entry = {"pages": name}
+        entry |= {"login": login.name} if login else {}
         wish = suggested_name(name if urls.is_web(name) else str(self.project.path(name)))
         return self._begin(wish, pages, entry)
 
@@ -158,11 +163,13 @@ class Workshop:
             raise StudioError(f"{mark.text} is not an address: {error}.") from error
         if not urls.is_web(target) and not (home.startswith("file:") and target.startswith("file:")):
             raise StudioError(f"{target[:100]} is not a web page, so it cannot be followed.")
+        http, render = gathering.settings(bench)
+        login = login_in(http) if urls.may_leave_for(target, home, ()) else None
         first = gathering.opened(
             self.project,
             gathering.address(self.project, target),
-            self.project.catalog().http,
-            gathering.settings(bench)[1],
+            with_login(self.project.catalog().http, login),
+            render,
         )
         with bench.changing() as change:
             path = _link_field(change, page, pick, parent)
@@ -172,6 +179,8 @@ class Workshop:
         entry: dict[str, Any] = {"pages": {"follow": column_of(bench.sheet.name, path)}}
         if urls.is_web(target) and not urls.may_leave_for(target, home, ()):
             entry["allow_hosts"] = [urls.host_of(target)]
+        if login:
+            entry["login"] = login.name
         if "render" in bench.sheet.work.entry:
             entry["render"] = "true"
         others = gathering.same_site(links, places.text, home, urls.origin(target))

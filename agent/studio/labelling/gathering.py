@@ -10,6 +10,7 @@ from agent.studio.files.loading import MAX_PAGES
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import PageInfo, keep_copy, noted_url
 from agent.studio.labelling.bench import Bench
+from sources.config.logins import named_login, with_login
 from sources.config.model import HttpConfig, RenderConfig
 from sources.pages import Page, decode, expand, read_file, read_pages
 from sources.problems import SourceError
@@ -81,7 +82,9 @@ def settings(bench: Bench) -> tuple[HttpConfig, bool | RenderConfig]:
     catalog = bench.project.catalog()
     if bench.sheet.saved and (source := catalog.sources.get(bench.sheet.name)):
         return source.http, source.config.render or False
-    return catalog.http, bool(bench.sheet.work.entry.get("render"))
+    entry = bench.sheet.work.entry
+    login = named_login(entry["login"], catalog.logins, bench.sheet.name) if entry.get("login") else None
+    return with_login(catalog.http, login), bool(entry.get("render"))
 
 
 def gather(bench: Bench) -> str:
