@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from sources.config.document import Document, nearest
 from sources.config.expectations import expectations_of
 from sources.config.histories import History, Union
+from sources.config.logins import login_name, logins_of, named_login
 from sources.config.model import FORMAT, Config, LinkConfig
 from sources.config.registration import make_source
 from sources.config.validation import validate
@@ -39,6 +40,7 @@ class Catalog:
         self.sources: dict[str, Source] = {}
         self.views: dict[str, str | Union] = {}
         self.links: dict[str, LinkConfig] = {}
+        self.logins = logins_of(config.logins, folder, document)
         self.expect = expectations_of(config.expect, document)
         self.histories: dict[str, History] = {}
         """By the table's name in lower case."""
@@ -145,7 +147,10 @@ class Catalog:
 
     def _add(self, name: str, config: Config, document: Document) -> Source:
         self._claim(name, document.where("sources", name))
-        source = make_source(name, config.sources[name], self.http, self.locale, self.folder, document)
+        wanted = login_name(name, {each.name: each.config for each in self.sources.values()} | config.sources)
+        where = document.where("sources", name, "login")
+        login = None if wanted is None else named_login(wanted, self.logins, where)
+        source = make_source(name, config.sources[name], self.http, self.locale, self.folder, document, login)
         self.sources[name] = source
         above, seen = source, {name}
         while above.follow and (parents := self.candidates(above.follow.table)):

@@ -237,6 +237,7 @@ class SourceConfig(Section):
     empty_if: Texts = []
     allow_repeats: bool = False
     base_url: str | None = None
+    login: str | None = None
     render: Annotated[RenderConfig | None, BeforeValidator(_render)] = None
     types: dict[str, ValueType] = {}
     locale: LocaleName | None = None
@@ -258,6 +259,28 @@ class SourceConfig(Section):
         elif self.render and isinstance(self.pages, FormPages | PostPages):
             raise ValueError("`render` cannot submit a form. Give `pages` the URL of the results")
         return self
+
+
+class FormLogin(Section):
+    form: str
+    fields: Annotated[dict[str, Text], Field(min_length=1)]
+    name: str | None = None
+    button: str | None = None
+    allow_hosts: Texts = []
+    logged_out_if: Texts = []
+
+
+class CookiesLogin(Section):
+    cookies: Text
+    logged_out_if: Texts = []
+
+
+LoginConfig = Annotated[
+    Annotated[FormLogin, Tag("<login form>")] | Annotated[CookiesLogin, Tag("<cookies>")],
+    Discriminator(
+        lambda value: "<cookies>" if isinstance(value, dict) and "cookies" in value else "<login form>"
+    ),
+]
 
 
 class LinkSide(Section):
@@ -307,6 +330,7 @@ class HistoryConfig(Section):
 
 class Config(Section):
     format: Literal[1, "1"] = 1
+    logins: dict[str, LoginConfig] = {}
     sources: dict[str, SourceConfig] = {}
     http: HttpConfig = HttpConfig.model_construct()
     locale: LocaleName | None = None

@@ -3,9 +3,12 @@
 from pathlib import Path
 
 from sources.config.document import Document, nearest
+from sources.config.logins import Login, with_login
 from sources.config.model import (
     FollowPages,
+    FormPages,
     HttpConfig,
+    NextButton,
     NextCursor,
     NextNumber,
     PostPages,
@@ -21,7 +24,13 @@ from sources.web.urls import is_web
 
 
 def make_source(
-    name: str, config: SourceConfig, http: HttpConfig, locale: str | None, folder: Path, document: Document
+    name: str,
+    config: SourceConfig,
+    http: HttpConfig,
+    locale: str | None,
+    folder: Path,
+    document: Document,
+    login: Login | None = None,
 ) -> Source:
     def mistake(message: str, *place: str) -> ConfigError:
         return ConfigError(f"{document.where('sources', name, *place)}: {message}")
@@ -69,6 +78,9 @@ def make_source(
 
     http = http.overlaid(config.http)
     http = http.model_copy(update={"allow_hosts": http.allow_hosts + config.allow_hosts})
+    if login and _may_keep_state(config) and "concurrency" not in config.http.model_fields_set:
+        http = http.model_copy(update={"concurrency": 1})  # a login has one session, so searches take turns
+    http = with_login(http, login)
     inputs = tuple(_input(each, config.inputs.get(each)) for each in names)
     where = document.where("sources", name)
     return Source(name, config, http, config.locale or locale, folder, where, inputs, follow)
@@ -79,6 +91,11 @@ def paging_placeholder(config: SourceConfig) -> str | None:
     if isinstance(config.next, NextNumber):
         return config.next.number
     return config.next.cursor if isinstance(config.next, NextCursor) else None
+
+
+def _may_keep_state(config: SourceConfig) -> bool:
+    """Whether the site may remember a search from one request of a chain to the next."""
+    return isinstance(config.pages, FormPages | PostPages) or isinstance(config.next, str | NextButton)
 
 
 def _input(name: str, values: list[str] | SqlValues | None) -> Input:

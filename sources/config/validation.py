@@ -13,7 +13,7 @@ from sources.problems import ConfigError
 
 S = TypeVar("S", bound=Section)
 _SHOWN = 5
-_NAMING = ("sources", "views", "links", "history", "inputs")
+_NAMING = ("logins", "sources", "views", "links", "history", "inputs")
 """Under these keys stand names of the user's own."""
 _FORMS: dict[str, type[Section]] = {
     "<follow>": model.FollowPages,
@@ -24,6 +24,8 @@ _FORMS: dict[str, type[Section]] = {
     "<button>": model.NextButton,
     "<number>": model.NextNumber,
     "<cursor>": model.NextCursor,
+    "<login form>": model.FormLogin,
+    "<cookies>": model.CookiesLogin,
     "<sql>": model.SqlValues,
     "<union>": model.UnionConfig,
 }

@@ -156,8 +156,21 @@ class Pages:
         return Page(number, request, key, response, text, record, ending, charset)
 
     def _fetch(self, request: Request, number: int, known: Response | None) -> Response:
-        """A page that stops short is asked for again, like one whose connection broke."""
         self._resume(self._start.above if number == 1 else self.trail)
+        start, visitor = self._start, self.trail.visitor
+        cookies, is_search = visitor.cookies, start.form or start.request.body or "?" in start.request.url
+
+        def fetch() -> Response:
+            # A new login is a new session, in which the site has not yet seen the chain's search.
+            is_new = number > 1 and visitor.cookies is not cookies and not start.request_for
+            if is_new and (is_search or start.seed.inputs):
+                self._whole(start.request, 1, None)
+            return self._whole(request, number, known)
+
+        return self._site.session.logged_in(visitor, fetch)
+
+    def _whole(self, request: Request, number: int, known: Response | None) -> Response:
+        """A page that stops short is asked for again, like one whose connection broke."""
         if number == 1 and self._start.form:
             request = self._filled(self._start.form)
         site, visitor = self._site, self.trail.visitor
@@ -170,7 +183,8 @@ class Pages:
             site.traffic.pause(site.session.backoff(tries))
             response = site.session.fetch(request, visitor)
         if self._config.render and not response.is_missing:
-            return site.crawl.browser().render(response, self._config.render, site.session, visitor)
+            response = site.crawl.browser().render(response, self._config.render, site.session, visitor)
+            site.session.check_login(visitor, response.final_url, response.status, response)
         return response
 
     def _filled(self, form: FormPages) -> Request:

@@ -19,6 +19,7 @@ from sources.web import urls
 from sources.web.browser import Browser
 from sources.web.credentials import Credentials
 from sources.web.exchange import Response
+from sources.web.login import identity
 from sources.web.session import Session, Visitor
 from sources.web.traffic import Traffic
 from wrappers.drift.paging import Position
@@ -113,6 +114,7 @@ class Site:
             self.credentials.fingerprint,
             varying,
             render and sorted(render.model_dump(exclude_defaults=True).items()),
+            *([identity(self.session.login)] if self.session.login else []),
         )
 
     def key(self, *request: object) -> str:

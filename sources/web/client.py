@@ -28,6 +28,9 @@ class Visitor:
     homes: frozenset[str] = frozenset()
     """The origins that the source's credentials are for."""
     cookies: CookieJar = field(default_factory=CookieJar)
+    """The visitors of one login share theirs."""
+    is_logged_in: bool = field(default=False, init=False)
+    """True inside `Session.logged_in`."""
 
     def is_home(self, url: str) -> bool:
         origin = urls.origin(url)
@@ -124,6 +127,11 @@ class Client:
         longest = min(self.http.backoff * 2.0 ** min(tries - 1, 20), self.http.max_wait)
         return longest * random.uniform(0.5, 1)
 
+    def note_cookies(self, url: str, visitor: Visitor) -> None:
+        """Have a login's cookies for this host concealed from now on."""
+        if visitor.is_logged_in:
+            self.credentials.echoes.note_cookies(visitor.cookies.of_host(url), is_home=visitor.is_home(url))
+
     def _gate(self, url: str) -> pacing.Gate:
         gates, host = self.traffic.gates, urls.origin(url).partition("://")[2]
         return gates.get(host) or gates.setdefault(host, pacing.Gate())
@@ -137,21 +145,25 @@ class Client:
                 raise SourceError(reason, "fetch", request.url)
             if counted:
                 self.traffic.spend(request.url, http.max_requests)
-            url, headers = self._outgoing(request, visitor, extra)
+            self.note_cookies(request.url, visitor)
+            url, headers, body = self._outgoing(request, visitor, extra)
             reply = self.traffic.transport.send(
-                url, headers, request.body, proxy=self.proxy, seconds=http.timeout, max_size=http.max_size
+                url, headers, body, proxy=self.proxy, seconds=http.timeout, max_size=http.max_size
             )
         if reply.set_cookies:
             visitor.cookies.keep(url, reply.set_cookies)
+            self.note_cookies(url, visitor)
         return reply
 
     def _outgoing(
         self, request: Request, visitor: Visitor, extra: Mapping[str, str]
-    ) -> tuple[str, dict[str, str]]:
-        """The URL and the headers, with the credentials that may go there."""
-        url, headers = request.url, {**self.credentials.public, **request.provenance(), **extra}
+    ) -> tuple[str, dict[str, str], bytes | None]:
+        """The URL, the headers and the body, with the credentials that may go there."""
+        url, body = request.url, request.body
+        headers = {**self.credentials.public, **request.provenance(), **extra}
         if visitor.is_home(url):
             url, headers = self.credentials.reveal_url(url), headers | self.credentials.private
+            body = self.credentials.echoes.reveal_form(body) if body and request.page else body
         elif request.body and self.credentials.are_in(request.body):
             raise SourceError(
                 f"The form would send credentials to another origin, {urls.origin(url)}. If they are meant "
@@ -163,7 +175,7 @@ class Client:
             headers.setdefault("content-type", request.content_type)
         if cookie := visitor.cookies.header(url):
             headers["cookie"] = "; ".join(filter(None, (cookie, headers.get("cookie"))))
-        return url, headers
+        return url, headers, body
 
     def _asked_wait(self, url: str, reply: Reply) -> float | None:
         from httpx_retries import Retry

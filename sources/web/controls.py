@@ -185,7 +185,7 @@ def _slider(attributes: dict[str, str | None]) -> str:
     high = max(low, number("max", 100))
     value = min(max(number("value", (low + high) / 2), low), high)
     if attributes.get("step") != "any":
-        step, base = max(number("step", 1), 0) or Decimal(1), number("min", number("value", 0))
+        step, base = max(number("step", 1), Decimal(0)) or Decimal(1), number("min", number("value", 0))
         near = base + ((value - base) / step).to_integral_value(ROUND_HALF_UP) * step
         near += step * ((near < low) - (near > high))
         value = near if low <= near <= high else value

@@ -12,6 +12,7 @@ from importlib.metadata import PackageNotFoundError, version
 from urllib.parse import quote, quote_plus, unquote
 
 from sources.problems import ConfigError
+from sources.web.echoes import Echoes
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _IN_URL = re.compile(r"\$%7B(\w+)%7D")
@@ -35,6 +36,7 @@ class Credentials:
     def __init__(self, headers: Mapping[str, str], templates: Iterable[str], where: str) -> None:
         self._where = where
         self._in_requests: dict[str, str] = {}
+        self.echoes = Echoes()
         self.public = {"user-agent": user_agent(), "accept": "*/*"}
         self.private: dict[str, str] = {}
         for template in templates:
@@ -86,7 +88,7 @@ class Credentials:
         return head + template[site.end() :]
 
     def reveal_url(self, url: str) -> str:
-        known = self._in_requests
+        known, url = self._in_requests, self.echoes.reveal_url(url)
         return _IN_URL.sub(lambda m: quote(known[m[1]], safe="") if m[1] in known else m[0], url)
 
     def reveal_field(self, value: str) -> str:
@@ -102,7 +104,7 @@ class Credentials:
     def conceal(self, body: bytes) -> bytes:
         for secret, name in self._in_pages:
             body = body.replace(secret, name)
-        return body
+        return self.echoes.conceal(body)
 
     def are_in(self, body: bytes) -> bool:
         return any(

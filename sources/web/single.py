@@ -9,7 +9,8 @@ from sources.problems import SourceError
 from sources.web import urls
 from sources.web.browser import Browser
 from sources.web.credentials import Credentials
-from sources.web.exchange import Request
+from sources.web.exchange import Request, Response
+from sources.web.logged_out import is_sent_to_login, login_needed
 from sources.web.session import Session, Visitor
 from sources.web.traffic import Traffic
 
@@ -34,6 +35,13 @@ class SinglePages:
             raise SourceError(f"{name} is not a URL: {error}.") from None
         session = Session(self._traffic, self._http, credentials, None)
         visitor = Visitor(frozenset([urls.origin(url)]))
+        response = session.logged_in(visitor, lambda: self._fetched(url, session, visitor))
+        text = decode(response.body, url, response.content_type)
+        if not session.login and is_sent_to_login(url, response.final_url, text):
+            raise login_needed(url, response.final_url, text)
+        return Page(name, text, response.final_url)
+
+    def _fetched(self, url: str, session: Session, visitor: Visitor) -> Response:
         response = session.fetch(Request(url), visitor)
         if response.is_missing:
             raise SourceError(
@@ -41,7 +49,8 @@ class SinglePages:
             )
         if self._render:
             response = self._started().render(response, self._render, session, visitor)
-        return Page(name, decode(response.body, url, response.content_type), response.final_url)
+            session.check_login(visitor, response.final_url, response.status, response)
+        return response
 
     def __enter__(self) -> Self:
         return self

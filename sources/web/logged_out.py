@@ -1,0 +1,95 @@
+"""The signs by which a site asks for a login."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from enum import Enum
+from urllib.parse import parse_qsl, urlsplit
+
+from sources.problems import SourceError
+from sources.web import urls
+from sources.web.forms import Forms
+
+_PASSWORD = re.compile(r"""type\s*=\s*["']?password""", re.IGNORECASE)
+_LOGIN_PATH = re.compile(
+    r"/(?:(?:wp-)?(?:log|sign)[-_]?[io]n|sso|authorize)(?:\.\w+)?/?(?:;|$)", re.IGNORECASE
+)
+_LOGIN_HOST = re.compile(r"(?:login|signin|sso|auth)\.")
+_HREF = re.compile(r"""href\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
+_MOST_BOXES = 3
+"""A name, and perhaps an organisation and a code. A form with more edits an account."""
+
+
+class Hint(Enum):
+    """A sign that a site may also give to a visitor who is logged in."""
+
+    FORBIDDEN = "forbidden"
+    LINK = "link"
+
+
+class LoggedOut(SourceError):
+    """Its message says what `url` did, such as "redirects to the login page"."""
+
+    def __init__(self, url: str, sign: str, hint: Hint | None = None) -> None:
+        super().__init__(f"{url} {sign}.", "fetch", url)
+        self.hint = hint
+
+
+def names_a_login(url: str) -> bool:
+    return bool(_LOGIN_PATH.search(urlsplit(url).path) or _LOGIN_HOST.match(urls.host_of(url)))
+
+
+def shows_login_form(text: str, url: str, fields: Collection[str] = ()) -> bool:
+    """Whether the page has the form that has these fields, or with none any that asks for a name and password."""
+    if not _PASSWORD.search(text):
+        return False
+    for passwords, boxes in Forms(text, url, "utf-8").boxes():
+        if len(passwords) != 1 or len(boxes) > _MOST_BOXES:
+            continue
+        known = {*passwords, *boxes} & {*fields}
+        if (passwords[0] in known and len(known) >= min(len(fields), 2)) if fields else len(boxes) == 1:
+            return True
+    return False
+
+
+def is_sent_to_login(url: str, final_url: str, text: str) -> bool:
+    """Many pages have a login box in a corner, so the redirect itself must speak of a login or of the way back."""
+    if url == final_url or names_a_login(url):
+        return False
+    path, final = urlsplit(url).path, urlsplit(final_url)
+    leads_back = path != final.path and any(
+        urlsplit(value).path == path for _, value in parse_qsl(final.query) if "[" not in value
+    )
+    return names_a_login(final_url) or (leads_back and shows_login_form(text, final_url))
+
+
+def login_needed(url: str, login_url: str, text: str = "") -> SourceError:
+    """With the entry to add, as far as the login page shows it."""
+    address, entry = login_url.partition("?")[0], "{cookies: cookies.txt}  # exported from your browser"
+    for passwords, boxes in Forms(text, login_url, "utf-8").boxes():
+        if len(passwords) == 1 and all(passwords + boxes):
+            fields = dict.fromkeys(boxes, "YOURS") | {passwords[0]: "${SITE_PASSWORD}"}
+            entry = f"{{form: {json.dumps(address)}, fields: {json.dumps(fields, ensure_ascii=False)}}}"
+    return SourceError(
+        f"{url} redirects to a login page, {address}. Add a login to the config, and give a source that "
+        f"is already there `login: site`:\n  logins:\n    site: {entry}",
+        "fetch",
+        url,
+    )
+
+
+def links_to(text: str, url: str, login: str) -> bool:
+    """Whether the page offers the login page. A link that says more than where to return may log out."""
+    target = urlsplit(login)
+    if not (last := target.path.rstrip("/").rpartition("/")[2]) or last not in text:
+        return False
+    for link in (each for each in _HREF.findall(text) if last in each):
+        with suppress(ValueError):
+            found = urlsplit(urls.resolve(url, link))
+            is_same = found[:3] == target[:3] and {*parse_qsl(target.query)} <= {*parse_qsl(found.query)}
+            if is_same and (target.query or not found.query or re.search("=(/|%2F|http)", found.query)):
+                return True
+    return False
