@@ -11,6 +11,7 @@ import yaml
 
 from sources.catalog import Catalog
 from sources.config.document import Document
+from sources.config.editing import changed_file
 from sources.config.model import FORMAT
 from sources.config.templates import placeholders
 from sources.examples import saved_copy
@@ -23,6 +24,7 @@ from wrappers.labelling.structure.names import identifier
 from wrappers.labelling.structure.survey import NEXT_PAGE
 from wrappers.tree import Record
 
+_BRACES = {"{": "%7B", "}": "%7D"}
 _ADVICE = """\
 # A draft, for you to prune and rename. Each key under `data` becomes a column, and each list a table.
 # To add a field, paste its value as the page shows it. `...` stands for more rows.
@@ -47,7 +49,7 @@ class NewSource:
         """Refuse if adding it would overwrite anything."""
         if not self.name.isidentifier() or self.name.startswith("_"):
             raise ConfigError(f"{self.name!r} cannot name a table. Give --name letters, digits and _.")
-        if inputs := placeholders(self._pages_from_config()):
+        if inputs := placeholders(self.pages_in_config()):
             raise ConfigError(f"In a config, {{{inputs[0]}}} would be an input. Rename {self.pages}.")
         if self.config.exists() and _read(self.config).data is not None:
             catalog = Catalog.load(self.config)
@@ -60,7 +62,7 @@ class NewSource:
     def write(self, page: Page, data: Record) -> None:
         """Write the examples, with a copy of a live page, and add the entry to the config."""
         self.check()
-        entry: dict[str, str | bool] = {"examples": self.examples.name, "pages": self._pages_from_config()}
+        entry: dict[str, Any] = {"examples": self.examples.name, "pages": self.pages_in_config()}
         if NEXT_PAGE in data and page.url:
             entry["next"] = NEXT_PAGE
         if self.render:
@@ -77,10 +79,16 @@ class NewSource:
         _write(self.examples, (_ADVICE + _yaml([example | {"data": data}])).encode())
         _write(self.config.resolve(), config)
 
-    def _pages_from_config(self) -> str:
-        """The pages as the config must spell them, where braces would mean an input."""
+    def write_json(self, paging: dict[str, Any]) -> None:
+        """Add an entry for JSON, which needs no examples. `paging` has its `next`, and `pages` to match."""
+        self.check()
+        entry = {"pages": self.pages_in_config()} | paging
+        _write(self.config.resolve(), _with_source(self.config, self.name, entry))
+
+    def pages_in_config(self) -> str:
+        """The pages as the config must spell them, where braces would mean an input. A `${SECRET}` stays."""
         if is_web(self.pages):
-            return self.pages.replace("{", "%7B").replace("}", "%7D")
+            return re.sub(r"\$\{\w+\}|[{}]", lambda each: _BRACES.get(each[0], each[0]), self.pages)
         return self._relative(Path(self.pages).expanduser())
 
     def _relative(self, path: Path) -> str:
@@ -111,43 +119,18 @@ def _read(config: Path) -> Document:
     return Document.read(config, ConfigError, FORMAT)
 
 
-def _with_source(config: Path, name: str, entry: dict[str, str | bool]) -> bytes:
-    """The config with the entry first under `sources:`. Only lines are added, so all else stays as typed."""
-    block = _yaml({name: entry})
-    refusal = ConfigError(
-        f"Cannot add to {config} without rewriting it. Put `sources:` on a line of its own in a UTF-8 "
-        "YAML file, or give another config with -c."
-    )
-    if config.suffix.lower() == ".json":
-        raise refusal
-    try:
-        text = config.read_bytes().decode() if config.exists() else ""
-    except UnicodeDecodeError as error:
-        raise refusal from error
+def _with_source(config: Path, name: str, entry: dict[str, Any]) -> bytes:
+    def added(old: dict[str, Any] | None) -> dict[str, Any]:
+        old = old or {}
+        return old | {"sources": (old.get("sources") or {}) | {name: _as_text(entry)}}
 
-    newline = "\r\n" if "\r\n" in text else "\n"
-    header = re.compile(r"^\ufeff?sources *:[ \t]*(?:#.*|\r)?\n", re.MULTILINE)
-    edited = text if text.endswith("\n") or not text else text + newline
-    found = header.search(edited) or header.search(edited := f"{edited}sources:{newline}")
-    assert found
-    first_entry = re.compile(r"^( *)[^\s#]", re.MULTILINE).search(edited, found.end())
-    indent = (first_entry and first_entry[1]) or "  "
-    lines = "".join(
-        indent + line.replace("  ", indent, line.startswith(" ")) + newline for line in block.splitlines()
-    )
-    edited = edited[: found.end()] + lines + edited[found.end() :]
+    return changed_file(config, added)
 
-    before = yaml.load(text, yaml.BaseLoader) or {}
-    try:
-        after = yaml.load(edited, yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise refusal from error
-    repeats_key = "sources" in before and not header.search(text + newline)
-    if repeats_key or after != before | {
-        "sources": yaml.load(block, yaml.BaseLoader) | (before.get("sources") or {})
-    }:
-        raise refusal
-    return edited.encode()
+
+def _as_text(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _as_text(each) for key, each in value.items()}
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 class _Dumper(yaml.SafeDumper):

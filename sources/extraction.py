@@ -142,6 +142,11 @@ class JsonExtractor:
         return record
 
 
+def is_error_reply(record: Record) -> bool:
+    """Whether a first JSON reply reports an error in place of data."""
+    return _reports_error(record, {})
+
+
 def _reports_error(record: Record, usual: Shape) -> bool:
     """A message counts only where it is new, or stands nearly alone: it may be a record's own text."""
     errors = [name for name, value in record.items() if _ERROR.fullmatch(name) and value not in _NO_ERROR]

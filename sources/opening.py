@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sources.config.document import nearest
-from sources.config.model import NextCursor
+from sources.crawl.fields import PagingFields, paging_fields
 from sources.extraction import Extractor, JsonExtractor, WrapperExtractor
 from sources.problems import ConfigError, ShapeChanged
 from sources.schema import Source, TableSchema
@@ -34,14 +33,21 @@ class Opened:
     """What it was made from."""
     lineage: tuple[Source, ...] = ()
     """The sources whose links lead here, the first of them first."""
-    next_field: str | None = None
-    total_field: str | None = None
+    paging: PagingFields = field(default_factory=PagingFields)
     data: DataFile | None = None
     """Set for a data file, which has no pages."""
     _stamps: list[tuple[int, int] | None] = field(init=False)
 
     def __post_init__(self) -> None:
         self._stamps = list(map(_stamp, self.files))
+
+    @property
+    def next_field(self) -> str | None:
+        return self.paging.next
+
+    @property
+    def total_field(self) -> str | None:
+        return self.paging.total
 
     def is_stale(self) -> bool:
         return self._stamps != list(map(_stamp, self.files))
@@ -96,16 +102,14 @@ def open_source(catalog: Catalog, source: Source, offline: bool, progress: Say) 
             (file,),
         )
     layout = configured(layout, source, inputs, followed)
-    next_field = config.next.field if isinstance(config.next, NextCursor) else config.next
     try:
-        onward = _page_field(source, layout, "next", next_field if isinstance(next_field, str) else None)
-        total = _page_field(source, layout, "total", config.total)
+        paging = paging_fields(source, layout)
     except ConfigError:
         if isinstance(extractor, JsonExtractor):  # its sample may have been an odd reply, so take another
             with suppress(OSError):
                 files[0].unlink()
         raise
-    return Opened(source, schemas_of(layout, source), layout, extractor, files, lineage, onward, total)
+    return Opened(source, schemas_of(layout, source), layout, extractor, files, lineage, paging)
 
 
 def _wrapper(
@@ -124,21 +128,6 @@ def _wrapper(
         path = path.with_name(path.name.replace(".wrapper.", f".{source.name}.wrapper."))
         first = source
     return learned_wrapper(first, path, offline, progress)
-
-
-def _page_field(source: Source, layout: Layout, key: str, name: str | None) -> str | None:
-    """The field of the page itself that `next` or `total` names."""
-    if name is None:
-        return None
-    fields = [column.name for column in layout.columns]
-    for each in fields:
-        if each.lower() in (name.lower(), shapes.column_name(name).lower()):
-            return each
-    cure = " For a link or button by its label, write `next: {button: LABEL}`." if key == "next" else ""
-    raise ConfigError(
-        f"{source.where}: `{key}` names {name}, which is no field of {source.name} outside its lists. "
-        f"{nearest(name, fields)}{cure}"
-    )
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

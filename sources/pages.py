@@ -45,6 +45,8 @@ class Page:
     text: str
     url: str | None = None
     """Where a live page was served from, after redirects."""
+    link: str | None = None
+    """Its Link header."""
 
 
 def expand(names: Iterable[str | Path], folder: Path | None = None) -> list[str]:

@@ -7,12 +7,18 @@ import click
 
 from agent.cli.terminal import counted, progress, say
 from agent.starting import NewSource, suggested_name
-from sources.pages import expand, read_pages
+from sources.crawl.discovery import Paging, discover_paging
+from sources.extraction import is_error_reply
+from sources.pages import Page, expand, read_pages
+from sources.tables import shapes
+from sources.web.single import SinglePages
 from wrappers.drafting import Draft, draft
 from wrappers.errors import DraftError
 from wrappers.labelling.structure.survey import NEXT_PAGE
 
 _CONFIG = Path("sources.yaml")
+Tables = dict[str, tuple[int, list[str]]]
+"""The number of rows and the columns of each."""
 
 
 @click.command()
@@ -31,11 +37,14 @@ def command(pages: str, name: str | None, config: Path, render: bool) -> None:
     """Draft an examples file and a source from a page's tables, repeated records and script data.
 
     PAGE is a URL or a file. Of a folder or a quoted glob, the first page is drafted and all are
-    registered. Nothing is overwritten.
+    registered. JSON is registered as it is, with the paging that it shows. Nothing is overwritten.
     """
     source = NewSource(name or suggested_name(pages), config, pages, render)
     source.check()
     (page,) = read_pages(expand([pages])[:1], render=render)
+    if shapes.is_json(page.text):
+        say(_register_json(source, page))
+        return
     try:
         with progress() as report:
             report(f"Drafting {source.name}")
@@ -51,8 +60,55 @@ def command(pages: str, name: str | None, config: Path, render: bool) -> None:
     say(_summary(source, drafted))
 
 
+def _register_json(source: NewSource, page: Page) -> str:
+    try:
+        record, shape = shapes.parse(page.text)
+    except ValueError as error:
+        raise DraftError(f"Cannot make tables of the JSON at {page.name}: {error}.") from error
+    if is_error_reply(record):
+        raise DraftError(f"{page.name} answers with an error: {' '.join(page.text[:200].split())}")
+    paging = Paging({})
+    if page.url:
+        with SinglePages(None, False) as site:
+            paging = discover_paging(source.pages_in_config(), page, site.read)
+    source.write_json(paging.keys)
+
+    tables: Tables = {source.name: (1, [name for name, kind in shape.items() if not isinstance(kind, dict)])}
+    for name, kind in shape.items():
+        if isinstance(kind, dict):
+            columns = [column for column, held in kind.items() if not isinstance(held, dict)]
+            tables[f"{source.name}_{name}"] = (len(record[name]), columns)
+    lines = [f"Added {source.name} to {source.config}. This page is JSON, and gives:", *_listed(tables)]
+    if paging.keys:
+        lines.append(f"It {paging.sign}, so queries read on. Set `next: false` to read this page alone.")
+    elif paging.sign:
+        lines.append(
+            f"It {paging.sign}, but no way to the next page was found. Add `next` as the API's manual "
+            "describes. Until then, queries report that rows are missing."
+        )
+    return "\n".join([*lines, "Try:", "", _first_query(source, _largest(tables))])
+
+
+def _listed(tables: Tables) -> list[str]:
+    shown = (
+        f"  {table} ({counted(rows, 'row')}): {', '.join(names)}"
+        for table, (rows, names) in tables.items()
+        if names
+    )
+    return ["", *shown, ""]
+
+
+def _largest(tables: Tables) -> str:
+    return max(tables, key=lambda table: tables[table][0] * len(tables[table][1]))
+
+
+def _first_query(source: NewSource, table: str) -> str:
+    option = "" if source.config == _CONFIG else f" -c {shlex.quote(str(source.config))}"
+    return f'  skipto query{option} "FROM {table} LIMIT 10"'
+
+
 def _summary(source: NewSource, drafted: Draft) -> str:
-    tables = {}
+    tables: Tables = {}
     if fields := [name for name, held in drafted.data.items() if not isinstance(held, list)]:
         tables[source.name] = (1, fields)
     for name, held in drafted.data.items():
@@ -60,23 +116,14 @@ def _summary(source: NewSource, drafted: Draft) -> str:
             columns = list(held[0]) if isinstance(held[0], dict) else ["value"]
             tables[f"{source.name}_{name}"] = (len(drafted.extracted[name]), columns)
 
-    lines = [f"Wrote {source.examples}, and added {source.name} to {source.config}. This page gives:", ""]
-    lines += [
-        f"  {table} ({counted(rows, 'row')}): {', '.join(names)}" for table, (rows, names) in tables.items()
-    ]
-    lines.append("")
+    lines = [f"Wrote {source.examples}, and added {source.name} to {source.config}. This page gives:"]
+    lines += _listed(tables)
     if NEXT_PAGE in drafted.data:
         lines.append("Queries follow its link to the next page. Remove `next:` to read this page alone.")
     if drafted.doubtful:
         lines.append(f"Check these, which may be read wrongly or in part: {', '.join(drafted.doubtful)}.")
     if drafted.left_out:
         lines.append(f"Left out, since no rule was found for them: {', '.join(drafted.left_out)}.")
-    largest = max(tables, key=lambda table: tables[table][0] * len(tables[table][1]))
-    first = source.name if "price" in fields else largest  # A product comes before its carousels.
-    option = "" if source.config == _CONFIG else f" -c {shlex.quote(str(source.config))}"
-    lines += [
-        "Prune and rename in the examples file as you like, then:",
-        "",
-        f'  skipto query{option} "FROM {first} LIMIT 10"',
-    ]
+    first = source.name if "price" in fields else _largest(tables)  # A product comes before its carousels.
+    lines += ["Prune and rename in the examples file as you like, then:", "", _first_query(source, first)]
     return "\n".join(lines)

@@ -172,14 +172,26 @@ class NextNumber(Section):
 class NextCursor(Section):
     cursor: str
     field: str
+    flag: str | None = Field(default=None, alias="while")
+
+
+def _link_header(name: str) -> str:
+    if name.lower() != "link":
+        raise ValueError(f"skipto follows only the Link header, not {name}. Write `next: {{header: Link}}`")
+    return name
+
+
+class NextHeader(Section):
+    header: Annotated[str, AfterValidator(_link_header)]
 
 
 Next = Annotated[
     Annotated[str, Tag("<field>")]
     | Annotated[NextButton, Tag("<button>")]
     | Annotated[NextNumber, Tag("<number>")]
-    | Annotated[NextCursor, Tag("<cursor>")],
-    _one_of(("button", "number", "cursor"), "field"),
+    | Annotated[NextCursor, Tag("<cursor>")]
+    | Annotated[NextHeader, Tag("<header>")],
+    _one_of(("button", "number", "cursor", "header"), "field"),
 ]
 
 

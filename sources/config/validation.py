@@ -24,6 +24,7 @@ _FORMS: dict[str, type[Section]] = {
     "<button>": model.NextButton,
     "<number>": model.NextNumber,
     "<cursor>": model.NextCursor,
+    "<header>": model.NextHeader,
     "<sql>": model.SqlValues,
     "<union>": model.UnionConfig,
 }

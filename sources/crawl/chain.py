@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from sources.config.model import NextCursor
+from sources.config.model import NextCursor, NextHeader
 from sources.crawl.cuts import Ending, has_its_foot
 from sources.crawl.endings import Doubt, Endings
 from sources.crawl.jobs import Outcome, Read
@@ -137,7 +137,7 @@ class _Walk:
             if self._site.seen and self._site.seen.is_last(self._site.layout, visit):
                 return
             if number == self._config.max_pages:
-                self._site.is_limited |= not self._site.opened.next_field or bool(self._onward.value(page))
+                self._site.is_limited |= self._onward.may_go_on(page)
                 return
             if number == 1 and endings.is_empty_search:
                 break
@@ -167,7 +167,7 @@ class _Walk:
         if page.number == 1 or not endings.rows.count:
             return True, [self._cut(page) or endings.at_first(page), endings.take(page)]
         if endings.rows.is_empty(page.record):
-            is_cursor = isinstance(self._config.next, NextCursor)
+            is_cursor = isinstance(self._config.next, NextCursor | NextHeader)
             if not (is_cursor and says_missing(page.text, self._config.empty_if)):
                 return False, [endings.at_empty(page)]
         elif of := endings.rows.page_like(page.record):

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from sources.config.model import NextCursor, NextNumber, SitemapPages
+from sources.config.model import NextCursor, NextHeader, NextNumber, SitemapPages
+from sources.crawl.fields import flag_in
 from sources.crawl.onward import Onward
 from sources.crawl.pages import Page, Start
 from sources.crawl.rows import SeenRows, row_lists
@@ -44,6 +45,8 @@ class Endings:
         self._site, self._start, self._onward, self._peek = site, start, onward, peek
         self._config = site.source.config
         self._is_numbered = isinstance(self._config.next, NextNumber)
+        self._is_by_token = isinstance(self._config.next, NextCursor | NextHeader)
+        """Many APIs give a cursor or a Link header with every page that has rows, the last too."""
 
     @property
     def records(self) -> list[Record]:
@@ -65,9 +68,7 @@ class Endings:
             return False
         if self._is_numbered or not self._onward.value(page):
             return True
-        return says_missing(page.text, self._config.empty_if) and not isinstance(
-            self._config.next, NextCursor
-        )
+        return says_missing(page.text, self._config.empty_if) and not self._is_by_token
 
     def take(self, page: Page) -> Doubt | None:
         """Add a page to the answer, and say if rows were repeated or passed over on the way to it."""
@@ -217,9 +218,17 @@ class Endings:
 
     def at_last(self) -> Doubt | None:
         """A page with no way on."""
-        page = self.taken[-1]
+        page, fields = self.taken[-1], self._site.opened.paging
         if self._config.total:
             return None
+        record = page.record or {}
+        if fields.cursor and fields.cursor.value(record) == "" and flag_in(record, fields.flag) is not False:
+            raise SourceError(
+                f"{page.url} has no {fields.cursor.column} in the row that `next` takes its cursor from, so "
+                f"later pages cannot be asked for. Check `field` ({self._site.source.where}).",
+                "missing",
+                page.url,
+            )
         signs = self._signs(page, self.rows.count)
         if sign := signs.more:
             is_spent = isinstance(self._config.next, NextCursor) and self._onward.value(page)
@@ -240,7 +249,7 @@ class Endings:
             return None
         first, last = self._signs(self.taken[0], self.rows.count), self.taken[-1]
         here = Position.of(last.response.final_url)
-        beyond = [each.url for each in first.pager.later if Position.of(each.url or "").is_after(here)]
+        beyond = [url for url in first.later_urls if Position.of(url).is_after(here)]
         if self._site.is_json and (first.stated_rows or 0) > self.rows.count:
             what = f"states {first.stated_rows:,} rows, and there were {self.rows.count:,}"
         elif beyond and here.number is not None and not self._signs(last, self.rows.count).is_last:
@@ -289,11 +298,11 @@ class Endings:
         return is_total_reached(self._site.opened, self.records)
 
     def _promise(self, last: Signs) -> Sign | None:
-        """Why the last page with rows calls for another. A cursor does not: many APIs always give one."""
+        """Why the last page with rows calls for another."""
         sign = last.more
         if sign and sign.is_firm:
             return sign
-        if self.rows.last_is_short or isinstance(self._config.next, NextCursor):
+        if self.rows.last_is_short or self._is_by_token:
             return None
         return sign if self._is_numbered else Sign("leads there", "", is_firm=False)
 
@@ -331,7 +340,8 @@ class Endings:
     def _signs(self, page: Page, rows: int | None) -> Signs:
         how, first = self._config.next, Position.of(self._start.request.url)
         began_later = how.start > 1 if isinstance(how, NextNumber) else (first.number or 0) > 1
-        return Signs(page, self._site.is_json, None if began_later else rows, bool(how))
+        rows, flag = None if began_later else rows, self._site.opened.paging.flag
+        return Signs(page, self._site.is_json, rows, bool(how), flag, isinstance(how, NextHeader))
 
     def _notice(self, page: Page) -> Notice:
         if self._site.is_json:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from sources.config.model import NextButton, NextCursor, NextNumber
+from sources.config.model import NextButton, NextCursor, NextHeader, NextNumber
+from sources.crawl.fields import flag_in
 from sources.crawl.pages import Page, Pages, Start
+from sources.crawl.signs import header_links
 from sources.crawl.site import Site
 from sources.problems import SourceError
 from sources.web import urls
@@ -17,8 +19,18 @@ class Onward:
         self._pages = pages
 
     def value(self, page: Page) -> str:
-        """What the page has in the field that `next` names."""
-        return ((page.record or {}).get(self._site.opened.next_field or "") or "").strip()
+        """The link or cursor that `next` names. Empty, if the page has none or its `while` flag is off."""
+        fields, record = self._site.opened.paging, page.record or {}
+        if isinstance(self._site.source.config.next, NextHeader):
+            return header_links(page.response.link).get("next", "")
+        if flag_in(record, fields.flag) is False:
+            return ""
+        if fields.cursor:
+            return fields.cursor.value(record) or ""
+        return (record.get(fields.next or "") or "").strip()
+
+    def may_go_on(self, page: Page) -> bool:
+        return isinstance(self._site.source.config.next, NextNumber | NextButton) or bool(self.value(page))
 
     def request(self, page: Page) -> Request | None:
         """None if the page has no way on, or points at itself."""
@@ -31,6 +43,8 @@ class Onward:
             return None
         elif isinstance(how, NextCursor) and self._request_for:
             request = self._request_for(value)
+        elif isinstance(how, NextHeader):
+            request = self._address(page, page.response.final_url, value)
         else:
             request = self._link(page, value)
         if request and not isinstance(how, NextCursor):
@@ -42,7 +56,7 @@ class Onward:
         how, value = self._site.source.config.next, self.value(page)
         if isinstance(how, NextButton):
             return not self._pages.forms(page.response).is_switched_off(how.button.replace("{page}", "1"))
-        return bool(value) and not isinstance(how, NextCursor) and self._link(page, value) is None
+        return bool(value) and isinstance(how, str) and self._link(page, value) is None
 
     def _link(self, page: Page, value: str) -> Request | None:
         """The `next` field may hold an address, a script, or the label of a button."""
@@ -52,8 +66,11 @@ class Onward:
             forms = self._pages.forms(page.response)
             if forms.has_control(value):
                 return forms.click(value, page.number + 1)
+        return self._address(page, page.base, value)
+
+    def _address(self, page: Page, base: str, value: str) -> Request:
         try:
-            return Request(urls.resolve(page.base, value, page.charset))
+            return Request(urls.resolve(base, value, page.charset))
         except ValueError as error:
             raise SourceError(
                 f"The next link of {page.url}, {value[:200]}, is broken: {error}.", "refused", page.url

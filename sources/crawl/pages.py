@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from sources.config.model import FormPages
+from sources.config.model import FormPages, NextHeader
 from sources.crawl.cuts import Ending, ending_of
 from sources.crawl.site import Site, Trail
 from sources.extraction import says_missing
@@ -76,7 +76,10 @@ class Pages:
         form = start.form and (sorted(start.form.fields.items()), start.form.name, start.form.button)
         identity = above.identity if above else ""
         self.trail = Trail(session, identity + site.credentials.fingerprint)
-        self.key = site.key(start.request.url, start.request.body, form, identity)
+        self._by_header = isinstance(self._config.next, NextHeader)
+        # Pages that an earlier release stored lack their Link header, and would each look like the last.
+        apart = ("link",) * self._by_header
+        self.key = site.key(start.request.url, start.request.body, form, identity, *apart)
         self.last_was_old = False
         """Whether the last page that was asked for is one that an earlier query fetched."""
         self._are_closed = False
@@ -162,7 +165,8 @@ class Pages:
             request = self._filled(self._start.form)
         site, session = self._site, self.trail.session
         known = known if known and ending_of(known.body) in (Ending.CLOSED, Ending.FRAGMENT) else None
-        response = site.fetcher.fetch(request, session, known)
+        # "Not modified" speaks for the body alone: the last page may have gained a next link.
+        response = site.fetcher.fetch(request, session, None if self._by_header else known)
         for tries in range(1, site.source.http.retries + 1):
             ending = ending_of(b"" if response.is_missing else response.body)
             if not ending.is_cut(self._are_closed) and (ending is not Ending.OPEN or tries > 1):

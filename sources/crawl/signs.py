@@ -9,12 +9,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from sources.crawl.fields import flag_in
 from sources.crawl.pages import Page
 from sources.web import urls
 from wrappers.drift.paging import Control, Pager, Position
 from wrappers.page.visible import visible
+from wrappers.tree import Record
 
-_NEXT_KEY = re.compile(r"\w*next(?:page)?(?:url|uri|link|href|token|cursor|offset)?|continuationtoken")
+_NEXT_KEY = re.compile(
+    r"\w*next(?:page)?(?:url|uri|link|href|token|cursor|offset)?|continuationtoken|\w*endcursor"
+)
 _FLAG_KEY = re.compile(r"\w*has(?:more|next)(?:pages?|results|items)?|more")
 _TOTAL_KEY = re.compile(
     r"(?:meta|paging|pagination|page|pageinfo)*total(?:count|results|items|records|elements)?"
@@ -35,6 +39,20 @@ class Sign(NamedTuple):
     url: str | None = None
     is_firm: bool = True
     """Some sites offer Next on every page, but none numbers or counts pages that it lacks."""
+    next: str | dict[str, str] | None = None
+    """The `next` that follows it, if `pages` needs no change."""
+
+
+def header_links(header: str | None) -> dict[str, str]:
+    """The addresses in a Link header, by their relation."""
+    links = reversed(_HEADER_LINK.findall(header or ""))
+    return {rel: link.strip() for link, quoted, bare in links for rel in (quoted or bare).lower().split()}
+
+
+def longest_list(record: Record) -> str | None:
+    """The list that holds most of a JSON reply."""
+    lists = [name for name, value in record.items() if value and isinstance(value, list)]
+    return max(lists, key=lambda name: len(ascii(record[name])), default=None)
 
 
 @dataclass
@@ -44,12 +62,15 @@ class Signs:
     rows: int | None
     """How many rows the listing has had up to this page's last, if it was read from its start."""
     is_paged: bool
+    flag: str | None = None
+    """The field that `while` names."""
+    follows_header: bool = False
 
     @cached_property
     def more(self) -> Sign | None:
         """The sign that says best what to follow, and it is firm if any is."""
         own = self._of_json() if self.is_json else self._of_html()
-        signs = sorted([*own, *self._of_header()], key=lambda sign: sign.url is None)
+        signs = sorted([*own, *self._of_header(), *self._of_flag()], key=lambda sign: sign.url is None)
         return signs[0]._replace(is_firm=any(sign.is_firm for sign in signs)) if signs else None
 
     @property
@@ -59,6 +80,8 @@ class Signs:
             return False
         if "prev" in self._header or any(had == stated for had, stated, _ in self._counts):
             return True
+        if flag_in(self.page.record or {}, self.flag) is False:
+            return True
         if not self.is_json:
             return self.pager.is_last
         return any(_NEXT_KEY.fullmatch(key) or _FLAG_KEY.fullmatch(key) for key in self._keys)
@@ -66,6 +89,29 @@ class Signs:
     @property
     def stated_rows(self) -> int | None:
         return next((stated for _, stated, unit in self._counts if unit == "rows"), None)
+
+    @property
+    def later_urls(self) -> list[str]:
+        """The pages that its pager or its Link header counts on."""
+        last = self._resolved(self._header["last"]) if "last" in self._header else None
+        return list(filter(None, (*(each.url for each in self.pager.later), last)))
+
+    @property
+    def flag_name(self) -> str | None:
+        """The key with which a JSON page says that there is more."""
+        flags = (
+            pair for key, pair in self._keys.items() if _FLAG_KEY.fullmatch(key) or _NEXT_KEY.fullmatch(key)
+        )
+        return next((name for name, value in flags if value == "true"), None)
+
+    @property
+    def token_names(self) -> list[str]:
+        """The keys of a JSON page that hold a link or a cursor for the next."""
+        return [
+            name
+            for key, (name, value) in self._keys.items()
+            if _NEXT_KEY.fullmatch(key) and value not in ("", "true", "false", "0", "-1")
+        ]
 
     @cached_property
     def pager(self) -> Pager:
@@ -79,8 +125,7 @@ class Signs:
 
     @cached_property
     def _header(self) -> dict[str, str]:
-        links = _HEADER_LINK.findall(self.page.response.link or "")
-        return {rel: link for link, quoted, bare in links for rel in (quoted or bare).lower().split()}
+        return header_links(self.page.response.link)
 
     @cached_property
     def _counts(self) -> list[tuple[int, int, str]]:
@@ -116,26 +161,30 @@ class Signs:
 
     def _of_header(self) -> Iterator[Sign]:
         if (link := self._header.get("next")) and (url := self._resolved(link)):
-            yield Sign("has a Link header to a next page", _by_address(url), url)
+            is_firm = "last" in self._header or not self.follows_header
+            cure = "add `next: {header: Link}`"
+            yield Sign("has a Link header to a next page", cure, url, is_firm, {"header": "Link"})
+
+    def _of_flag(self) -> Iterator[Sign]:
+        if flag_in(self.page.record or {}, self.flag):
+            yield Sign(f"says {self.flag}", "")
 
     def _of_json(self) -> Iterator[Sign]:
-        flags = {key: pair for key, pair in self._keys.items() if _FLAG_KEY.fullmatch(key)}
-        is_over = any(value == "false" for _, value in flags.values())
-        for key, (name, value) in self._keys.items():
-            if not _NEXT_KEY.fullmatch(key) or value in ("", "false", "0", "-1") or is_over:
-                continue
-            if value.startswith(("http://", "https://", "/", "?")):
-                if (url := self._resolved(value)) != self.page.response.final_url:
-                    yield Sign(f"has a link in {name}", f"add `next: {name}`", url, is_firm=False)
-            elif value == "true":
-                flags[key] = name, value
-            else:
-                line = f"next: {{cursor: after, field: {name}}}"
-                cure = f"put {{after}} for its value into `pages`, and add `{line}`"
-                yield Sign(f"has a value in {name}", cure, is_firm=False)
-        for name, value in flags.values():
-            if value == "true":
-                yield Sign(f"says {name}", _NUMBERED)
+        record, flag = self.page.record or {}, self.flag_name
+        is_over = flag_in(record, self.flag) is False or any(
+            value == "false" for key, (_, value) in self._keys.items() if _FLAG_KEY.fullmatch(key)
+        )
+        for name in () if is_over else self.token_names:
+            if not record[name].startswith(("http://", "https://", "/", "?")):
+                yield Sign(f"has a value in {name}", _by_cursor(name, flag), is_firm=False)
+            elif (url := self._resolved(record[name])) != self.page.response.final_url:
+                yield Sign(f"has a link in {name}", f"add `next: {name}`", url, is_firm=False, next=name)
+        if flag:
+            rows, cure = longest_list(record), _NUMBERED
+            if rows and record[rows][-1].get("id"):
+                by_row = _by_cursor(json.dumps(f"{rows}[-1].id", ensure_ascii=False), flag)
+                cure = f"{by_row}. If the API numbers its pages instead, {cure}"
+            yield Sign(f"says {flag}", cure)
         yield from self._of_counts()
 
     def _of_html(self) -> Iterator[Sign]:
@@ -151,6 +200,11 @@ class Signs:
             return urls.resolve(self.page.response.final_url, link)
         except ValueError:
             return None
+
+
+def _by_cursor(field: str, flag: str | None) -> str:
+    line = f"next: {{cursor: after, field: {field}{f', while: {flag}' if flag else ''}}}"
+    return f"put {{after}} for the cursor into `pages`, and add `{line}`"
 
 
 def _by_control(control: Control) -> str:

@@ -23,7 +23,13 @@ TOP_LIST = "items"
 MAX_COLUMNS = 2000
 _LONG = "long"
 """The type of an integer that a double would round. Beside fractions, it makes the column `EXACT`."""
+_BEGINNING = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[]["{]|-?[\d.]+\s*(?:,|\]\s*\Z)))')
 _NUMBERS = ("integer", _LONG, "decimal", EXACT)
+
+
+def is_json(text: str) -> bool:
+    """Whether it begins as a JSON object or array does."""
+    return _BEGINNING.match(text) is not None
 
 
 def parse(text: str) -> tuple[Record, Shape]:

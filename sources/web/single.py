@@ -39,7 +39,9 @@ class SinglePages:
             )
         if self._render:
             response = self._traffic.browser().render(response, self._render, fetcher, session)
-        return Page(name, decode(response.body, url, response.content_type), response.final_url)
+        return Page(
+            name, decode(response.body, url, response.content_type), response.final_url, response.link
+        )
 
     def __enter__(self) -> Self:
         return self

@@ -257,8 +257,8 @@ def test_a_next_that_reads_last_says_so(project, site):
 @pytest.mark.parametrize(
     ("reply", "line"),
     [
-        (Reply("[1]", headers={"Link": '</?page=2>; rel="next", </?page=9>; rel="last"'}), "{number: page}"),
-        (Reply("[1]", headers={"Link": "</?offset=20>; rel=next"}), "{number: page, start: 0, step: 20}"),
+        (Reply("[1]", headers={"Link": '</?page=2>; rel="next", </?page=9>; rel="last"'}), "{header: Link}"),
+        (Reply("[1]", headers={"Link": "</?offset=20>; rel=next"}), "{header: Link}"),
         ('{"items": [1], "links": {"next": "/?cursor=x"}}', "links_next"),
         ('{"items": [1], "nextPageToken": "x"}', "{cursor: after, field: nextPageToken}"),
         ('{"items": [1], "has_more": true}', "{number: page}"),

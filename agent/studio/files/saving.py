@@ -1,8 +1,6 @@
 """Writing a worksheet into the files that the commands read: examples, pages, config and wrapper."""
 
-import json
 import os
-from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -11,11 +9,10 @@ from agent.studio.errors import Conflict, StudioError
 from agent.studio.files.loading import column_of, examples_of, load
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import Work, Worksheet, reads_files
-from agent.studio.files.yaml_editing import edited, parsed
 from sources.config.document import Document
+from sources.config.editing import changed_file
 from sources.examples import stem
 from sources.training import wrapper_path
-from wrappers.errors import SkiptoError
 from wrappers.tree import Record
 
 _HEADER = "# Each key under `data` is a column, and each list a table. `...` means that more rows follow.\n"
@@ -37,11 +34,11 @@ def save(project: Project, sheet: Worksheet, labels: dict[str, Record]) -> dict[
         entry["unlabelled"] = _with(entry.get("unlabelled"), project.name_of(folder))
 
     contents = {path: project.path(page).read_bytes() for page, path in copies.items()}
-    contents[examples] = _changed(
-        examples, _HEADER, lambda old: _with_labels(old, project, sheet, labels, copies, examples)
+    contents[examples] = changed_file(
+        examples, lambda old: _with_labels(old, project, sheet, labels, copies, examples), _HEADER
     )
     project.catalog(Document(_with_entry(project.document().data, sheet, entry), project.config.name))
-    contents[project.config] = _changed(project.config, "", lambda old: _with_entry(old, sheet, entry))
+    contents[project.config] = changed_file(project.config, lambda old: _with_entry(old, sheet, entry))
     for path in (*contents, wrapper_path(examples)):
         project.inside(path)
     for path, content in contents.items():
@@ -125,14 +122,3 @@ def _with_labels(
     if is_wrapped:
         return old | {"examples": written}
     return written[0] if isinstance(old, dict) and len(written) == 1 else written
-
-
-def _changed(path: Path, header: str, change: Callable[[Any], Any]) -> bytes:
-    content = path.read_bytes() if path.exists() else b""
-    encoding = json.detect_encoding(content)
-    if path.suffix.lower() == ".json":
-        old = Document.read(path, SkiptoError, 1).data if content else None
-        new = change(old)
-        return content if new == old else f"{json.dumps(new, indent=2, ensure_ascii=False)}\n".encode()
-    text = content.decode(encoding) or header
-    return edited(text, change(parsed(text)), path.name).encode(encoding)

@@ -113,7 +113,6 @@ def test_an_existing_config_only_gains_lines(config):
         ("stock.examples.yaml", "# my labels", "--name"),
         ("stock.wrapper.yaml", "# my rules", "--name"),
         ("sources.yaml", "views: {STOCK: SELECT 1}", "already has stock"),
-        ("sources.yaml", "sources: {old: {file: old.csv}}", "line of its own"),
         ("sources.yaml", "sources: [", "line 1"),
         ("stock.html", "<div id=app></div><script>go()</script>", "--render"),
     ],

@@ -7,9 +7,9 @@ from importlib.resources import files
 
 import pytest
 
-from agent.studio.errors import StudioError
-from agent.studio.files.yaml_editing import edited, parsed
 from sources.config.document import Document
+from sources.config.editing import edited, parsed
+from sources.problems import ConfigError
 from wrappers.errors import SkiptoError
 
 AWKWARD = [
@@ -52,7 +52,7 @@ def test_a_renamed_key_keeps_its_comment_and_line_ends_stay():
 def test_an_alias_elsewhere_stays_and_a_change_behind_one_is_refused():
     text = "a: &same\n  rate: 2\nb: *same\nc: 1\n"
     assert edited(text, parsed(text) | {"c": "2"}, "it") == text.replace("c: 1", "c: 2")
-    with pytest.raises(StudioError, match="anchors"):
+    with pytest.raises(ConfigError, match="anchors"):
         edited(text, parsed(text) | {"a": {"rate": "3"}}, "it")
 
 

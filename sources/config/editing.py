@@ -2,18 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
 
-from agent.studio.errors import StudioError
+from sources.config.document import Document
+from sources.problems import ConfigError
 from wrappers.example import MORE
 
 _WIDTH = 100
 _NULLS = ("", "~", "null")
+_ONE_LINERS = ("_text", "follow", "button", "header", "cursor", "number", "scroll")
 _Pair = tuple[int | None, int | None]
 
 
@@ -24,6 +27,18 @@ class _Dumper(yaml.SafeDumper):
         "<": [("tag:yaml.org,2002:merge", re.compile("<<$"))],
         **{first: [("tag:yaml.org,2002:null", re.compile("(~|null|)$"))] for first in ("~", "n", "")},
     }
+
+
+def changed_file(path: Path, change: Callable[[Any], Any], header: str = "") -> bytes:
+    """What a YAML or JSON file must hold for its data to be changed so. A new one begins with `header`."""
+    content = path.read_bytes() if path.exists() else b""
+    encoding = json.detect_encoding(content)
+    if path.suffix.lower() == ".json":
+        old = Document.read(path, ConfigError, 1).data if content else None
+        new = change(old)
+        return content if new == old else f"{json.dumps(new, indent=2, ensure_ascii=False)}\n".encode()
+    text = content.decode(encoding) or header
+    return edited(text, change(parsed(text)), path.name).encode(encoding)
 
 
 def parsed(text: str) -> Any:
@@ -46,7 +61,7 @@ def edited(text: str, new: Any, name: str) -> str:
     except yaml.YAMLError:
         is_right = False
     if not is_right:
-        raise StudioError(
+        raise ConfigError(
             f"Cannot change {name} without rewriting it. Spell out the YAML anchors in the part that changes."
         )
     return result.replace("\n", "\r\n") if "\r\n" in text else result
@@ -189,7 +204,7 @@ def _fits_a_line(value: Any, is_item: bool) -> bool:
         return True
     held = list(value.values() if isinstance(value, dict) else value)
     is_flat = not any(isinstance(each, list | dict) or each == MORE for each in held)
-    is_small = is_item or isinstance(value, list) or next(iter(value)) in ("_text", "follow", "button")
+    is_small = is_item or isinstance(value, list) or next(iter(value)) in _ONE_LINERS
     return is_flat and is_small and len(_inline(value)) <= _WIDTH
 
 
