@@ -26,6 +26,7 @@ _FORMS: dict[str, type[Section]] = {
     "<cursor>": model.NextCursor,
     "<login form>": model.FormLogin,
     "<cookies>": model.CookiesLogin,
+    "<header>": model.NextHeader,
     "<sql>": model.SqlValues,
     "<union>": model.UnionConfig,
 }

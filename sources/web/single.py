@@ -39,7 +39,7 @@ class SinglePages:
         text = decode(response.body, url, response.content_type)
         if not session.login and is_sent_to_login(url, response.final_url, text):
             raise login_needed(url, response.final_url, text)
-        return Page(name, text, response.final_url)
+        return Page(name, text, response.final_url, response.link)
 
     def _fetched(self, url: str, session: Session, visitor: Visitor) -> Response:
         response = session.fetch(Request(url), visitor)
