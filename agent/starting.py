@@ -2,9 +2,9 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 import yaml
@@ -12,12 +12,14 @@ import yaml
 from sources.catalog import Catalog
 from sources.config.document import Document
 from sources.config.editing import changed_file
-from sources.config.model import FORMAT
+from sources.config.logins import login_in, named_login, with_login
+from sources.config.model import FORMAT, HttpConfig
 from sources.config.templates import placeholders
 from sources.examples import saved_copy
 from sources.pages import Page
 from sources.problems import ConfigError
 from sources.training import wrapper_path
+from sources.web.login import login_for
 from sources.web.urls import is_web
 from wrappers.files import replacing
 from wrappers.labelling.structure.names import identifier
@@ -40,6 +42,7 @@ class NewSource:
     pages: str
     """As the user gave them: a URL, or a file, folder or glob from the working directory."""
     render: bool = False
+    http: HttpConfig = field(default_factory=HttpConfig)
 
     @property
     def examples(self) -> Path:
@@ -59,10 +62,18 @@ class NewSource:
             if os.path.lexists(path):
                 raise ConfigError(f"{path} exists, and is left as it is. Choose another name with --name.")
 
+    def with_settings(self, login: str | None) -> Self:
+        """With the config's `http:`, and the login that is named or else that of its site."""
+        has_config = self.config.exists() and _read(self.config).data is not None
+        catalog = Catalog.load(self.config if has_config else None)
+        logins = catalog.logins
+        chosen = named_login(login, logins, "--login") if login else login_for(self.pages, logins.values())
+        return replace(self, http=with_login(catalog.http, chosen))
+
     def write(self, page: Page, data: Record) -> None:
         """Write the examples, with a copy of a live page, and add the entry to the config."""
         self.check()
-        entry: dict[str, Any] = {"examples": self.examples.name, "pages": self.pages_in_config()}
+        entry: dict[str, Any] = {"examples": self.examples.name, **self._entry()}
         if NEXT_PAGE in data and page.url:
             entry["next"] = NEXT_PAGE
         if self.render:
@@ -82,8 +93,12 @@ class NewSource:
     def write_json(self, paging: dict[str, Any]) -> None:
         """Add an entry for JSON, which needs no examples. `paging` has its `next`, and `pages` to match."""
         self.check()
-        entry = {"pages": self.pages_in_config()} | paging
+        entry = self._entry() | paging
         _write(self.config.resolve(), _with_source(self.config, self.name, entry))
+
+    def _entry(self) -> dict[str, Any]:
+        login = login_in(self.http)
+        return {"pages": self.pages_in_config()} | ({"login": login.name} if login else {})
 
     def pages_in_config(self) -> str:
         """The pages as the config must spell them, where braces would mean an input. A `${SECRET}` stays."""

@@ -7,6 +7,7 @@ import click
 
 from agent.cli.terminal import counted, progress, say
 from agent.starting import NewSource, suggested_name
+from sources.config.logins import login_in
 from sources.crawl.discovery import Paging, discover_paging
 from sources.extraction import is_error_reply
 from sources.pages import Page, expand, read_pages
@@ -33,7 +34,10 @@ Tables = dict[str, tuple[int, list[str]]]
     help="The config to add the source to. The examples are written beside it.",
 )
 @click.option("--render", is_flag=True, help="Load the page in a browser, so that its scripts run.")
-def command(pages: str, name: str | None, config: Path, render: bool) -> None:
+@click.option(
+    "--login", metavar="NAME", help="An entry of `logins:`. By default, the first for the page's site."
+)
+def command(pages: str, name: str | None, config: Path, render: bool, login: str | None) -> None:
     """Draft an examples file and a source from a page's tables, repeated records and script data.
 
     PAGE is a URL or a file. Of a folder or a quoted glob, the first page is drafted and all are
@@ -41,7 +45,10 @@ def command(pages: str, name: str | None, config: Path, render: bool) -> None:
     """
     source = NewSource(name or suggested_name(pages), config, pages, render)
     source.check()
-    (page,) = read_pages(expand([pages])[:1], render=render)
+    source = source.with_settings(login)
+    (page,) = read_pages(expand([pages])[:1], render=render, http=source.http)
+    if used := login_in(source.http):
+        say(f"Read with the login {used.name}.")
     if shapes.is_json(page.text):
         say(_register_json(source, page))
         return
@@ -69,7 +76,7 @@ def _register_json(source: NewSource, page: Page) -> str:
         raise DraftError(f"{page.name} answers with an error: {' '.join(page.text[:200].split())}")
     paging = Paging({})
     if page.url:
-        with SinglePages(None, False) as site:
+        with SinglePages(source.http, False) as site:
             paging = discover_paging(source.pages_in_config(), page, site.read)
     source.write_json(paging.keys)
 
