@@ -8,16 +8,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, cast
 
 from sources.pages import likely_pages, list_files, prefix_for, read_bytes, too_large
 from sources.problems import SourceError
 from sources.web import urls
 
-_ARCHIVES = (".warc", ".warc.gz")
+_ARCHIVES = (".warc", ".warc.gz", ".warc.zst", ".wacz")
 _REMOTE = re.compile(r"[a-zA-Z][\w+.-]+(?:://|::)")
 _NEEDS_NO_ESCAPE = re.compile(r"(?:/[\w~-][\w.~-]*+)++", re.ASCII)
 _TIMES = ("mtime", "LastModified", "last_modified", "updated", "created")
+
+
+class Member(NamedTuple):
+    """A file inside a ZIP file."""
+
+    name: str
+    size: int
+    start: int | None
+    """Where its bytes lie, unless the ZIP file has compressed them."""
 
 
 class File(NamedTuple):
@@ -28,6 +37,8 @@ class File(NamedTuple):
     """Its fsspec file system, unless it is local."""
     listed: tuple[int, float] | None = None
     """A remote file's size and time of modification."""
+    member: Member | None = None
+    """Set if this stands for an archive inside the file."""
 
     @property
     def url(self) -> str:
@@ -38,6 +49,8 @@ class File(NamedTuple):
 
     def stamp(self) -> tuple[int, float]:
         """Its size and time of modification."""
+        if self.member:
+            return self.member.size, self._replace(member=None).stamp()[1]
         if self.listed:
             return self.listed
         with _reading(self.path):
@@ -59,7 +72,46 @@ class File(NamedTuple):
             _reading(self.name),
             self.system.open(self.path, "rb") if self.system else Path(self.path).open("rb", 2**18) as file,
         ):
-            yield file
+            if self.member is None:
+                yield file
+            elif self.member.start is not None:
+                yield cast(BinaryIO, _Window(file, self.member.start, self.member.size))
+            else:
+                with _unzipped(file, self.member.name) as copy:
+                    yield copy
+
+
+class _Window:
+    """Part of a file. `zipfile` reads a member from its start again to seek backwards in it."""
+
+    def __init__(self, file: BinaryIO, start: int, size: int) -> None:
+        self._file, self._start, self._size = file, start, size
+        self.seek(0)
+
+    def seek(self, offset: int) -> None:
+        self._file.seek(self._start + offset)
+
+    def tell(self) -> int:
+        return self._file.tell() - self._start
+
+    def read(self, count: int) -> bytes:
+        return self._file.read(max(0, min(count, self._size - self.tell())))
+
+
+@contextmanager
+def _unzipped(file: BinaryIO, name: str) -> Iterator[BinaryIO]:
+    import shutil
+    import tempfile
+    import zipfile
+    import zlib
+
+    with tempfile.TemporaryFile() as copy:
+        try:
+            with zipfile.ZipFile(file) as package, package.open(name) as packed:
+                shutil.copyfileobj(packed, copy)
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            raise OSError(str(error)) from error
+        yield copy
 
 
 def is_archive(name: str) -> bool:

@@ -1,6 +1,6 @@
 """The records of a WARC file, or of any range of its bytes, and the places where it is damaged.
 
-A *unit* is what can be read on its own: a gzip member, or a record of a file that is not compressed.
+A *unit* is what can be read on its own: a gzip member, a Zstandard frame, or a record of a file that is not compressed.
 warcio is not used for this: it stops at a damaged member as if the file had ended, and cannot begin
 in the middle of one.
 """
@@ -10,10 +10,11 @@ from __future__ import annotations
 import base64
 import hashlib
 import re
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, TypeAlias
+
+from sources.archives.compression import ERRORS, GZIP, Compression, zstandard
 
 Headers: TypeAlias = dict[str, str]
 """By name in lower case."""
@@ -21,7 +22,6 @@ Headers: TypeAlias = dict[str, str]
 MAX_HEADER = 2**18
 CAPTURES = ("response", "resource", "revisit")
 """The types of record that can stand for a page."""
-_GZIP = re.compile(rb"\x1f\x8b\x08")
 _PLAIN = re.compile(rb"WARC/[01]\.\d+\r?\n[\w-]+:")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _LENGTH = re.compile(r"[0-9]{1,18}")
@@ -35,7 +35,7 @@ class Record:
     offset: int
     """Where its unit begins."""
     number: int
-    """Its place in the unit, from 0. Only a file that was gzipped as a whole has later ones."""
+    """Its place in the unit, from 0. Only a file that was compressed as a whole has later ones."""
     headers: Headers
     block: bytes
     length: int
@@ -83,7 +83,10 @@ class Scan:
         self._file, self._size, self._end = file, size, end
         file.seek(0)
         magic = file.read(5)
-        self._gzipped = magic != b"WARC/" and (magic[:2] == b"\x1f\x8b" or self._has_member())
+        self._compression = None if magic == b"WARC/" else zstandard(file) or GZIP
+        if self._compression is GZIP and magic[:2] != b"\x1f\x8b":  # its first bytes are damaged
+            reach = min(size, _INFLATE)
+            self._compression = GZIP if self._find(0, reach) < reach else None
         self.first = self.next = start if exact else self._find(start, end)
         self._uri: str | None = None
 
@@ -98,7 +101,7 @@ class Scan:
                 yield Damage(offset, self.next, str(error), self._uri)
 
     def _unit(self, offset: int, wanted: Callable[[Headers], int]) -> Iterator[Record]:
-        stream, number = _Stream(self._file, offset, self._gzipped), 0
+        stream, number = _Stream(self._file, offset, self._compression), 0
         stream.skip_line_ends()
         while stream.peek(1):
             self._uri = None
@@ -110,38 +113,35 @@ class Scan:
             following = stream.peek(5)  # at the end of a member, this has had its checksum tested
             if line_ends < 4 and not b"WARC/".startswith(following):
                 raise _Damaged("the record is not as long as it says")
-            is_checked = self._gzipped and not following and not number
+            is_checked = self._compression is GZIP and not following and not number
             if keep and not is_checked and len(block) == length:
                 _check_digest(block, headers.get("warc-block-digest", ""))
             if keep:
                 yield Record(offset, number, headers, block, length)
-            if not self._gzipped:
+            if not self._compression:
                 break
             number += 1
         self.next = stream.position()
 
-    def _has_member(self) -> bool:
-        """Whether a file whose first bytes are damaged is gzipped."""
-        self._gzipped, reach = True, min(self._size, _INFLATE)
-        return self._find(0, reach) < reach
-
     def _find(self, start: int, end: int) -> int:
         """Where the first thing that looks like a unit begins, or else `end`."""
+        compression = self._compression
         for offset in range(start, end, _SEARCH):
             self._file.seek(offset)
-            data = self._file.read(_SEARCH + _READ)
-            for found in (_GZIP if self._gzipped else _PLAIN).finditer(data):
-                if found.start() >= min(_SEARCH, end - offset):
+            data = self._file.read(_SEARCH + max(_READ, compression.reach if compression else 0))
+            for found in (compression.magic if compression else _PLAIN).finditer(data):
+                at = found.start()
+                if at >= min(_SEARCH, end - offset):
                     break
-                if not self._gzipped or _begins_a_record(memoryview(data)[found.start() :][:1024]):
-                    return offset + found.start()
+                if not compression or _begins_a_record(data[at : at + compression.reach], compression):
+                    return offset + at
         return end
 
 
-def _begins_a_record(member: memoryview) -> bool:
+def _begins_a_record(unit: bytes, compression: Compression) -> bool:
     try:
-        return zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(member, 5) == b"WARC/"
-    except zlib.error:
+        return compression.decompressor().decompress(unit, 5) == b"WARC/"
+    except ERRORS:
         return False
 
 
@@ -172,12 +172,12 @@ def _check_digest(block: bytes, stated: str) -> None:
 
 
 class _Stream:
-    """The bytes of a file from some place on or, if it is gzipped, those of the one member there."""
+    """The bytes of a file from some place on or, if it is compressed, those of the one unit there."""
 
-    def __init__(self, file: BinaryIO, offset: int, gzipped: bool) -> None:
+    def __init__(self, file: BinaryIO, offset: int, compression: Compression | None) -> None:
         file.seek(offset)
         self._file = file
-        self._inflater = zlib.decompressobj(16 + zlib.MAX_WBITS) if gzipped else None
+        self._inflater = compression.decompressor() if compression else None
         self._data, self._at = b"", 0
 
     def peek(self, count: int) -> bytes:
@@ -213,12 +213,12 @@ class _Stream:
         if inflater is None:
             return self._file.read(_READ)
         while not inflater.eof:
-            data = inflater.unconsumed_tail or self._file.read(_READ)
-            if not data:
+            data = self._file.read(_READ) if inflater.needs_input else b""
+            if inflater.needs_input and not data:
                 raise _Damaged("the file is cut short")
             try:
                 if more := inflater.decompress(data, _INFLATE):
                     return more
-            except zlib.error:
+            except ERRORS:
                 raise _Damaged("its compressed data is corrupt") from None
         return b""

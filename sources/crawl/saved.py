@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sources.archives.listing import files_at
 from sources.archives.ranges import Range, selection_of
+from sources.config.model import WarcPages
 from sources.config.templates import addresses, fill
 from sources.crawl.jobs import Job, Outcome, Read, Settled
 from sources.crawl.totals import check_total
 from sources.extraction import says_missing
-from sources.files import File, locate
+from sources.files import File
 from sources.pages import text_and_charset
 from sources.problems import Problem, SourceError
 from sources.schema import Seed, Source
@@ -34,7 +36,8 @@ def files_of(source: Source, template: str, seed: Seed) -> list[File]:
         "/" in each or "\\" in each or "::" in each or each in ("", ".", "..") for each in values.values()
     ):
         return []
-    return locate(fill(template, values, glob.escape), source.folder)
+    name = fill(template, values, glob.escape)
+    return files_at(name, source.folder, are_archives=isinstance(source.config.pages, WarcPages))
 
 
 def saved_pages(site: Site, template: str, seed: Seed) -> Iterator[Job]:

@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import zipfile
 import zlib
 from datetime import UTC, datetime
 
@@ -10,6 +11,7 @@ import fsspec
 import pyarrow as pa
 import pytest
 
+from sources.archives.compression import zstd
 from sources.problems import SourceError
 from tests.sources.project import LOGIN, detail
 from tests.sources.warcs import chunked, record, spoiled
@@ -200,3 +202,55 @@ def test_pages_and_archives_are_read_through_fsspec(read, tmp_path):
     memory, folder = fsspec.filesystem("memory"), f"memory://{tmp_path.name}"
     memory.pipe({f"{folder}/1.warc.gz": page("a"), f"{folder}/saved/b.html": detail("b").encode()})
     assert read(pages=f'["{folder}/*.warc.gz", "{folder}/saved"]').column("r", "name") == ["a", "b"]
+
+
+PLAIN = [page(f"n{number}", gzip=False) for number in range(200)]
+NAMES = [f"n{number}" for number in range(200)]
+
+
+def zstandard_frames(dictionary):
+    """As the format's proposal has it: a frame for each record, after a skippable one with any dictionary."""
+    trained = zstd.train_dict(PLAIN, 1024) if dictionary else None
+    options = {zstd.CompressionParameter.checksum_flag: 1}
+    frames = [zstd.compress(each, options=options, zstd_dict=trained) for each in PLAIN]
+    if trained:
+        held = zstd.compress(trained.dict_content) if dictionary == "compressed" else trained.dict_content
+        frames[0] = b"\x5d\x2a\x4d\x18" + len(held).to_bytes(4, "little") + held + frames[0]
+    return frames
+
+
+@pytest.mark.parametrize("dictionary", [None, "plain", "compressed"])
+def test_a_zstandard_archive_is_read_past_a_damaged_record(project, read, dictionary):
+    frames = zstandard_frames(dictionary)
+    project.write("a.warc.zst", b"".join(frames))
+    answer = read(pages="a.warc.zst")
+    assert (answer.column("r", "name"), answer.kinds) == (NAMES, [])
+    project.write("a.warc.zst", b"".join([*frames[:7], spoiled(frames[7]), *frames[8:]]))
+    answer = read(pages="a.warc.zst")
+    assert (answer.column("r", "name"), answer.kinds) == (NAMES[:7] + NAMES[8:], ["damaged"])
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_wacz_file_gives_the_pages_of_its_archives(project, read, method):
+    with zipfile.ZipFile(project.folder / "a.wacz", "w", method) as package:
+        package.writestr("datapackage.json", "{}")
+        package.writestr("archive/1.warc", page("a", gzip=False) + page("b", gzip=False))
+        package.writestr("archive/2.warc.gz", page("c") + page("d"))
+        package.writestr("indexes/index.cdx.gz", gzip.compress(b"example,guide)/ 2024"))
+    answer = read(pages="a.wacz")
+    assert (answer.column("r", "name"), answer.kinds) == (list("abcd"), [])
+    assert len(set(answer.column("r", "_id"))) == 4
+    project.write("a.wacz", (project.folder / "a.wacz").read_bytes()[:-30])
+    with pytest.raises(SourceError, match="cannot be read as a WACZ file"):
+        read(pages="a.wacz")
+
+
+@pytest.mark.parametrize("pages", ["wget", "wget/*", "{warc: wget}", "{warc: wget/*}", "{warc: mirror}"])
+def test_what_wget_leaves_beside_its_archives_is_passed_over(project, read, pages):
+    for folder in ("wget", "mirror"):
+        project.write(f"{folder}/crawl.warc.gz", page("a") + page("b"))
+        project.write(f"{folder}/crawl.cdx", f" CDX a b a m s k r M V g u\n{SITE}/r/a 20240506070809")
+        project.write(f"{folder}/wget-log", "Saving to: index.html")
+    project.write("mirror/guide.example/r/a.html", detail("a"))
+    answer = read(pages=pages)
+    assert (answer.column("r", "name"), answer.kinds) == (["a", "b"], [])
