@@ -72,7 +72,7 @@ def _configured(site: Site, seed: Seed, address: str) -> Iterator[Job]:
     homes = frozenset([urls.origin(request.url)])
     if isinstance(config.pages, SitemapPages):
         for found in sitemap_links(site, request.url, config.pages.match):
-            if isinstance(found, SourceError):
+            if isinstance(found, SourceError | Problem):
                 yield Settled(found)
             else:
                 yield _link(site, Seed(seed.inputs, found[0], found[1], soft=True), found[0], found[1], homes)

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from unicodedata import normalize
 from urllib.parse import quote, unquote, urlsplit, urlunsplit
+
+from ada_url import idna_to_unicode
 
 from wrappers.page.links import QUERY, UTF8, join
 from wrappers.page.links import base_of as base_of
@@ -21,6 +24,8 @@ _NORMAL = re.compile(NORMAL, re.ASCII)
 _ROOT = re.compile(r"https?://[^/?#]+")
 _ESCAPE = re.compile(r"%(?:[0-9a-fA-F]{2})?")
 _APOSTROPHE = re.compile("'|%27")
+_SHOWN_PLAIN = re.compile(r"(?:%(?:20|[89a-fA-F][0-9a-fA-F]))+")
+_PUNYCODE = re.compile(r"xn--[a-z0-9-]+")
 _KEPT = "%/:?@!$&'()*+,;=[]"
 
 
@@ -87,8 +92,20 @@ def may_leave_for(url: str, start: str | None, allowed: Iterable[str]) -> bool:
 
 def matches(url: str, patterns: Iterable[str]) -> bool:
     """Whether a pattern fits the whole URL, or its path and query, or all of it but the scheme."""
+    readable = _readable(url)
+    return any(_fits(url, each) or _fits(readable, _readable(each)) for each in patterns)
+
+
+def _fits(url: str, pattern: str) -> bool:
     forms = (url, url.removeprefix(origin(url)), url.partition("://")[2])
-    return any(fnmatchcase(form, pattern) for pattern in patterns for form in forms)
+    return any(fnmatchcase(form, pattern) for form in forms)
+
+
+def _readable(url: str) -> str:
+    """As an address bar shows it, which is how people write patterns: `/été/`, not `/%C3%A9t%C3%A9/`."""
+    if "xn--" in origin(url):
+        url = _PUNYCODE.sub(lambda label: idna_to_unicode(label[0]), origin(url)) + url[len(origin(url)) :]
+    return normalize("NFC", _SHOWN_PLAIN.sub(lambda run: unquote(run[0]), url))
 
 
 def _escaped(text: str) -> str:

@@ -151,3 +151,41 @@ def test_what_is_no_sitemap_fails(project, site, body):
     site.routes["/map.xml"] = body
     with pytest.raises(SourceError, match="is not a sitemap"):
         on_sitemap(project, site)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<rss><channel><link>/</link><item><link>/r/a</link></item><item><link>/r/b</link></item></channel></rss>",
+        '<feed><link href="/"/><entry><link href="/r/a"/><link rel="edit" href="/r/x"/></entry>'
+        '<entry><link rel="alternate" href="/r/b"/></entry></feed>',
+        "<urlset><url><loc>/r/a?x=1&y=2</loc></url><url><loc><![CDATA[/r/b?x&y]]></loc></url></urlset>",
+        b"<urlset><url><loc>/r/a?q=caf\xe9</loc></url><url><loc>/r/b</loc></url></urlset>",
+    ],
+    ids=["RSS", "Atom", "a bare ampersand", "a stray byte"],
+)
+def test_feeds_and_carelessly_written_sitemaps_are_read(project, site, body):
+    site.routes = {"/map.xml": Reply(body), "*": details}
+    answer = on_sitemap(project, site)
+    assert (answer.column("review", "name"), answer.kinds) == (["a", "b"], [])
+    assert "amp" not in "".join(hit.target for hit in site.hits)
+
+
+def test_a_bad_entry_of_a_sitemap_is_a_problem_and_the_rest_are_read(project, site):
+    site.routes = {"/map.xml": sitemap("urlset", "url", ["/r/a", "http://[broken/", "/r/b"]), "*": details}
+    answer = on_sitemap(project, site)
+    assert (answer.column("review", "name"), answer.kinds) == (["a", "b"], ["missing"])
+    assert "http://[broken/" in answer.reader.problems[0].message
+
+
+def test_a_sitemap_may_be_as_large_as_the_protocol_allows(project, site):
+    body = sitemap("urlset", "url", ["/r/a"]).encode()
+    body = body.replace(b"<url>", b" " * (50 * 2**20 - len(body)) + b"<url>")
+    site.routes = {"/map.xml": Reply(body), "*": details}
+    assert on_sitemap(project, site).column("review", "name") == ["a"]
+
+
+@pytest.mark.parametrize("pattern", ["/été/*", "/e\u0301te\u0301/*", "/%c3%a9t%c3%a9/*", "/?t?/a b"])
+def test_match_may_spell_an_address_as_a_browser_shows_it(project, site, pattern):
+    site.routes = {"/map.xml": sitemap("urlset", "url", ["/%C3%A9t%C3%A9/a b", "/hiver/b"]), "*": details}
+    assert on_sitemap(project, site, f'match: "{pattern}"').column("review", "name") == ["a%20b"]
