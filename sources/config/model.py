@@ -290,7 +290,9 @@ class CookiesLogin(Section):
 LoginConfig = Annotated[
     Annotated[FormLogin, Tag("<login form>")] | Annotated[CookiesLogin, Tag("<cookies>")],
     Discriminator(
-        lambda value: "<cookies>" if isinstance(value, dict) and "cookies" in value else "<login form>"
+        lambda value: (
+            "<cookies>" if isinstance(value, dict) and any("cook" in key for key in value) else "<login form>"
+        )
     ),
 ]
 

@@ -13,10 +13,16 @@ from sources.config.logins import Login
 from sources.config.model import CookiesLogin, FormLogin
 from sources.pages import decode
 from sources.problems import SourceError
-from sources.web import urls
 from sources.web.client import Client, Visitor
 from sources.web.exchange import Response
-from sources.web.logged_out import Hint, LoggedOut, links_to, names_a_login, shows_login_form
+from sources.web.logged_out import (
+    Hint,
+    LoggedOut,
+    is_sent_to_login,
+    links_to,
+    names_a_login,
+    shows_login_form,
+)
 from sources.web.login import (
     SETTLING,
     FormSubmission,
@@ -74,16 +80,16 @@ class Account:
                 self._failure = None if self._pass is held else self._failure
                 return result
 
-    def check_redirect(self, url: str, target: str) -> None:
-        is_login_site = self._form and urls.host_of(target) == urls.host_of(self._form)
-        if (names_a_login(target) and not names_a_login(url)) or (
-            is_login_site and not urls.may_leave_for(target, url, ())
-        ):
+    def check_redirect(self, url: str, target: str, *, is_closed: bool = False) -> None:
+        """Where `target` may be fetched, a doubtful case is left to what that page shows."""
+        is_login = names_a_login(target) and not names_a_login(url)
+        if is_closed and not is_login:
+            pages = filter(None, (self._form, self._pass and self._pass.page))
+            is_login = is_sent_to_login(url, target) or any(
+                each.partition("?")[0] == target.partition("?")[0] for each in pages
+            )
+        if is_login:
             raise LoggedOut(url, f"redirects to the login page {target.partition('?')[0]}")
-
-    def is_form_page(self, url: str) -> bool:
-        pages = (self._form, self._pass and self._pass.page)
-        return url.partition("?")[0] in (each.partition("?")[0] for each in pages if each)
 
     def check_status(self, url: str, status: int) -> None:
         if status == HTTPStatus.UNAUTHORIZED:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 from enum import Enum
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from sources.problems import SourceError
 from sources.web import urls
@@ -55,15 +55,17 @@ def shows_login_form(text: str, url: str, fields: Collection[str] = ()) -> bool:
     return False
 
 
-def is_sent_to_login(url: str, final_url: str, text: str) -> bool:
-    """Many pages have a login box in a corner, so the redirect itself must speak of a login or of the way back."""
-    if url == final_url or names_a_login(url):
+def is_sent_to_login(url: str, target: str, text: str | None = None) -> bool:
+    """Whether a redirect names a login, or the way back and, if its `text` is known, leads to a form.
+
+    A form alone would not do, since many pages have one in a corner.
+    """
+    if url == target or names_a_login(url):
         return False
-    path, final = urlsplit(url).path, urlsplit(final_url)
-    leads_back = path != final.path and any(
-        urlsplit(value).path == path for _, value in parse_qsl(final.query) if "[" not in value
-    )
-    return names_a_login(final_url) or (leads_back and shows_login_form(text, final_url))
+    path, parts = urlsplit(url).path, urlsplit(target)
+    ways = {value.removeprefix(urls.origin(url)).partition("?")[0] for _, value in parse_qsl(parts.query)}
+    leads_back = path != parts.path and not ways.isdisjoint((path, unquote(path)))
+    return names_a_login(target) or (leads_back and (text is None or shows_login_form(text, target)))
 
 
 def login_needed(url: str, login_url: str, text: str = "") -> SourceError:

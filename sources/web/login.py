@@ -140,9 +140,12 @@ class FormSubmission:
 
     def _sent(self, request: Request, page: str) -> Pass:
         """The page that a login leads on to may be missing or forbidden, though the login has worked."""
-        last, reply = self._client.follow(
-            request, self._send, lambda hop, _: urls.may_leave_for(hop.url, self._url, self._allowed)
-        )
+
+        def goes_on(hop: Request, _: str) -> bool:
+            is_near = urls.is_web(hop.url) and urls.may_leave_for(hop.url, self._url, self._allowed)
+            return is_near or hop.body is not None
+
+        last, reply = self._client.follow(request, self._send, goes_on)
         is_direct, phrases = last.body is not None, self._config.logged_out_if
         if is_direct and (reply.status >= 500 or reply.status in TRANSIENT):
             raise self._failure(f"{self._url} answered {reply.status_line}. Try again later")

@@ -109,20 +109,24 @@ class Session(Client):
         return self.credentials.conceal(body)
 
     def _visit(self, request: Request, visitor: Visitor, known: Response | None) -> tuple[Request, Reply]:
-        account = self._account
-
         def send(hop: Request) -> Reply:
-            is_login = account and hop is not request and account.is_form_page(hop.url)
-            delay = obey_robots(self, hop.url) if self.http.robots and not is_login else 0
+            delay = obey_robots(self, hop.url) if self.http.robots else 0
             return self.send(hop, visitor, _validators(hop, known), delay=delay)
 
         def goes_on(hop: Request, start: str) -> bool:
-            if account and _is_own(start, visitor):
+            account = self._account if _is_own(start, visitor) else None
+            if account:
                 account.check_redirect(request.url, hop.url)
-            is_abroad = not urls.may_leave_for(hop.url, start, self.http.allow_hosts)
-            if not account and is_abroad and is_sent_to_login(request.url, hop.url, ""):
-                raise login_needed(request.url, hop.url)
-            self.check_host(hop.url, start, "redirects")
+            try:
+                self.check_host(hop.url, start, "redirects")
+                if self.http.robots:
+                    obey_robots(self, hop.url)
+            except SourceError:  # login pages are often on another host, or closed to robots
+                if account:
+                    account.check_redirect(request.url, hop.url, is_closed=True)
+                elif is_sent_to_login(request.url, hop.url):
+                    raise login_needed(request.url, hop.url) from None
+                raise
             return True
 
         return self.follow(request, send, goes_on)

@@ -2,10 +2,8 @@
 
 import base64
 import select
-import shutil
 import socket
 import ssl
-import subprocess
 from contextlib import closing
 
 import pytest
@@ -67,29 +65,8 @@ def test_half_a_reply_is_no_page(site, get, data):
         get(f"{site.url}/")
 
 
-@pytest.fixture(scope="module")
-def certificate(tmp_path_factory):
-    if not shutil.which("openssl"):
-        pytest.skip("needs openssl")
-    path = tmp_path_factory.mktemp("tls") / "loopback.pem"
-    words = [
-        "req",
-        "-x509",
-        "-newkey",
-        "rsa:2048",
-        "-nodes",
-        "-subj",
-        "/CN=test",
-        "-addext",
-        "subjectAltName=IP:127.0.0.1",
-    ]
-    key = path.with_suffix(".key")
-    subprocess.run(["openssl", *words, "-keyout", key, "-out", path], check=True, capture_output=True)
-    return path
-
-
 @pytest.fixture
-def secure(certificate, monkeypatch):
+def secure(certificate, trusted):
     """Makes a server that speaks TLS, with a certificate that is trusted."""
 
     def make(routes=None):
@@ -99,10 +76,7 @@ def secure(certificate, monkeypatch):
         server.url = server.url.replace("http:", "https:")
         return server
 
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    transport._tls.cache_clear()
-    yield make
-    transport._tls.cache_clear()
+    return make
 
 
 def test_a_certificate_that_is_not_trusted_is_refused_for_good(secure, get, monkeypatch):
