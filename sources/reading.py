@@ -226,7 +226,8 @@ class Reader:
             self._tick(name)
             if isinstance(outcome, Read):
                 self._pages[name] += 1
-                self._monitors[name].add(*outcome)
+                visit, text, whole = outcome
+                self._monitors[name].add(visit._replace(record=whole) if whole else visit, text)
                 yield outcome.visit
             elif isinstance(outcome, Problem):
                 self.report(outcome)

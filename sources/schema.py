@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from sources.files import is_archive
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from sources.config.model import HttpConfig, SourceConfig
+    from sources.config.model import HttpConfig, RenderConfig, SourceConfig
 
 Batch: TypeAlias = "dict[str, pa.Table]"
 """The rows of a few whole pages, for every table of one source."""
@@ -83,6 +83,14 @@ class Source:
     def is_archive(self, name: str) -> bool:
         """Whether this entry or file of its `pages` is a WARC file."""
         return hasattr(self.config.pages, "warc") or is_archive(name)
+
+    @property
+    def sample_render(self) -> RenderConfig | Literal[False]:
+        """How to render a page to learn from. Its steps get the inputs' values in `sample`, or their first."""
+        from sources.config.templates import fill_steps
+
+        values = {each.name: each.values[0] if each.values else f"{{{each.name}}}" for each in self.inputs}
+        return fill_steps(self.config.render, values | self.config.sample) if self.config.render else False
 
     def seeds(self) -> list[Seed]:
         """Every seed of a source that follows nothing and whose inputs, if any, are all listed."""

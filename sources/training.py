@@ -48,7 +48,7 @@ def learned_wrapper(
     """The source's wrapper, learned anew only if its examples changed, and the files that it rests on."""
     config = source.config
     path = source.folder / Path(config.examples or "").expanduser()
-    render = config.render or False
+    render = source.sample_render
     examples = read_examples(path, render=render, http=source.http, offline=offline)
     origin = examples.fingerprint()
     if config.unlabelled:

@@ -181,8 +181,18 @@ def _link_header(name: str) -> str:
     return name
 
 
+def _true(value: bool) -> bool:
+    if not value:
+        raise ValueError("must be true. If one page is meant, write `next: false`")
+    return value
+
+
 class NextHeader(Section):
     header: Annotated[str, AfterValidator(_link_header)]
+
+
+class NextScroll(Section):
+    scroll: Annotated[bool, AfterValidator(_true)]
 
 
 Next = Annotated[
@@ -190,8 +200,9 @@ Next = Annotated[
     | Annotated[NextButton, Tag("<button>")]
     | Annotated[NextNumber, Tag("<number>")]
     | Annotated[NextCursor, Tag("<cursor>")]
-    | Annotated[NextHeader, Tag("<header>")],
-    _one_of(("button", "number", "cursor", "header"), "field"),
+    | Annotated[NextHeader, Tag("<header>")]
+    | Annotated[NextScroll, Tag("<scroll>")],
+    _one_of(("button", "number", "cursor", "header", "scroll"), "field"),
 ]
 
 
@@ -215,7 +226,40 @@ Values = Annotated[
 ]
 
 
+class ClickStep(Section):
+    click: Annotated[Text, Field(min_length=1)]
+    optional: bool = False
+
+
+class FilledClickStep(ClickStep):
+    """One whose label came from an input. It is text, and never a selector."""
+
+
+class FillStep(Section):
+    fill: Annotated[dict[str, Text], Field(min_length=1)]
+
+
+class PressStep(Section):
+    press: str
+
+
+def _step(value: object) -> object:
+    if not isinstance(value, dict):
+        raise ValueError("a step is `{click: LABEL}`, `{fill: {LABEL: VALUE}}` or `{press: KEY}`")
+    return value
+
+
+Step = Annotated[
+    Annotated[ClickStep, Tag("<click>")]
+    | Annotated[FillStep, Tag("<fill>")]
+    | Annotated[PressStep, Tag("<press>")],
+    _one_of(("click", "fill", "press"), "none"),
+    BeforeValidator(_step),
+]
+
+
 class RenderConfig(Section):
+    steps: Annotated[list[Step], BeforeValidator(_listed)] = []
     wait_for: str | None = None
     wait_for_text: Text | None = None
     wait: Seconds = 0
@@ -269,6 +313,8 @@ class SourceConfig(Section):
             raise ValueError("`csv` goes with `file`, not with `pages`. Remove it")
         elif self.render and isinstance(self.pages, FormPages | PostPages):
             raise ValueError("`render` cannot submit a form. Give `pages` the URL of the results")
+        elif isinstance(self.next, NextScroll) and not self.render:
+            raise ValueError("`scroll` needs a browser. Add `render: true`")
         return self
 
 

@@ -13,7 +13,7 @@ from sources.config.model import (
     SqlValues,
     WarcPages,
 )
-from sources.config.templates import addresses, placeholders, templates
+from sources.config.templates import addresses, placeholders, step_templates, templates
 from sources.files import is_archive, is_known_protocol, is_remote
 from sources.problems import ConfigError
 from sources.schema import Follow, Input, Source
@@ -35,13 +35,19 @@ def make_source(
         if counter not in names or counter in config.inputs:
             raise mistake(f"`next` sets {{{counter}}}, so `pages` must have it and `inputs` not.", "next")
         names.remove(counter)
+    in_pages = set(names)
+    for each in (each for text in step_templates(config.render) for each in placeholders(text)):
+        if each == counter or isinstance(config.pages, FollowPages):
+            why = "`next` sets it" if each == counter else "a source that follows links has no inputs"
+            raise mistake(f"a step cannot have {{{each}}}: {why}.", "render", "steps")
+        names += [each] * (each not in names)
     for key in ("inputs", "sample"):
         for given in getattr(config, key):
             if given not in names and not (key == "sample" and isinstance(config.pages, FollowPages)):
                 raise mistake(f"`pages` has no {{{given}}}. {nearest(given, names)}", key, given)
     if len(addresses(config.pages)) > 1:
         for address in addresses(config.pages):
-            if lacking := set(names) - set(placeholders(address)):
+            if lacking := in_pages - set(placeholders(address)):
                 raise mistake(f"{address} lacks {{{min(lacking)}}}. Every entry needs each input.", "pages")
 
     for address in addresses(config.pages):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from sources.config.model import FormPages, Pages, PostPages, SitemapPages, WarcPages
+from sources.config.model import ClickStep, FilledClickStep, FillStep, RenderConfig, Step, FormPages, Pages, PostPages, SitemapPages, WarcPages
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([^\W\d]\w*)\}")
 
@@ -16,6 +16,26 @@ def templates(pages: Pages | None) -> list[str]:
     if isinstance(pages, PostPages):
         return [pages.post, *pages.fields.values(), *_texts(pages.json_body)]
     return addresses(pages)
+
+
+def step_templates(render: RenderConfig | None) -> list[str]:
+    """Every text in `steps` that may hold placeholders."""
+    steps = render.steps if render else []
+    values = [value for step in steps if isinstance(step, FillStep) for value in step.fill.values()]
+    return [*(step.click for step in steps if isinstance(step, ClickStep)), *values]
+
+
+def fill_steps(render: RenderConfig, values: Mapping[str, str], around: Callable[[str], str] = str) -> RenderConfig:
+    """The settings with these values in their steps. `around` is as in `fill`."""
+
+    def filled(step: Step) -> Step:
+        if isinstance(step, FillStep):
+            return FillStep(fill={label: fill(text, values, around=around) for label, text in step.fill.items()})
+        if isinstance(step, ClickStep) and placeholders(step.click):
+            return FilledClickStep.model_construct(click=fill(step.click, values), optional=step.optional)
+        return step
+
+    return render.model_copy(update={"steps": list(map(filled, render.steps))})
 
 
 def addresses(pages: Pages | None) -> list[str]:

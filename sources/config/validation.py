@@ -25,6 +25,10 @@ _FORMS: dict[str, type[Section]] = {
     "<number>": model.NextNumber,
     "<cursor>": model.NextCursor,
     "<header>": model.NextHeader,
+    "<scroll>": model.NextScroll,
+    "<click>": model.ClickStep,
+    "<fill>": model.FillStep,
+    "<press>": model.PressStep,
     "<sql>": model.SqlValues,
     "<union>": model.UnionConfig,
 }

@@ -24,7 +24,7 @@ from wrappers.profile import FieldProfile
 from wrappers.tree import NodePath, Record
 
 _NO_LIST = re.compile(r'"([^"]{0,99})"\s*:\s*(?:null|\[\s*\])')
-_VOUCH = "Set `total` to be sure of having all rows."
+VOUCH = "Set `total` to be sure of having all rows."
 
 
 class Doubt(NamedTuple):
@@ -199,10 +199,10 @@ class Endings:
                 return None
         if len(self.taken) == 1:
             message = f"`next` found no second page: {page.url} has the rows of the first. Check `next`."
-            return self._doubt("paging", f"{message} {_VOUCH}", page, self.taken[0])
+            return self._doubt("paging", f"{message} {VOUCH}", page, self.taken[0])
         how = f"redirects to page {of}" if page.response.final_url != page.url else f"repeats page {of}"
         though = f", though the page before it {promise.what}" if promise else ""
-        message = f"{page.url} {how}, so paging ended there{though}. {_VOUCH}"
+        message = f"{page.url} {how}, so paging ended there{though}. {VOUCH}"
         return self._doubt("loop", message, page, self.taken[-1])
 
     def at_loop(self, *led_to: Page) -> Doubt | None:
@@ -211,7 +211,7 @@ class Endings:
             return None
         message = (
             f"The next link of {last.url} leads back to an earlier page, so paging ended there. If `next` "
-            f"reads a Previous link, label that page too. {_VOUCH}"
+            f"reads a Previous link, label that page too. {VOUCH}"
         )
         doubt = self._doubt("loop", message, last, *led_to)
         return doubt._replace(problem=replace(doubt.problem, field=self._site.opened.next_field))
@@ -237,7 +237,7 @@ class Endings:
             )
             if sign.is_firm or not (is_spent or is_elsewhere or self.rows.last_is_short):
                 message = f"`next` found no page after {page.url}, though it {sign.what}. Check `next`."
-                return self._doubt("paging", f"{message} {_VOUCH}", page)
+                return self._doubt("paging", f"{message} {VOUCH}", page)
         may_go_on = page.number == 1 and self.rows.count and not signs.is_last and not self._is_small(page)
         if may_go_on and self._onward.may_be_scripted(page):
             self._site.unpaged = page.url
@@ -257,7 +257,7 @@ class Endings:
         else:
             return None
         return self._doubt(
-            "paging", f"{first.page.url} {what}. Run the query again. {_VOUCH}", first.page, last
+            "paging", f"{first.page.url} {what}. Run the query again. {VOUCH}", first.page, last
         )
 
     def at_only(self) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from sources.problems import Problem, SourceError
 from sources.tables.flattening import Visit
+from wrappers.tree import Record
 
 
 class Read(NamedTuple):
@@ -13,6 +14,8 @@ class Read(NamedTuple):
 
     visit: Visit
     text: Callable[[], str]
+    whole: Record | None = None
+    """The record of all that text, if the visit has only the rows that were new on it."""
 
 
 Outcome: TypeAlias = Read | Problem | SourceError

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from http import HTTPStatus
 
-from sources.config.model import FormPages, NextHeader
+from sources.config.model import ClickStep, FillStep, FormPages, NextHeader, RenderConfig
+from sources.config.templates import fill_steps, step_templates
+from sources.crawl.rows import row_lists
+from sources.web.browser.tab import Tab
 from sources.crawl.cuts import Ending, ending_of
 from sources.crawl.site import Site, Trail
-from sources.extraction import says_missing
+from sources.extraction import says_missing, speaks_for_itself
 from sources.pages import text_and_charset
 from sources.problems import SourceError
 from sources.schema import Seed
@@ -78,7 +82,13 @@ class Pages:
         self.trail = Trail(visitor, identity + site.credentials.fingerprint)
         self._by_header = isinstance(self._config.next, NextHeader)
         # Pages that an earlier release stored lack their Link header, and would each look like the last.
-        apart = ("link",) * self._by_header
+        apart: tuple[str, ...] = ("link",) * self._by_header
+        self._render = self._config.render
+        if self._render and self._render.steps:
+            self._render = fill_steps(self._render, dict(start.seed.inputs), site.credentials.expand)
+            apart += (*step_templates(self._render),)
+        self._open_tabs: ExitStack | None = None
+        self._tab: Tab | None = None
         self.key = site.key(start.request.url, start.request.body, form, identity, *apart)
         self.last_was_old = False
         """Whether the last page that was asked for is one that an earlier query fetched."""
@@ -110,8 +120,24 @@ class Pages:
         with self._site.page(key, fetch, since=since) as response:
             self.last_was_old = self.is_old(response)
             if number == 1:
-                self.trail.revive = self._revive if response.has_cookies and not fetched else None
-            yield self._page(request, number, key, response)
+                self.resume_later(None if fetched else response)
+            yield self.page(request, number, key, response)
+
+    def open_tab(self, stack: ExitStack) -> tuple[Response, Tab | None]:
+        """The first page, and the tab that shows it until the stack closes. A missing page has none."""
+        self._open_tabs, self._tab, self.trail.revive = stack, None, None
+        try:
+            return self._fetch(self._start.request, 1, None), self._tab
+        finally:
+            self._open_tabs = None
+
+    def begin_with(self, response: Response) -> None:
+        """Take this for the first page, if that is fetched again."""
+        self._first = response
+
+    def resume_later(self, stored: Response | None) -> None:
+        """If the first page came from the store and had cookies, further requests need new ones."""
+        self.trail.revive = self._revive if stored and stored.has_cookies else None
 
     def is_old(self, response: Response) -> bool:
         return response.fetched_at < self._site.traffic.began
@@ -124,7 +150,7 @@ class Pages:
         if page.number == 1:
             self._first = response
         try:
-            return self._page(page.request, page.number, page.key, response)
+            return self.page(page.request, page.number, page.key, response)
         except SourceError:
             return None
 
@@ -140,7 +166,7 @@ class Pages:
         self._site.session.check_host(request.url, found_on.final_url)
         return request
 
-    def _page(self, request: Request, number: int, key: str, response: Response) -> Page:
+    def page(self, request: Request, number: int, key: str, response: Response) -> Page:
         if response.is_missing:
             return Page(number, request, key, response)
         text, charset = text_and_charset(response.body, response.url, response.content_type)
@@ -155,8 +181,26 @@ class Pages:
                 response.url,
             )
         self._are_closed |= ending is Ending.CLOSED and number == 1
-        record = self._site.extractor.record(text, response.url)
+        try:
+            record = self._site.extractor.record(text, response.url)
+        except SourceError:
+            self._check_refusals(response, text, {})
+            raise
+        self._check_refusals(response, text, record)
         return Page(number, request, key, response, text, record, ending, charset)
+
+    def _check_refusals(self, response: Response, text: str, record: Record) -> None:
+        """Many healthy pages ask who is logged in and are refused, so it counts only where rows are missing."""
+        if not response.refusals or says_missing(text, self._config.empty_if):
+            return
+        lists, is_followed = row_lists(self._site.opened), self._start.seed.url is not None
+        if any(map(record.get, lists)):
+            return
+        for refusal in response.refusals:
+            is_harmless = not lists or (is_followed and refusal.status == HTTPStatus.UNAUTHORIZED)
+            if not (is_harmless and speaks_for_itself(record)):
+                cure = f"{refusal.cure} If such a page has no rows anyway, set `empty_if` to its words."
+                raise SourceError(f"{refusal.message} {cure}", "fetch", response.url)
 
     def _fetch(self, request: Request, number: int, known: Response | None) -> Response:
         """A page that stops short is asked for again, like one whose connection broke."""
@@ -173,9 +217,25 @@ class Pages:
                 break
             site.traffic.pause(site.session.backoff(tries))
             response = site.session.fetch(request, visitor)
-        if self._config.render and not response.is_missing:
-            return site.crawl.browser().render(response, self._config.render, site.session, visitor)
+        if self._render and not response.is_missing:
+            return self._rendered(response, self._render if number == 1 else self._on_later_pages(self._render))
         return response
+
+    def _rendered(self, response: Response, how: RenderConfig) -> Response:
+        site = self._site
+        with ExitStack() as own:
+            tab = Tab.of(site.crawl.chromium, response, site.session, self.trail.visitor)
+            self._tab = (self._open_tabs or own).enter_context(tab)
+            tab.load(how)
+            return tab.response()
+
+    def _on_later_pages(self, how: RenderConfig) -> RenderConfig:
+        """A link to a search's next page holds the search, and a banner that was clicked away stays away."""
+        if not self._start.request_for and any(isinstance(step, FillStep) for step in how.steps):
+            return how.model_copy(update={"steps": []})
+        optional = {"optional": True}
+        steps = [step.model_copy(update=optional) if isinstance(step, ClickStep) else step for step in how.steps]
+        return how.model_copy(update={"steps": steps})
 
     def _filled(self, form: FormPages) -> Request:
         blank = self._site.session.fetch(self._start.request, self.trail.visitor)

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sources.archives.ranges import Range, selection_of
-from sources.config.templates import addresses, fill
+from sources.web.browser.tab import rendered_file
+from sources.config.templates import fill_steps, addresses, fill
 from sources.crawl.jobs import Job, Outcome, Read, Settled
 from sources.crawl.totals import check_total
 from sources.extraction import says_missing
@@ -97,8 +98,9 @@ class SavedPage(_AtHand):
             text, charset = text_and_charset(body, file.path)
         except SourceError as error:
             raise SourceError(str(error), error.kind, url) from error
-        if wait := source.config.render:
-            text = self.site.crawl.browser().render_file(Path(file.path), text, wait, source.http)
+        if source.config.render:
+            how = fill_steps(source.config.render, dict(self.seed.inputs))
+            text = rendered_file(self.site.crawl.chromium, Path(file.path), text, how, source.http)
         base = urls.normalise(source.config.base_url) if source.config.base_url else url
         return read_saved(self.site, text, file.name, url, base, modified, self.seed, charset)
 

@@ -9,14 +9,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from sources.config.templates import addresses, templates
+from sources.config.templates import addresses, step_templates, templates
 from sources.extraction import WrapperExtractor
 from sources.pages import decode
 from sources.problems import Problem, SourceError
 from sources.schema import Source
 from sources.tables.layout import narrowed
 from sources.web import urls
-from sources.web.browser import Browser
+from sources.web.browser.chromium import Chromium
 from sources.web.credentials import Credentials
 from sources.web.exchange import Response
 from sources.web.session import Session, Visitor
@@ -55,22 +55,20 @@ class Crawl:
     has_started_over: bool = False
     """Whether a changed chain has made the query start again. It does so only once."""
     seen: Seen | None = None
-    _browser: Browser | None = None
+    chromium: Chromium = field(init=False)
 
-    def browser(self) -> Browser:
-        with self.traffic.lock(Browser):
-            self._browser = self._browser or Browser(self.traffic.stopped)
-            return self._browser
+    def __post_init__(self) -> None:
+        self.chromium = Chromium(self.traffic.stopped)
 
     def close(self) -> None:
         self.traffic.close()
-        if self._browser:
-            self._browser.close()
+        self.chromium.close()
 
 
 def credentials_of(source: Source, lineage: tuple[Source, ...]) -> Credentials:
     """A followed link may hold a secret that stood in the URL of the page above it."""
     texts = [text for each in (*lineage, source) for text in templates(each.config.pages)]
+    texts += step_templates(source.config.render)
     return Credentials(source.http.headers, texts, source.where)
 
 
@@ -137,6 +135,11 @@ class Site:
         moment = store.fetched_at(key, even_unreadable=self.traffic.offline) if store else None
         return moment is not None and self.traffic.is_fresh(moment, self.source.http.cache)
 
+    def stored(self, key: str) -> Response | None:
+        """The stored page, if it may be used without asking the site."""
+        known = self.traffic.store.get(key, self.source.name) if self.traffic.store else None
+        return known if known and self.traffic.is_fresh(known.fetched_at, self.source.http.cache) else None
+
     def stored_text(self, key: str) -> str:
         """A page that was read before. Thousands may wait their turn, so their text is not held."""
         known = self.traffic.store and self.traffic.store.get(key, self.source.name)
@@ -166,10 +169,10 @@ class Site:
             try:
                 yield response
             except SourceError:
-                self._keep(key, response, readable=False)
+                self.keep(key, response, readable=False)
                 raise
-            self._keep(key, response, readable=True)
+            self.keep(key, response)
 
-    def _keep(self, key: str, response: Response, readable: bool) -> None:
+    def keep(self, key: str, response: Response, readable: bool = True) -> None:
         if self.traffic.store:
             self.traffic.store.put(key, self.source.name, response, readable=readable)

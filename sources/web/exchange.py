@@ -38,6 +38,22 @@ class Request:
         return headers
 
 
+class Refusal(NamedTuple):
+    """A data request of a rendered page that was refused. That is a fault only if rows are missing."""
+
+    message: str
+    status: int | None
+    is_read: bool
+    """Whether it asked for data, and was no mere report to the site."""
+    at: float
+
+    @property
+    def cure(self) -> str:
+        if self.status in (401, 403):
+            return "The site may need a `login`, or `headers` or a lower `rate` under `http:`."
+        return "Try again later."
+
+
 @dataclass(frozen=True)
 class Response:
     url: str
@@ -55,6 +71,8 @@ class Response:
     """Its Link header."""
     first_fetched_at: float | None = None
     """When the store first had just these bytes. None for bytes that it has not had."""
+    refusals: tuple[Refusal, ...] = ()
+    """The store does not keep them."""
 
     @property
     def changed_at(self) -> float:

@@ -33,7 +33,7 @@ def examples_of(project: Project, source: Source) -> tuple[ExamplesFile, list[st
             "Open one of its pages as a new source to label it."
         )
     path = project.path(source.config.examples)
-    examples = read_examples(path, render=source.config.render or False, http=source.http)
+    examples = read_examples(path, render=source.sample_render, http=source.http)
     return examples, [project.name_of(file) for file in examples.files[1:]]
 
 

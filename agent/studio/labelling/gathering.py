@@ -80,7 +80,7 @@ def settings(bench: Bench) -> tuple[HttpConfig, bool | RenderConfig]:
     """How the source's pages are fetched."""
     catalog = bench.project.catalog()
     if bench.sheet.saved and (source := catalog.sources.get(bench.sheet.name)):
-        return source.http, source.config.render or False
+        return source.http, source.sample_render
     return catalog.http, bool(bench.sheet.work.entry.get("render"))
 
 

@@ -1,0 +1,1 @@
+"""Pages that are built by JavaScript, loaded in Chromium."""
