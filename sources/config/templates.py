@@ -4,7 +4,18 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from sources.config.model import ClickStep, FilledClickStep, FillStep, RenderConfig, Step, FormPages, Pages, PostPages, SitemapPages, WarcPages
+from sources.config.model import (
+    ClickStep,
+    FilledClickStep,
+    FillStep,
+    FormPages,
+    Pages,
+    PostPages,
+    RenderConfig,
+    SitemapPages,
+    Step,
+    WarcPages,
+)
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([^\W\d]\w*)\}")
 
@@ -25,12 +36,16 @@ def step_templates(render: RenderConfig | None) -> list[str]:
     return [*(step.click for step in steps if isinstance(step, ClickStep)), *values]
 
 
-def fill_steps(render: RenderConfig, values: Mapping[str, str], around: Callable[[str], str] = str) -> RenderConfig:
+def fill_steps(
+    render: RenderConfig, values: Mapping[str, str], around: Callable[[str], str] = str
+) -> RenderConfig:
     """The settings with these values in their steps. `around` is as in `fill`."""
 
     def filled(step: Step) -> Step:
         if isinstance(step, FillStep):
-            return FillStep(fill={label: fill(text, values, around=around) for label, text in step.fill.items()})
+            return FillStep(
+                fill={label: fill(text, values, around=around) for label, text in step.fill.items()}
+            )
         if isinstance(step, ClickStep) and placeholders(step.click):
             return FilledClickStep.model_construct(click=fill(step.click, values), optional=step.optional)
         return step

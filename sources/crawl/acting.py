@@ -66,7 +66,9 @@ class TabWalk:
 
     @property
     def may_start_over(self) -> bool:
-        return self._plain.may_start_over if self._plain else self._is_stored and not self._site.traffic.offline
+        return (
+            self._plain.may_start_over if self._plain else self._is_stored and not self._site.traffic.offline
+        )
 
     def __iter__(self) -> Iterator[Outcome]:
         try:
@@ -177,7 +179,11 @@ class TabWalk:
             elif time.monotonic() - endings.acted_at > self._site.source.http.timeout:
                 yield from self._told(endings.at_no_bottom(view))
                 return True
-            elif self._view and view.record != self._view.record and any(each.rows for each in changes.values()):
+            elif (
+                self._view
+                and view.record != self._view.record
+                and any(each.rows for each in changes.values())
+            ):
                 yield from self._taken(view, changes)
 
     def _looked(self, tab: Tab) -> tuple[Page, dict[str, Overlap]]:

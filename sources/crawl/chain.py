@@ -7,28 +7,16 @@ starts over.
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from collections.abc import Iterator
 
-from sources.config.model import NextCursor, NextHeader
 from sources.crawl.acting import TabWalk, is_acted, view_key
-from sources.crawl.walk import Outdated, Walk
-from sources.crawl.cuts import Ending, has_its_foot
-from sources.crawl.endings import Doubt, Endings
 from sources.crawl.jobs import Outcome, Read
-from sources.crawl.onward import Onward
-from sources.crawl.pages import Page, Pages, SessionNeeded, Start
+from sources.crawl.pages import Pages, SessionNeeded, Start
 from sources.crawl.rows import SeenRows
 from sources.crawl.site import Site
-from sources.crawl.totals import check_total
-from sources.extraction import says_missing
-from sources.problems import ChainChanged, Problem, SourceError
-from sources.tables.flattening import Visit
+from sources.crawl.walk import Outdated, Walk
+from sources.problems import ChainChanged, SourceError
 from sources.web import urls
-from sources.web.exchange import Request
-from wrappers.values.locales import page_language
 
 
 class Chain:
@@ -93,5 +81,3 @@ class Chain:
     def _walk(self, live: bool) -> Walk | TabWalk:
         kind = TabWalk if is_acted(self._site.source.config) else Walk
         return kind(self._site, self._start, self._pages, live)
-
-

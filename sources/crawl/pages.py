@@ -9,15 +9,15 @@ from http import HTTPStatus
 
 from sources.config.model import ClickStep, FillStep, FormPages, NextHeader, RenderConfig
 from sources.config.templates import fill_steps, step_templates
-from sources.crawl.rows import row_lists
-from sources.web.browser.tab import Tab
 from sources.crawl.cuts import Ending, ending_of
+from sources.crawl.rows import row_lists
 from sources.crawl.site import Site, Trail
 from sources.extraction import says_missing, speaks_for_itself
 from sources.pages import text_and_charset
 from sources.problems import SourceError
 from sources.schema import Seed
 from sources.web import urls
+from sources.web.browser.tab import Tab
 from sources.web.exchange import Request, Response
 from sources.web.forms import Forms
 from sources.web.session import Visitor
@@ -203,8 +203,21 @@ class Pages:
                 raise SourceError(f"{refusal.message} {cure}", "fetch", response.url)
 
     def _fetch(self, request: Request, number: int, known: Response | None) -> Response:
-        """A page that stops short is asked for again, like one whose connection broke."""
         self._resume(self._start.above if number == 1 else self.trail)
+        start, visitor = self._start, self.trail.visitor
+        cookies, is_search = visitor.cookies, start.form or start.request.body or "?" in start.request.url
+
+        def fetch() -> Response:
+            # A new login is a new session, in which the site has not yet seen the chain's search.
+            is_new = number > 1 and visitor.cookies is not cookies and not start.request_for
+            if is_new and (is_search or start.seed.inputs):
+                self._whole(start.request, 1, None)
+            return self._whole(request, number, known)
+
+        return self._site.session.logged_in(visitor, fetch)
+
+    def _whole(self, request: Request, number: int, known: Response | None) -> Response:
+        """A page that stops short is asked for again, like one whose connection broke."""
         if number == 1 and self._start.form:
             request = self._filled(self._start.form)
         site, visitor = self._site, self.trail.visitor
@@ -218,7 +231,9 @@ class Pages:
             site.traffic.pause(site.session.backoff(tries))
             response = site.session.fetch(request, visitor)
         if self._render and not response.is_missing:
-            return self._rendered(response, self._render if number == 1 else self._on_later_pages(self._render))
+            how = self._render if number == 1 else self._on_later_pages(self._render)
+            response = self._rendered(response, how)
+            site.session.check_login(visitor, response.final_url, response.status, response)
         return response
 
     def _rendered(self, response: Response, how: RenderConfig) -> Response:
@@ -234,7 +249,9 @@ class Pages:
         if not self._start.request_for and any(isinstance(step, FillStep) for step in how.steps):
             return how.model_copy(update={"steps": []})
         optional = {"optional": True}
-        steps = [step.model_copy(update=optional) if isinstance(step, ClickStep) else step for step in how.steps]
+        steps = [
+            step.model_copy(update=optional) if isinstance(step, ClickStep) else step for step in how.steps
+        ]
         return how.model_copy(update={"steps": steps})
 
     def _filled(self, form: FormPages) -> Request:

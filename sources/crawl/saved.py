@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sources.archives.ranges import Range, selection_of
-from sources.web.browser.tab import rendered_file
-from sources.config.templates import fill_steps, addresses, fill
+from sources.config.templates import addresses, fill, fill_steps
 from sources.crawl.jobs import Job, Outcome, Read, Settled
 from sources.crawl.totals import check_total
 from sources.extraction import says_missing
@@ -20,6 +19,7 @@ from sources.problems import Problem, SourceError
 from sources.schema import Seed, Source
 from sources.tables.flattening import Visit
 from sources.web import urls
+from sources.web.browser.tab import rendered_file
 from wrappers.values.locales import page_language
 
 if TYPE_CHECKING:

@@ -47,7 +47,9 @@ class TabEndings(Endings):
     def at_same_rows(self, view: Page) -> Doubt | None:
         if self._is_vouched or self._last_was_short:
             return None
-        return self._doubt("loop", f"{view.url} shows earlier rows again, so paging ended there. {VOUCH}", view)
+        return self._doubt(
+            "loop", f"{view.url} shows earlier rows again, so paging ended there. {VOUCH}", view
+        )
 
     def at_scroll(self, view: Page, changes: Mapping[str, Overlap]) -> Doubt | None:
         """A view with new rows, which must join on to the last."""
@@ -150,4 +152,6 @@ class TabEndings(Endings):
         return SourceError(message, "fetch", view.url)
 
     def _unfinished(self, view: Page, what: str) -> Doubt:
-        return self._doubt("paging", f"{view.url} {what}, so rows may be missing. Check `next`. {VOUCH}", view)
+        return self._doubt(
+            "paging", f"{view.url} {what}, so rows may be missing. Check `next`. {VOUCH}", view
+        )

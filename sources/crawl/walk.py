@@ -12,14 +12,12 @@ from sources.crawl.cuts import Ending, has_its_foot
 from sources.crawl.endings import Doubt, Endings
 from sources.crawl.jobs import Outcome, Read
 from sources.crawl.onward import Onward
-from sources.crawl.pages import Page, Pages, SessionNeeded, Start
-from sources.crawl.rows import SeenRows
+from sources.crawl.pages import Page, Pages, Start
 from sources.crawl.site import Site
 from sources.crawl.totals import check_total
 from sources.extraction import says_missing
-from sources.problems import ChainChanged, Problem, SourceError
+from sources.problems import Problem, SourceError
 from sources.tables.flattening import Visit
-from sources.web import urls
 from sources.web.exchange import Request
 from wrappers.values.locales import page_language
 

@@ -11,7 +11,8 @@ from sources.web import urls
 from sources.web.browser.chromium import Chromium
 from sources.web.browser.tab import rendered, rendered_file
 from sources.web.credentials import Credentials
-from sources.web.exchange import Request
+from sources.web.exchange import Request, Response
+from sources.web.logged_out import is_sent_to_login, login_needed
 from sources.web.session import Session, Visitor
 from sources.web.traffic import Traffic
 
@@ -22,7 +23,9 @@ class SinglePages:
         self._render = RenderConfig() if render is True else render or None
         self._typed = step_templates(self._render)
         if unknown := [f"{name}: VALUE" for text in self._typed for name in placeholders(text)]:
-            raise SourceError(f"The `steps` need values to show a page. Add `sample: {{{', '.join(unknown)}}}`.")
+            raise SourceError(
+                f"The `steps` need values to show a page. Add `sample: {{{', '.join(unknown)}}}`."
+            )
         self._traffic = Traffic(None, {})
         self._chromium = Chromium(self._traffic.stopped)
 
@@ -39,16 +42,23 @@ class SinglePages:
             raise SourceError(f"{name} is not a URL: {error}.") from None
         session = Session(self._traffic, self._http, credentials, None)
         visitor = Visitor(frozenset([urls.origin(url)]))
+        response = session.logged_in(visitor, lambda: self._fetched(url, session, visitor))
+        text = decode(response.body, url, response.content_type)
+        if not session.login and is_sent_to_login(url, response.final_url, text):
+            raise login_needed(url, response.final_url, text)
+        return Page(name, text, response.final_url, response.link)
+
+    def _fetched(self, url: str, session: Session, visitor: Visitor) -> Response:
         response = session.fetch(Request(url), visitor)
         if response.is_missing:
             raise SourceError(
                 f"{url} answered {response.status}: there is no such page. Check the address.", "missing", url
             )
         if self._render:
-            response = rendered(self._chromium, response, fill_steps(self._render, {}, credentials.expand), session, visitor)
-        return Page(
-            name, decode(response.body, url, response.content_type), response.final_url, response.link
-        )
+            how = fill_steps(self._render, {}, session.credentials.expand)
+            response = rendered(self._chromium, response, how, session, visitor)
+            session.check_login(visitor, response.final_url, response.status, response)
+        return response
 
     def __enter__(self) -> Self:
         return self

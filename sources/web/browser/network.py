@@ -44,7 +44,9 @@ class DataReply(NamedTuple):
 
 
 class Network:
-    def __init__(self, url: str, text: str, http: HttpConfig, session: Session | None, visitor: Visitor) -> None:
+    def __init__(
+        self, url: str, text: str, http: HttpConfig, session: Session | None, visitor: Visitor
+    ) -> None:
         """`session` is None for a local file."""
         self.url = url
         """That of the last page that was loaded, without secrets."""

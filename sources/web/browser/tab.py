@@ -11,7 +11,15 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
-from sources.config.model import ClickStep, FilledClickStep, FillStep, HttpConfig, PressStep, RenderConfig, Step
+from sources.config.model import (
+    ClickStep,
+    FilledClickStep,
+    FillStep,
+    HttpConfig,
+    PressStep,
+    RenderConfig,
+    Step,
+)
 from sources.pages import rendered_type, text_and_charset
 from sources.problems import SourceError
 from sources.web.browser.chromium import Chromium
@@ -239,7 +247,9 @@ class Tab:
             return found
         if is_optional:
             return None
-        state = "it is disabled" if found is Button.OFF else "the page shows nothing with that text or selector"
+        state = (
+            "it is disabled" if found is Button.OFF else "the page shows nothing with that text or selector"
+        )
         cure = " If only some pages have it, add `optional: true` to the step." * (purpose == "click")
         url = self.network.url
         message = f"Step {number} cannot {purpose} {label!r} on {url}: {state}. Check `steps`.{cure}"
@@ -362,7 +372,11 @@ class Tab:
     def _timed_out(self) -> SourceError:
         wanted, url = self._how.wait_for or self._how.wait_for_text, self.network.url
         refusal = next(iter(self.network.refusals.values()), None)
-        cause = f"did not show {wanted!r}" if wanted and not self.network.keeps_replies else "did not stop loading"
+        cause = (
+            f"did not show {wanted!r}"
+            if wanted and not self.network.keeps_replies
+            else "did not stop loading"
+        )
         return SourceError(
             f"{url} {cause} within {self._http.timeout:g} s. {f'{refusal.message} ' if refusal else ''}Set "
             "`wait_for` under `render:` to something that every finished page has, or raise `timeout` under "

@@ -1,0 +1,185 @@
+"""Buttons, scrolling, steps, shadow roots and frames, in real Chromium."""
+
+import json
+import shutil
+import threading
+
+import pytest
+
+from sources.problems import ConfigError, SourceError
+from sources.reading import Options, Reader
+from sources.schema import Seed
+from tests.sources.apps import FEED, LOAD_MORE, NAMES, NEXT, app, data, recycling
+from tests.sources.loopback import Reply, redirect
+from tests.sources.project import listing
+
+pytest.importorskip("playwright")
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+
+MORE = "render: true, next: {button: Load more}"
+SCROLL = "render: true, next: {scroll: true}"
+
+
+def by_case(project, site, keys, **cases):
+    """Read each case, a page and its data, as one value of an input. Gives its rows and what was said of it."""
+    for name, (page, reply) in cases.items():
+        site.routes |= {f"/{name}/": page.replace('"/data', '"data'), f"/{name}/data": reply}
+    project.guide(f"{site.url}/{{case}}/", f"{keys}, inputs: {{case: {list(cases)}}}", http="concurrency: 8")
+    answer = project.read(partial=True)
+    rows, problems = answer.tables.get("guide_results", []), answer.reader.problems
+    return {
+        name: (
+            [row["name"] for row in rows if row["case"] == name],
+            " ".join(f"{each.kind}: {each.message}" for each in problems if f"/{name}/" in each.message),
+        )
+        for name in cases
+    }
+
+
+def test_a_lazy_read_presses_no_further_and_only_a_whole_list_is_served_from_the_store(project, site):
+    site.routes = {"/": LOAD_MORE, "/data": data()}
+    catalog = project.guide(site.url, MORE).catalog()
+    with Reader(catalog, Options()) as reader:
+        first = next(reader.read(catalog.sources["guide"], [Seed()], lazy=True))
+    assert (first["guide_results"].num_rows, site.count("/data")) == (10, 1)
+    with pytest.raises(SourceError, match="only a part"):
+        project.read(offline=True)
+
+    live = project.read()
+    assert (live.names, live.kinds) == (NAMES, [])
+    site.log.clear()
+    assert (project.read().tables, project.read(offline=True).tables, site.log) == (
+        live.tables,
+        live.tables,
+        [],
+    )
+
+
+def test_a_button_gives_every_row_once_or_says_why_not(project, site):
+    twenty, twins = NAMES[:20], ["a", "a", "b"] * 7
+    more = NEXT.replace("Next", "Load more")
+    found = by_case(
+        project,
+        site,
+        MORE,
+        replaced=(more, data()),
+        stays=(LOAD_MORE, data(twenty, flag=False)),
+        twins=(LOAD_MORE, data(twins)),
+        refused=(LOAD_MORE, data(at20=Reply("", 403))),
+        told=(LOAD_MORE, data(at20='{"error": "rate limit"}')),
+        dead=(LOAD_MORE.replace("() => load()", "() => at < 20 && load()"), data()),
+    )
+    assert [found[name] for name in ("replaced", "stays", "twins")] == [
+        (NAMES, ""),
+        (twenty, ""),
+        (twins, ""),
+    ]
+    for name, said in {"refused": "answered 403", "told": "rate limit", "dead": "paging: "}.items():
+        assert found[name][0] == twenty
+        assert said in found[name][1]
+
+
+def test_scrolling_gives_every_row_once_or_says_why_not(project, site):
+    found = by_case(
+        project,
+        site,
+        SCROLL,
+        footer=(FEED, data()),
+        recycled=(recycling(NAMES), None),
+        late=(recycling(NAMES, delay=400), None),
+        failing=(FEED, data(at20=Reply("", 500))),
+        stalled=(FEED.replace("!more", "at > 10"), data()),
+    )
+    assert [(sorted(found[name][0]), found[name][1]) for name in ("footer", "recycled", "late")] == [
+        (sorted(NAMES), "")
+    ] * 3
+    assert "answered 500" in found["failing"][1]
+    assert "says has_more" in found["stalled"][1]
+
+
+def test_a_refused_request_fails_only_a_page_without_rows(project, site):
+    page = app("fetch('/data?at=90'); load()".replace("'", '"'))
+    found = by_case(
+        project, site, "render: true", guest=(page, data(at90=Reply("", 401))), shut=(page, Reply("", 403))
+    )
+    assert found["guest"] == (NAMES[:10], "")
+    assert "data answered 403" in found["shut"][1]
+
+
+def test_a_plain_link_is_fetched_and_a_form_is_posted_by_the_tab(project, site):
+    form = '<form method=post action="/post"><input type=hidden name=at value=2><button>Next</button></form>'
+    site.routes = {
+        "/link": listing("a", "b", next="/2"),
+        "/form": listing("a", "b", extra=form),
+        "/post": lambda hit: redirect(f"/{hit.form['at']}"),
+        "/2": listing("c"),
+    }
+    pages = json.dumps([f"{site.url}/link", f"{site.url}/form"])
+    answer = project.guide(pages, "render: true, next: {button: Next}").read()
+    assert (answer.names, answer.kinds) == (list("abcabc"), [])
+    assert answer.column("guide", "_url")[1::2] == [f"{site.url}/2"] * 2
+
+
+SEARCH = app(
+    """$("#yes").onclick = () => { $("dialog").close(); document.cookie = "agreed=1"; };
+    $("#go").onclick = () => list.replaceChildren(row("x"), row($("select").value));
+    $("#go").addEventListener("click", () => list.firstChild.firstChild.textContent = $("input").value);
+    $("dialog").showModal();""",
+    before="""<dialog><span id=yes>Accept</span></dialog><search><label>Search <input></label>
+    <select name=town><option>Any<option value=la>Los Angeles</select><button id=go>Go</button></search>""",
+)
+
+
+def test_steps_take_inputs_as_text_and_each_value_has_its_own_page(project, site):
+    site.routes["/"] = SEARCH
+    steps = '[{click: Accept}, {click: Gone, optional: true}, {fill: {Search: "{q}", town: Los Angeles}}, {click: "#go"}]'
+    terms = ["tea", "');${HOME} <i>"]
+    project.guide(site.url, f"render: {{steps: {steps}}}, inputs: {{q: {json.dumps(terms)}}}")
+    assert project.read().names == project.read(offline=True).names == [terms[0], "la", terms[1], "la"]
+
+
+def test_a_step_that_finds_nothing_fails_and_an_input_is_no_selector(project, site):
+    site.routes["/"] = SEARCH
+    project.guide(site.url, 'render: {steps: [{click: "{q}"}]}, inputs: {q: ["#go"]}')
+    with pytest.raises(SourceError, match="Step 1 cannot click '#go'"):
+        project.read()
+
+
+def test_shadow_roots_and_frames_of_the_site_are_part_of_the_page(project, site, other):
+    shadow = """<title>Guide</title><x-list><b>slotted</b></x-list><script>document.querySelector("x-list")
+    .attachShadow({mode: "open"}).innerHTML = atob("PHVsPjxsaT48Yj5hPC9iPjwvbGk+PGxpPjxzbG90Pjwvc2xvdD48L2xpPjwvdWw+")
+    </script>"""
+    frames = f'<title>Guide</title><iframe src="{other.url}/ad"></iframe><iframe src="/in/list"></iframe>'
+    site.routes = {"/shadow": shadow, "/frames": frames, "/in/list": listing("b", links=["b.html"])}
+    other.routes["/ad"] = listing("advert")
+    answer = project.guide(json.dumps([f"{site.url}/shadow", f"{site.url}/frames"]), "render: true").read()
+    assert answer.names == ["a", "slotted", "b"]
+    assert answer.column("guide_results", "link")[-1] == f"{site.url}/in/b.html"
+
+
+def test_pages_render_at_once_within_the_limit(project, site):
+    two = threading.Barrier(2, timeout=30)
+
+    def paired(hit):
+        two.wait()
+        return data()(hit)
+
+    site.routes = {"*": app("load()"), "/data": paired}
+    pages = json.dumps([f"{site.url}/{number}" for number in range(4)])
+    project.guide(pages, "render: {wait_for: li}", http="concurrency: 2")
+    assert (project.read().names, site.peak) == (NAMES[:10] * 4, 2)
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ("next: {scroll: true}", "Add `render: true`"),
+        ("render: true, next: {scroll: false}", "next: false"),
+        ("render: {steps: [Accept]}", "a step is"),
+        ("render: {steps: [{clik: Accept}]}", "Did you mean click"),
+        ("render: {steps: [{click: Go, optinal: true}]}", "Did you mean optional"),
+    ],
+)
+def test_a_mistaken_key_is_named(project, keys, said):
+    with pytest.raises(ConfigError, match=said):
+        project.guide("http://127.0.0.1/", keys).catalog()
