@@ -27,6 +27,10 @@ _FORMS: dict[str, type[Section]] = {
     "<login form>": model.FormLogin,
     "<cookies>": model.CookiesLogin,
     "<header>": model.NextHeader,
+    "<scroll>": model.NextScroll,
+    "<click>": model.ClickStep,
+    "<fill>": model.FillStep,
+    "<press>": model.PressStep,
     "<sql>": model.SqlValues,
     "<union>": model.UnionConfig,
 }

@@ -81,7 +81,7 @@ def settings(bench: Bench) -> tuple[HttpConfig, bool | RenderConfig]:
     """How the source's pages are fetched."""
     catalog = bench.project.catalog()
     if bench.sheet.saved and (source := catalog.sources.get(bench.sheet.name)):
-        return source.http, source.config.render or False
+        return source.http, source.sample_render
     entry = bench.sheet.work.entry
     login = named_login(entry["login"], catalog.logins, bench.sheet.name) if entry.get("login") else None
     return with_login(catalog.http, login), bool(entry.get("render"))
