@@ -1,25 +1,31 @@
-"""Crawl a slow loopback site: the rate against the ideal and against plain httpx, memory, and repeats.
+"""Crawl a slow loopback site with skipto and with Scrapy, each as a whole command: time, CPU and memory.
 
-python -m benchmarks.crawl [--pages 2000] [--concurrency 32] [--latency 0.05]
+python -m benchmarks.crawl [--pages 3000] [--concurrency 32] [--latency 0.05] [--rounds 3]
 """
 
 import argparse
 import asyncio
+import json
 import multiprocessing
+import os
 import random
-import resource
-import ssl
+import statistics
+import subprocess
 import sys
 import tempfile
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
-import httpx
-
-from skipto import Agent
-
+LIST_WRAPPER = """\
+format: 1
+fields:
+  places:
+    rule: {start: SkipTo(<ul>), end: SkipUntil(</ul>)}
+    items: {start: SkipTo(<li>), end: SkipUntil(</li>)}
+    fields:
+      link: {type: url, rule: {start: SkipTo(<a>) Attribute(href)}}
+"""
 WRAPPER = """\
 format: 1
 fields:
@@ -31,7 +37,8 @@ fields:
     value: {rule: {}}
 """
 QUERY = """
-SELECT name, cost, value FROM place JOIN place_cards ON place_cards._parent_id = place._id ORDER BY ALL
+SELECT name, cost::INT AS cost, list(value ORDER BY value DESC) AS cards
+FROM place JOIN place_cards ON place_cards._parent_id = place._id GROUP BY ALL
 """
 FILLER = "".join(f'<div class="note"><a href="/{n}">Note {n}</a> on {n * n} tables</div>' for n in range(350))
 FAULTS = (
@@ -42,8 +49,8 @@ FAULTS = (
 )
 
 
-def serve(latency, port, requests):
-    """Pages of 22 kB. Under /flaky/, a fifth of them fail the first time that they are asked for."""
+def serve(pages, latency, port, requests):
+    """A list, and its pages of 22 kB. Under /flaky/, a fifth of them fail the first time that they are asked for."""
     asked = set()
 
     async def answer(reader, writer):
@@ -59,7 +66,11 @@ def serve(latency, port, requests):
                         return
                 number = path.rpartition("/")[2]
                 page = f"{FILLER}<h1>Place {number}</h1><i>${number}</i><ul><li>Visa</li><li>Amex</li></ul>"
-                writer.write(f"HTTP/1.1 200 OK\r\nContent-Length: {len(page)}\r\n\r\n{page}".encode())
+                if number == "list":
+                    page = f"<ul>{''.join(f'<li><a href={n}>Place {n}</a></li>' for n in range(pages))}</ul>"
+                page = f"<html><body>{page * (number != 'robots.txt')}</body></html>"
+                head = f"Content-Type: text/html; charset=utf-8\r\nContent-Length: {len(page)}"
+                writer.write(f"HTTP/1.1 200 OK\r\n{head}\r\n\r\n{page}".encode())
         except (asyncio.IncompleteReadError, ConnectionError):
             pass
         finally:
@@ -73,68 +84,91 @@ def serve(latency, port, requests):
     asyncio.run(run())
 
 
-def plain_httpx(urls, concurrency):
-    """The peer: threads that only fetch, and neither extract nor store."""
-    local, context = threading.local(), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+class Run(NamedTuple):
+    seconds: float
+    cpu: float
+    megabytes: float
+    requests: int
+    is_right: bool
 
-    def fetch(url):
-        if not hasattr(local, "client"):
-            local.client = httpx.Client(verify=context)
-        return len(local.client.get(url).content)
 
-    with ThreadPoolExecutor(concurrency) as pool:
-        return list(pool.map(fetch, urls))
+def skipto(folder, url, options):
+    Path(folder, "list.wrapper.yaml").write_text(LIST_WRAPPER)
+    Path(folder, "place.wrapper.yaml").write_text(WRAPPER)
+    Path(folder, "sources.yaml").write_text(
+        f"http: {{concurrency: {options.concurrency}, max_requests: {2 * options.pages}}}\nsources:\n"
+        f"  guide: {{wrapper: list.wrapper.yaml, pages: '{url}'}}\n"
+        "  place: {wrapper: place.wrapper.yaml, pages: {follow: guide_places.link}}\n"
+    )
+    return [Path(sys.executable).with_name("skipto"), "query", QUERY, "--format", "json"]
+
+
+def scrapy(folder, url, options):
+    """It obeys robots.txt too, but keeps no page."""
+    settings = {
+        "CONCURRENT_REQUESTS": options.concurrency,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": options.concurrency,
+        "ROBOTSTXT_OBEY": True,
+        "TELNETCONSOLE_ENABLED": False,
+        "REMOTE_CONTROL_ENABLED": False,
+        "LOG_LEVEL": "ERROR",
+    }
+    words = [word for name, value in settings.items() for word in ("-s", f"{name}={value}")]
+    spider = Path(__file__).with_name("crawl_spider.py").absolute()
+    return [sys.executable, "-m", "scrapy", "runspider", spider, "-a", f"url={url}", "-o", "-:json", *words]
+
+
+def measured(command, folder, requests, pages):
+    before, began = requests.value, time.perf_counter()
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
+        output = process.stdout.read()
+        usage = os.wait4(process.pid, 0)[2]
+    seconds = time.perf_counter() - began
+    rows = sorted(json.loads(output or "[]"), key=lambda row: row["cost"])
+    expected = [{"name": f"Place {n}", "cost": n, "cards": ["Visa", "Amex"]} for n in range(pages)]
+    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return Run(seconds, usage.ru_utime + usage.ru_stime, megabytes, requests.value - before, rows == expected)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=2000)
+    parser.add_argument("--pages", type=int, default=3000)
     parser.add_argument("--concurrency", type=int, default=32)
     parser.add_argument("--latency", type=float, default=0.05)
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     context = multiprocessing.get_context("spawn")
     port, requests = context.Queue(), context.RawValue("i", 0)
-    context.Process(target=serve, args=(options.latency, port, requests), daemon=True).start()
+    context.Process(target=serve, args=(options.pages, options.latency, port, requests), daemon=True).start()
     site = f"http://127.0.0.1:{port.get()}"
-    ideal = options.concurrency / options.latency
 
-    def measure(name, work):
-        before, began, used = requests.value, time.perf_counter(), time.process_time()
-        result = work()
-        seconds, sent = time.perf_counter() - began, requests.value - before
-        cpu = 1000 * (time.process_time() - used) / options.pages
-        rate = options.pages / seconds
-        costs = f"{cpu:6.2f} ms CPU a page{sent:7,} requests"
-        print(f"{name:22}{rate:7,.0f} pages/s{rate / ideal:6.0%} of ideal{costs}")
-        return result, sent
+    runs = {}
 
+    def run(name, tool, folder, path="clean"):
+        command = tool(folder, f"{site}/{path}/list", options)
+        runs.setdefault(name, []).append(measured(command, folder, requests, options.pages))
+
+    for _ in range(options.rounds):  # in turns, so that a busy machine slows both alike
+        with tempfile.TemporaryDirectory() as folder:
+            run("Scrapy", scrapy, folder)
+            run("skipto", skipto, folder)
+            run("skipto again", skipto, folder)
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "place.wrapper.yaml").write_text(WRAPPER)
+        run("skipto, 20% failing", skipto, folder, "flaky")
 
-        def agent(path):
-            config = Path(folder, "sources.yaml")
-            config.write_text(
-                f"http: {{concurrency: {options.concurrency}, max_requests: {2 * options.pages}}}\n"
-                f"sources:\n  place:\n    wrapper: place.wrapper.yaml\n    pages: {site}/{path}/{{n}}\n"
-                f"    inputs: {{n: {list(range(options.pages))}}}\n"
-            )
-            opened = Agent(config)
-            opened.query("FROM place WHERE n = '0'")  # imports and planning are not the crawl
-            return opened
-
-        with agent("clean") as clean:
-            rows, _ = measure("skipto", lambda: clean.query(QUERY).fetchall())
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-                1e6 if sys.platform == "darwin" else 1e3
-            )
-            again, resent = measure("skipto again", lambda: clean.query(QUERY).fetchall())
-        with agent("flaky") as flaky:
-            troubled, _ = measure("skipto, 20% failing", lambda: flaky.query(QUERY).fetchall())
-    urls = [f"{site}/clean/{number}" for number in range(options.pages)]
-    measure("httpx, fetching only", lambda: plain_httpx(urls, options.concurrency))
-    agree = rows == again == troubled and len(rows) == 2 * options.pages
-    print(f"Peak memory {peak:.0f} MB. The {len(rows):,} rows of the runs {'agree' if agree else 'DIFFER'}.")
-    return int(not agree or resent > 0)
+    print(f"{'Medians':22}{'Seconds':>8}{'CPU s':>8}{'MB':>6}{'Requests':>10}  Rows")
+    medians = {name: Run(*map(statistics.median, zip(*each, strict=True))) for name, each in runs.items()}
+    for name, (seconds, cpu, megabytes, sent, _) in medians.items():
+        verdict = "right" if all(each.is_right for each in runs[name]) else "WRONG"
+        print(f"{name:22}{seconds:8.1f}{cpu:8.1f}{megabytes:6.0f}{sent:10,.0f}  {verdict}")
+    peer, own = medians["Scrapy"], medians["skipto"]
+    least = options.pages * options.latency / options.concurrency
+    print(
+        f"skipto is {peer.seconds / own.seconds:.2f} times as fast as Scrapy, which takes {peer.cpu / own.cpu:.2f} "
+        f"times its CPU. The latency alone takes {least:.1f} s."
+    )
+    are_right = all(each.is_right for some in runs.values() for each in some)
+    return int(not are_right or medians["skipto again"].requests > 0)
 
 
 if __name__ == "__main__":

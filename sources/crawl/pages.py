@@ -241,7 +241,12 @@ class Pages:
         with ExitStack() as own:
             tab = Tab.of(site.crawl.chromium, response, site.session, self.trail.visitor)
             self._tab = (self._open_tabs or own).enter_context(tab)
-            tab.load(how)
+            try:
+                tab.load(how)
+            finally:
+                site.session.check_refusals(
+                    self.trail.visitor, response.url, list(tab.network.refusals.values())
+                )
             return tab.response()
 
     def _on_later_pages(self, how: RenderConfig) -> RenderConfig:

@@ -95,7 +95,7 @@ class Account:
         if status == HTTPStatus.UNAUTHORIZED:
             raise LoggedOut(url, "answered 401 Unauthorized")
         if status == HTTPStatus.FORBIDDEN:
-            self._suspect(LoggedOut(url, "answered 403 Forbidden", Hint.FORBIDDEN))
+            self.suspect(LoggedOut(url, "answered 403 Forbidden", Hint.FORBIDDEN))
 
     def check_page(self, response: Response) -> None:
         config, url = self._login.config, response.final_url
@@ -112,9 +112,10 @@ class Account:
         held = self._pass
         page = held.page if held and not held.is_linked and Hint.LINK not in self._idle_hints else None
         if page and links_to(text, url, page):
-            self._suspect(LoggedOut(response.url, "links to the login page", Hint.LINK))
+            self.suspect(LoggedOut(response.url, "links to the login page", Hint.LINK))
 
-    def _suspect(self, sign: LoggedOut) -> None:
+    def suspect(self, sign: LoggedOut) -> None:
+        """Raise it, unless its hint has turned out to mean nothing."""
         if sign.hint and sign.hint not in self._idle_hints:
             raise sign
 

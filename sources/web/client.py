@@ -44,6 +44,7 @@ class Client:
         self.traffic = traffic
         self.http = http
         self.credentials = credentials
+        self.conceals_cookies = False
         self.proxy = credentials.expand(http.proxy) if http.proxy else None
         if self.proxy and not urls.is_web(self.proxy):
             raise ConfigError("`proxy` must begin with http:// or https://.")
@@ -129,7 +130,7 @@ class Client:
 
     def note_cookies(self, url: str, visitor: Visitor) -> None:
         """Have a login's cookies for this host concealed from now on."""
-        if visitor.is_logged_in:
+        if self.conceals_cookies:
             self.credentials.echoes.note_cookies(visitor.cookies.of_host(url), is_home=visitor.is_home(url))
 
     def _gate(self, url: str) -> pacing.Gate:

@@ -28,6 +28,7 @@ class Hint(Enum):
 
     FORBIDDEN = "forbidden"
     LINK = "link"
+    DATA = "data"
 
 
 class LoggedOut(SourceError):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from http import HTTPStatus
@@ -17,8 +17,8 @@ from sources.web.accounts import Account, account_of
 from sources.web.client import Client
 from sources.web.client import Visitor as Visitor
 from sources.web.credentials import Credentials
-from sources.web.exchange import Reply, Request, Response
-from sources.web.logged_out import is_sent_to_login, login_needed
+from sources.web.exchange import Refusal, Reply, Request, Response
+from sources.web.logged_out import Hint, LoggedOut, is_sent_to_login, login_needed
 from sources.web.login import Pass
 from sources.web.robots import obey_robots
 from sources.web.traffic import Traffic
@@ -40,6 +40,7 @@ class Session(Client):
         super().__init__(traffic, http, credentials)
         self.source = source
         self.login = login_in(http)
+        self.conceals_cookies = self.login is not None
 
     @cached_property
     def _account(self) -> Account | None:
@@ -67,6 +68,11 @@ class Session(Client):
             self._account.check_status(url, status)
             if page:
                 self._account.check_page(page)
+
+    def check_refusals(self, visitor: Visitor, url: str, refusals: Iterable[Refusal]) -> None:
+        """Raise LoggedOut if a rendered page was refused its data, which an expired login would explain."""
+        if visitor.is_logged_in and self._account and any(each.status in (401, 403) for each in refusals):
+            self._account.suspect(LoggedOut(url, "was refused its data", Hint.DATA))
 
     def check_host(self, url: str, start: str | None, how: str = "links") -> None:
         """Refuse a link or redirect from the page at `start` that leaves its site."""

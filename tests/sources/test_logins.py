@@ -365,15 +365,8 @@ def test_the_studio_opens_labels_and_follows_with_the_sites_login(project, offic
     with StudioServer(project.config) as studio, Client(studio.url) as client:
         permits = client.start(f"{office.site.url}/list", listing("a1"))
         permits.add("name", "a1")
-        name = client.call(
-            "follow",
-            source="site",
-            page=permits.view["shown"],
-            pick=permits.pick("<a ") | {"attribute": "href"},
-            parent=[],
-        )
-        follower = client.call("view", source=name)
-    assert (project.catalog().sources["site"].config.login, follower["entry"]["login"]) == (
+        permits.here("follow", pick=permits.pick("<a ") | {"attribute": "href"}, parent=[])
+    assert (project.catalog().sources["site"].config.login, permits.view["entry"]["login"]) == (
         "office",
         "office",
     )
@@ -385,8 +378,11 @@ SHELL = """<html><title>Guide</title><ul></ul><script>fetch("/data").then(each =
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_a_rendered_page_gets_the_logins_cookies(project, office, configure):
+def test_a_rendered_page_gets_the_logins_cookies_and_new_ones_when_its_data_is_refused(
+    project, office, configure
+):
     pytest.importorskip("playwright")
     office.page = lambda hit: f"<li><b>{session_of(hit)}</b></li>" if hit.path == "/data" else SHELL
-    configure(keys="render: {wait_for: li}")
-    assert (project.read().names, office.tries) == (["${cookie_sid}"], 1)
+    office.lifetime, office.turned_away = 3, lambda _: Reply("", 401)
+    configure(pages=json.dumps([f"{office.site.url}/{number}" for number in (1, 2)]), keys="render: true")
+    assert (project.read().names, office.tries) == (["${cookie_sid}"] * 2, 2)
