@@ -86,7 +86,7 @@ class Source:
 
     @property
     def sample_render(self) -> RenderConfig | Literal[False]:
-        """How to render a page to learn from. Its steps get the inputs' values in `sample`, or their first."""
+        """How to render a page to learn from. Steps get each input's value in `sample`, or its first."""
         from sources.config.templates import fill_steps
 
         values = {each.name: each.values[0] if each.values else f"{{{each.name}}}" for each in self.inputs}

@@ -68,6 +68,7 @@ def _by_key(keys: tuple[str, ...], otherwise: str) -> Callable[[Any], str | None
     """Tell the forms of a setting apart by the key that each begins with."""
 
     def tag(value: Any) -> str | None:
+        value = vars(value) if isinstance(value, BaseModel) else value
         if not isinstance(value, dict):
             return f"<{otherwise}>"
         return next((f"<{key}>" for key in keys if key in value), None)

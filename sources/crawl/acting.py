@@ -13,6 +13,7 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from urllib.parse import urldefrag
 
 from sources.config.model import NextButton, NextScroll, SourceConfig
 from sources.crawl.endings import Doubt
@@ -283,7 +284,13 @@ class TabWalk:
         how, has_steps = self._config.next, self._config.render and self._config.render.steps
         if not isinstance(how, NextButton) or has_steps or "more" in how.button.lower():
             return False
-        return self._pages.forms(response).is_link(how.button, 2)
+        try:
+            request = self._pages.forms(response).click(how.button, 2)
+        except SourceError:  # it runs a script
+            return False
+        if request is None or request.page or request.body is not None:
+            return False
+        return urldefrag(request.url).url != urldefrag(response.final_url).url
 
 
 def _has_new(changes: dict[str, Overlap]) -> bool:

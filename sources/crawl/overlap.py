@@ -82,7 +82,7 @@ def _longest_overlap(before: Sequence[Any], after: Sequence[Any], same: Callable
 
 
 def _likeness(rows: Sequence[Any]) -> Callable[[Any, Any], bool]:
-    """A row is the same though its price or its "3 minutes ago" has changed, if most of what names it stays."""
+    """A row whose price or "3 minutes ago" has changed is the same, if most of what names it stays."""
     cells = list(map(_cells, rows))
     columns = {name: [each.get(name) for each in cells] for name in cells[0]}
     naming = [

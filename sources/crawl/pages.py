@@ -190,7 +190,7 @@ class Pages:
         return Page(number, request, key, response, text, record, ending, charset)
 
     def _check_refusals(self, response: Response, text: str, record: Record) -> None:
-        """Many healthy pages ask who is logged in and are refused, so it counts only where rows are missing."""
+        """Many healthy pages ask who is logged in and are refused, so that counts only without rows."""
         if not response.refusals or says_missing(text, self._config.empty_if):
             return
         lists, is_followed = row_lists(self._site.opened), self._start.seed.url is not None

@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from sources.archives.captures import Capture
     from sources.crawl.site import Site
 
+_BROWSER = "browser"
+"""Stands for the host of files that are rendered, so that several are rendered at once."""
+
 
 def files_of(source: Source, template: str, seed: Seed) -> list[File]:
     values = dict(seed.inputs)
@@ -51,7 +54,7 @@ def saved_pages(site: Site, template: str, seed: Seed) -> Iterator[Job]:
         if source.is_archive(file.name):
             yield from archived_pages(site, Range(file, 0, file.stamp()[0]), seed)
         else:
-            yield SavedPage(site, file, seed)
+            yield SavedPage(site, file, seed, _BROWSER if source.config.render else None)
 
 
 def archived_pages(site: Site, part: Range, seed: Seed) -> Iterator[Job]:
@@ -79,13 +82,13 @@ def absent(source: Source, seed: Seed, place: str, keys: str) -> Job:
 
 
 class _AtHand:
-    host: None = None
+    host: str | None = None
 
     def is_cached(self) -> bool:
         return True
 
     def may_wait(self) -> bool:
-        return False
+        return self.host is not None
 
 
 @dataclass
@@ -93,6 +96,7 @@ class SavedPage(_AtHand):
     site: Site
     file: File
     seed: Seed
+    host: str | None = None
 
     def run(self) -> Iterator[Outcome]:
         source, file, url = self.site.source, self.file, self.file.url

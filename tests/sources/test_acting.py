@@ -21,7 +21,7 @@ SCROLL = "render: true, next: {scroll: true}"
 
 
 def by_case(project, site, keys, **cases):
-    """Read each case, a page and its data, as one value of an input. Gives its rows and what was said of it."""
+    """Read each case, a page and its data, as one value of an input. Gives its rows and its problems."""
     for name, (page, reply) in cases.items():
         site.routes |= {f"/{name}/": page.replace('"/data', '"data'), f"/{name}/data": reply}
     project.guide(f"{site.url}/{{case}}/", f"{keys}, inputs: {{case: {list(cases)}}}", http="concurrency: 8")
@@ -121,7 +121,7 @@ def test_a_plain_link_is_fetched_and_a_form_is_posted_by_the_tab(project, site):
 
 
 SEARCH = app(
-    """$("#yes").onclick = () => { $("dialog").close(); document.cookie = "agreed=1"; };
+    """$("#yes").onclick = () => { $("dialog").close(); };
     $("#go").onclick = () => list.replaceChildren(row("x"), row($("select").value));
     $("#go").addEventListener("click", () => list.firstChild.firstChild.textContent = $("input").value);
     $("dialog").showModal();""",
@@ -132,7 +132,8 @@ SEARCH = app(
 
 def test_steps_take_inputs_as_text_and_each_value_has_its_own_page(project, site):
     site.routes["/"] = SEARCH
-    steps = '[{click: Accept}, {click: Gone, optional: true}, {fill: {Search: "{q}", town: Los Angeles}}, {click: "#go"}]'
+    fill = '{fill: {Search: "{q}", town: Los Angeles}}'
+    steps = f'[{{click: Accept}}, {{click: Gone, optional: true}}, {fill}, {{click: "#go"}}]'
     terms = ["tea", "');${HOME} <i>"]
     project.guide(site.url, f"render: {{steps: {steps}}}, inputs: {{q: {json.dumps(terms)}}}")
     assert project.read().names == project.read(offline=True).names == [terms[0], "la", terms[1], "la"]
@@ -147,8 +148,8 @@ def test_a_step_that_finds_nothing_fails_and_an_input_is_no_selector(project, si
 
 def test_shadow_roots_and_frames_of_the_site_are_part_of_the_page(project, site, other):
     shadow = """<title>Guide</title><x-list><b>slotted</b></x-list><script>document.querySelector("x-list")
-    .attachShadow({mode: "open"}).innerHTML = atob("PHVsPjxsaT48Yj5hPC9iPjwvbGk+PGxpPjxzbG90Pjwvc2xvdD48L2xpPjwvdWw+")
-    </script>"""
+    .attachShadow({mode: "open"}).innerHTML = "[ul][li][b]a[/b][/li][li][slot][/slot][/li][/ul]"
+    .replaceAll("[", "<").replaceAll("]", ">")</script>"""
     frames = f'<title>Guide</title><iframe src="{other.url}/ad"></iframe><iframe src="/in/list"></iframe>'
     site.routes = {"/shadow": shadow, "/frames": frames, "/in/list": listing("b", links=["b.html"])}
     other.routes["/ad"] = listing("advert")
