@@ -88,7 +88,8 @@ class Comparison:
         columns, kept = dict(today), dict[str, str]()
         for name, kind in today.items():
             before = kinds.get(name.lower(), kind)
-            columns[name] = after = common_type(before, kind) or kind
+            is_guess = kind != before and self._is_blank(name, today)
+            columns[name] = after = before if is_guess else common_type(before, kind) or kind
             if after != before:
                 back = f"TRY_CAST(TRY_CAST({quoted(name)} AS {after}) AS {before})"
                 lost = session.run(
@@ -114,12 +115,21 @@ class Comparison:
         session.view("_today", f"SELECT *, true AS _is_read FROM ({rows_today(self._snapshots, columns)})")
         return columns
 
+    def _is_blank(self, name: str, today: Columns) -> bool:
+        """Whether the column has no value today, so that a type that is inferred from values says nothing."""
+        rows = rows_today(self._snapshots, today)
+        return not self._session.run(f"SELECT 1 FROM ({rows}) WHERE {quoted(name)} IS NOT NULL LIMIT 1")
+
     def _note_columns(self) -> None:
+        """A column begins anew if it was given a type that its old values do not fit."""
         self.state.key = self._survey.key
         for each in self._snapshots:
             before = self._before.sites.get(each.site, SiteState())
+            anew = {
+                name for name, fits in self._retyped.items() if not fits and before.reading != each.reading
+            }
             since = {
-                name: before.columns.get(name, self._now) if self._retyped.get(name, True) else self._now
+                name: self._now if name in anew else before.columns.get(name, self._now)
                 for name in map(str.lower, each.columns)
             }
             self.state.sites[each.site] = SiteState(
@@ -146,7 +156,8 @@ class Comparison:
             if not names or self._config.until:
                 continue
             counts = ", ".join(
-                f"[count_if({self._differs(name)}), count_if({self._is_comparable(name)} AND coalesce(n.{quoted(name)}, o.{quoted(name)}) IS NOT NULL)]"
+                f"[count_if({self._differs(name)}), count_if({self._is_comparable(name)} "
+                f"AND coalesce(n.{quoted(name)}, o.{quoted(name)}) IS NOT NULL)]"
                 for name in names
             )
             own = f"WHERE n.{SOURCE} = {literal(each.site)}" if self._survey.union else ""
@@ -158,8 +169,9 @@ class Comparison:
                     now.columns[name] = self._now
                     self._say(
                         name,
-                        f"{name} differs in {differing:,} of {filled:,} rows of {each.site}, whose wrapper, types "
-                        "or view have changed. The new values are stored, and are not reported as changes.",
+                        f"{name} differs in {differing:,} of {filled:,} rows of {each.site}, whose "
+                        "wrapper, types or view have changed. The new values are stored, and are not "
+                        "reported as changes.",
                     )
 
     def _find_differences(self) -> bool:
@@ -179,7 +191,10 @@ class Comparison:
                 lambda each: str(self._config.removals and MAX_PAGES not in each.gaps), "o", "false"
             )
             wanted = f"CASE WHEN {is_gone} THEN {missed} WHEN {is_old} THEN {known} ELSE true END"
-        change = f"CASE WHEN {is_gone} THEN 'removed' WHEN NOT {is_old} THEN 'added' WHEN {changed} THEN 'changed' END"
+        change = (
+            f"CASE WHEN {is_gone} THEN 'removed' WHEN NOT {is_old} THEN 'added' "
+            f"WHEN {changed} THEN 'changed' END"
+        )
         self._session.run(
             f"CREATE OR REPLACE TEMP TABLE _differences AS SELECT {values}, {change} AS _change "
             f"FROM _today n FULL JOIN _current o USING ({self._key}) WHERE {wanted}"
@@ -190,8 +205,8 @@ class Comparison:
             if held:
                 self._say(
                     None,
-                    f"{held:,} row{'s' * (held != 1)} of {each.site} could not be found, but nothing is removed, "
-                    f"since the read may be incomplete ({', '.join(sorted(each.gaps))}).",
+                    f"{held:,} row{'s' * (held != 1)} of {each.site} could not be found, but nothing "
+                    f"is removed, since the read may be incomplete ({', '.join(sorted(each.gaps))}).",
                 )
         return bool(self._session.run("SELECT 1 FROM _differences LIMIT 1"))
 
