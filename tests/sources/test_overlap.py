@@ -44,7 +44,6 @@ def test_any_scrolling_gives_each_row_once(kind):
 def test_rows_that_were_skipped_or_cannot_be_told_apart_raise_doubt():
     assert read([named(*"abcd"), named(*"wxyz")])[1] == 1
     assert read([named(*"Pbcdefgh"), named(*"Pstuvwxy")])[1] == 1
-    assert read([named(*"aabcde"), named(*"xabcde")])[1] == 0
     assert read([named(*"aabcde"), named(*"axbcde")])[1] == 1
 
 

@@ -20,6 +20,15 @@ if TYPE_CHECKING:
 MAX_TABS = 12
 """Each is a process of its own, of about 100 MB."""
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_FEATURES_OFF = (
+    # Each context has a window, and the menus of its address bar cost more than a small page does.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    # Chromium takes one such list, so this one repeats Playwright's.
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,"
+    "SuppressFullscreenFromUnfocusedView,TcpPortRandomizationWin,ThirdPartyStoragePartitioning"
+)
 _START_SECONDS = 120
 _STOP_SECONDS = 5
 _IDLE_SECONDS = 5
@@ -110,7 +119,10 @@ class Chromium:
         sandbox = not is_root and os.environ.get("SKIPTO_CHROMIUM_SANDBOX") != "0"
         try:
             return await self._playwright.chromium.launch(
-                executable_path=path, chromium_sandbox=sandbox, handle_sigint=False
+                executable_path=path,
+                args=[f"--disable-features={_FEATURES_OFF}"],
+                chromium_sandbox=sandbox,
+                handle_sigint=False,
             )
         except Error as error:
             raise ConfigError(
