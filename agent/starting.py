@@ -15,10 +15,9 @@ from sources.config.editing import changed_file
 from sources.config.logins import login_in, named_login, with_login
 from sources.config.model import FORMAT, HttpConfig
 from sources.config.templates import placeholders
-from sources.examples import saved_copy
+from sources.examples import saved_copy, wrapper_path
 from sources.pages import Page
 from sources.problems import ConfigError
-from sources.training import wrapper_path
 from sources.web.login import login_for
 from sources.web.urls import is_web
 from wrappers.files import replacing

@@ -14,7 +14,7 @@ from sources.crawl.saved import SavedPage, archived_pages, files_of
 from sources.crawl.site import Site
 from sources.extraction import WrapperExtractor
 from sources.files import File
-from sources.opening import Opened
+from sources.opened_source import OpenedSource
 from sources.schema import Seed
 from sources.web.urls import is_web
 
@@ -70,7 +70,7 @@ def digest(work: Work) -> str:
     return hashlib.sha256(ascii(work.identity()).encode()).hexdigest()[:32]
 
 
-def divide(opened: Opened, seeds: Sequence[Seed]) -> list[Work] | None:
+def divide(opened: OpenedSource, seeds: Sequence[Seed]) -> list[Work] | None:
     """The source's pages in their order, or None if they must be read in one process, as a query would.
 
     So it is with live pages, whose rate limit is kept there; with JSON, whose tables grow as it is

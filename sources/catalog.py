@@ -12,15 +12,15 @@ from sources.config.expectations import expectations_of
 from sources.config.histories import History, Union
 from sources.config.logins import login_name, logins_of, named_login
 from sources.config.model import FORMAT, Config, LinkConfig
-from sources.config.registration import make_source
 from sources.config.validation import validate
 from sources.problems import ConfigError
+from sources.registration import make_source
 from sources.schema import Source, TableSchema
 from sources.web.pacing import Gate
 from wrappers.errors import SkiptoError
 
 if TYPE_CHECKING:
-    from sources.opening import Opened
+    from sources.opened_source import OpenedSource
 
 Say = Callable[[str], None]
 
@@ -47,7 +47,7 @@ class Catalog:
         self.history_tables: dict[str, History] = {}
         """By `NAME_changes` and `NAME_history`, in lower case."""
         self.gates: dict[str, Gate] = {}
-        self._opened: dict[str, Opened] = {}
+        self._opened: dict[str, OpenedSource] = {}
         self._lock = threading.RLock()
         for name, view in config.views.items():
             self._claim(name, where := document.where("views", name))
@@ -108,14 +108,17 @@ class Catalog:
         """The source's tables, parents first. May learn its wrapper, or fetch a JSON source's first page."""
         return self.open(source, offline=offline, progress=progress).schemas
 
-    def open(self, source: Source, *, offline: bool = False, progress: Say | None = None) -> Opened:
+    def open(self, source: Source, *, offline: bool = False, progress: Say | None = None) -> OpenedSource:
         """The source made ready to read, again if a file that it depends on has changed."""
-        from sources.opening import open_source
+        from sources.loader import Loader
 
         with self._lock:
             opened = self._opened.get(source.name)
             if opened is None or opened.is_stale():
-                opened = open_source(self, source, offline, progress)
+                followed = self.followed(source, offline=offline)
+                parent = self.open(followed, offline=offline) if followed else None
+                loader = Loader(self.sources.values(), self.state, self.gates, offline, progress)
+                opened = loader.open(source, parent)
                 for schema in opened.schemas[1:]:
                     self._check_free(schema.name, source.where, f"a list of the source {source.name}")
                 self._opened[source.name] = opened

@@ -141,3 +141,8 @@ def _wildcards(document: Document) -> dict[str, list[str] | str]:
             "like `Day: [Mon, Tue]`."
         )
     return wildcards
+
+
+def wrapper_path(examples: Path) -> Path:
+    """Where the wrapper learned from an examples file is kept: `guide.wrapper.yaml` beside it."""
+    return examples.with_name(f"{stem(examples)}.wrapper.yaml")

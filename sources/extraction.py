@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Collection, Iterator
 from typing import Protocol
 
-from sources.health.advice import repair_command
+from sources.advice import repair_command
 from sources.problems import DriftError, SourceError
 from sources.schema import Source
 from sources.tables import shapes

@@ -4,40 +4,22 @@ from __future__ import annotations
 
 import glob
 import os
-import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-from w3lib.encoding import html_to_unicode, resolve_encoding
+from typing import TYPE_CHECKING, Self
 
 from sources.problems import SourceError
+from sources.web.decoding import decode
 from sources.web.urls import is_web
 
 if TYPE_CHECKING:
     from sources.config.model import HttpConfig, RenderConfig
+    from sources.web.single import SingleFetcher
 
 MAX_SIZE = 32 * 2**20
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _OTHER_SUFFIXES = (".yaml", ".yml", ".jsonl", ".csv", ".md", ".css", ".js", ".png", ".jpg", ".gif", ".pdf")
-_SIGNATURES = {
-    b"%PDF-": "a PDF",
-    b"PK\x03\x04": "a ZIP or Office file",
-    b"\xd0\xcf\x11\xe0": "an Office file",
-    b"\x1f\x8b": "a gzip file",
-    b"\x28\xb5\x2f\xfd": "a Zstandard file",
-    b"\x5d\x2a\x4d\x18": "a WARC file",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-    b"GIF8": "an image",
-    b"bplist": "a Safari web archive",
-    b"WARC/": "a WARC file",
-}
-_BEGINNINGS = tuple(_SIGNATURES)
-_JSON = re.compile(rb'\s*[{\[]\s*["{\[0-9-]')
-_RENDERED_TYPE = "text/html; charset=utf-8; rendered-from="
 
 
 @dataclass(frozen=True)
@@ -103,31 +85,6 @@ def likely_pages(found: list[str]) -> list[str]:
     return sorted(pages or (each for each in found if not each.lower().endswith(_OTHER_SUFFIXES)))
 
 
-def decode(body: bytes, name: str, content_type: str | None = None) -> str:
-    """A page's text. Refuses what is plainly no page."""
-    return text_and_charset(body, name, content_type)[0]
-
-
-def text_and_charset(body: bytes, name: str, content_type: str | None = None) -> tuple[str, str]:
-    """A page's text, and the charset in which a browser would send the queries of its links and forms."""
-    if body.startswith(_BEGINNINGS):
-        kind = next(kind for signature, kind in _SIGNATURES.items() if body.startswith(signature))
-        cure = "Register it with `pages: {warc: FILE}`" if "WARC" in kind else "Leave it out"
-        raise SourceError(f"{name} is {kind}, not a web page. {cure}.", "unreadable", name)
-    if _JSON.match(body):  # it is UTF-8, whatever a header or a `<meta>` in one of its strings says
-        with suppress(UnicodeDecodeError):
-            return body.decode(), "utf-8"
-    charset, text = html_to_unicode(content_type, body)
-    if content_type and content_type.startswith(_RENDERED_TYPE):
-        charset = resolve_encoding(content_type.removeprefix(_RENDERED_TYPE)) or charset
-    return text, charset
-
-
-def rendered_type(charset: str) -> str:
-    """The content type of a rendered page, which is kept in UTF-8 although it came in `charset`."""
-    return _RENDERED_TYPE + charset
-
-
 def read_file(path: Path, max_size: int = MAX_SIZE) -> str:
     return decode(read_bytes(str(path), max_size)[0], str(path))
 
@@ -164,14 +121,34 @@ def read_pages(
     http: HttpConfig | None = None,
 ) -> Iterator[Page]:
     """Read pages one at a time. URLs are fetched politely, and not stored."""
-    with ExitStack() as stack:
-        live = None
-        for name in expand(names):
-            if not render and not is_web(name):
-                yield Page(name, read_file(Path(name)))
-                continue
-            if live is None:
-                from sources.web.single import SinglePages
+    with PageReader(http, render) as reader:
+        yield from map(reader.read, expand(names))
 
-                live = stack.enter_context(SinglePages(http, render))
-            yield live.read(name)
+
+class PageReader:
+    """Reads files and URLs that are named one by one. Use it in a `with` block."""
+
+    def __init__(self, http: HttpConfig | None = None, render: bool | RenderConfig = False) -> None:
+        self._http, self._render = http, render
+        self._fetcher: SingleFetcher | None = None
+
+    def read(self, name: str) -> Page:
+        if is_web(name):
+            response = self._started().fetch(name)
+            text = decode(response.body, response.url, response.content_type)
+            return Page(name, text, response.final_url, response.link)
+        text = read_file(Path(name), self._http.max_size if self._http else MAX_SIZE)
+        return Page(name, self._started().render_file(Path(name), text) if self._render else text)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._fetcher:
+            self._fetcher.close()
+
+    def _started(self) -> SingleFetcher:
+        from sources.web.single import SingleFetcher  # plain files need none of its imports
+
+        self._fetcher = self._fetcher or SingleFetcher(self._http, self._render)
+        return self._fetcher

@@ -20,10 +20,10 @@ from sources.crawl.site import Crawl, Site
 from sources.crawl.starts import jobs_of
 from sources.crawl.workers import Workers
 from sources.health.monitor import Monitor
-from sources.health.usage import Columns, used_paths
-from sources.opening import Opened
+from sources.health.usage import used_paths
+from sources.opened_source import OpenedSource
 from sources.problems import Cancelled, Problem, ShapeChanged, SourceError
-from sources.schema import Batch, Seed, Source
+from sources.schema import Batch, Columns, Seed, Source
 from sources.tables.flattening import Visit, flatten
 from sources.web import urls
 from sources.web.store import PageStore
@@ -148,7 +148,9 @@ class Reader:
             self._unfinished.clear()  # every read begins again
             raise
 
-    def visits(self, opened: Opened, seeds: Iterable[Seed], *, lazy: bool = False) -> Iterator[list[Visit]]:
+    def visits(
+        self, opened: OpenedSource, seeds: Iterable[Seed], *, lazy: bool = False
+    ) -> Iterator[list[Visit]]:
         """As `read`, but the pages' records, before they are flattened."""
         site, name = self._site(opened), opened.source.name
         jobs = (job for seed in _distinct(seeds) for job in jobs_of(site, seed))
@@ -174,7 +176,7 @@ class Reader:
                         yield batch
         self._unfinished[name] -= 1
 
-    def run(self, opened: Opened, jobs: Callable[[Site], Iterable[Job]]) -> Iterator[Batch]:
+    def run(self, opened: OpenedSource, jobs: Callable[[Site], Iterable[Job]]) -> Iterator[Batch]:
         """As `read`, for a share of a source's saved pages."""
         results = (outcome for job in jobs(self._site(opened)) for outcome in outcomes(job))
         visits = self._accounted(opened.source.name, results)
@@ -211,7 +213,7 @@ class Reader:
                 self._check(site.source.name)
                 self._judge(site)
 
-    def _site(self, opened: Opened) -> Site:
+    def _site(self, opened: OpenedSource) -> Site:
         name = opened.source.name
         if name not in self._sites or self._sites[name].opened is not opened:
             self._check(name)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sources.examples import ExamplesFile, is_copy
+from sources.pages import PageReader
 from sources.problems import SourceError
 from sources.web.urls import is_web
 from wrappers.example import PIN_OCCURRENCE, Example, cells
@@ -15,7 +16,6 @@ from wrappers.page.visible import squeeze, visible
 
 if TYPE_CHECKING:
     from sources.config.model import HttpConfig, RenderConfig
-    from sources.web.single import SinglePages
 
 
 def rendered_examples(
@@ -27,10 +27,8 @@ def rendered_examples(
     """
     if not render:
         return list(file.examples), []
-    from sources.web.single import SinglePages
-
     examples, failures = [], []
-    with SinglePages(http, render) as pages:
+    with PageReader(http, render) as pages:
         for example, path in zip(file.examples, file.files[1:], strict=True):
             try:
                 examples.append(_rendered(example, path, pages))
@@ -40,7 +38,7 @@ def rendered_examples(
     return examples, failures
 
 
-def _rendered(example: Example, path: Path, pages: SinglePages) -> Example:
+def _rendered(example: Example, path: Path, pages: PageReader) -> Example:
     before = _label_counts(example)
     if is_web(example.name) or (is_copy(path) and all(before)):
         return example

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Batch: TypeAlias = "dict[str, pa.Table]"
 """The rows of a few whole pages, for every table of one source."""
+Columns: TypeAlias = Mapping[str, Collection[str]]
+"""For each table that a query reads, the columns that it can see."""
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def _check_wrapper(path: Path, pages: tuple[str, ...], as_json: bool, render: bo
 
 
 def _check_sources(config: Path | None, names: tuple[str, ...], as_json: bool) -> int:
-    from sources.health.advice import repair_command
+    from sources.advice import repair_command
     from sources.health.checking import check_sources
 
     catalog, sources = sources_named(config, names)

@@ -10,9 +10,8 @@ from agent.starting import NewSource, suggested_name
 from sources.config.logins import login_in
 from sources.crawl.discovery import Paging, discover_paging
 from sources.extraction import is_error_reply
-from sources.pages import Page, expand, read_pages
+from sources.pages import Page, PageReader, expand, read_pages
 from sources.tables import shapes
-from sources.web.single import SinglePages
 from wrappers.drafting import Draft, draft
 from wrappers.errors import DraftError
 from wrappers.labelling.structure.survey import NEXT_PAGE
@@ -76,7 +75,7 @@ def _register_json(source: NewSource, page: Page) -> str:
         raise DraftError(f"{page.name} answers with an error: {' '.join(page.text[:200].split())}")
     paging = Paging({})
     if page.url:
-        with SinglePages(source.http, False) as site:
+        with PageReader(source.http, False) as site:
             paging = discover_paging(source.pages_in_config(), page, site.read)
     source.write_json(paging.keys)
 

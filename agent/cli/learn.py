@@ -7,8 +7,9 @@ from pathlib import Path
 import click
 
 from agent.cli.terminal import counted, printable, progress, say
+from sources.examples import wrapper_path
 from sources.health.doubts import entry
-from sources.training import learn_from_file, wrapper_path
+from sources.training import learn_from_file
 from wrappers.errors import WrapperError
 from wrappers.learner import Learned
 from wrappers.wrapper import Wrapper

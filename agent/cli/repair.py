@@ -66,7 +66,7 @@ def _repair_source(
     examples: Sequence[Example],
     output: Path | None,
 ) -> None:
-    from sources.health.mending import accept_repair, diagnose, has_stale_pages, propose_repair
+    from sources.health.repair import accept_repair, diagnose, has_stale_pages, propose_repair
 
     catalog, (source,) = sources_named(config, [name])
     with progress() as report:

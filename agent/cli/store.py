@@ -12,7 +12,7 @@ from agent.cli.terminal import counted, print_json, printable, say, show
 from sources.catalog import Catalog
 from sources.config.document import nearest
 from sources.config.model import seconds
-from sources.pages import decode
+from sources.web.decoding import decode
 from sources.web.store import Entry, PageStore
 from sources.web.urls import normalise
 from wrappers.errors import SkiptoError

@@ -9,7 +9,7 @@ from agent.demo import listing
 from agent.demo.project import DemoError, Project
 from agent.demo.tour import Progress, answer, question
 from sources.catalog import Catalog
-from sources.health.mending import accept_repair, diagnose, propose_repair
+from sources.health.repair import accept_repair, diagnose, propose_repair
 from sources.problems import DriftError
 from wrappers.repair.changes import side_by_side
 

@@ -7,7 +7,7 @@ from textwrap import indent
 from agent.api import Agent
 from agent.demo.project import DemoError, Project
 from agent.formats import tabulated
-from sources.training import wrapper_path
+from sources.examples import wrapper_path
 from wrappers.rules.notation import describe
 from wrappers.tree import Field, Node
 from wrappers.wrapper import Wrapper

@@ -12,13 +12,13 @@ from agent.export.pools import Cluster, Processes
 from agent.export.tasks import RELEASE, Task
 from sources.batches import Stretch, Work, digest
 from sources.config.model import HttpConfig
-from sources.opening import Opened
+from sources.opened_source import OpenedSource
 
 
 class Spread:
     def __init__(
         self,
-        opened: Opened,
+        opened: OpenedSource,
         staging: Staging,
         pool: Processes | Cluster,
         partial: bool,

@@ -10,7 +10,7 @@ from agent.problems import PROBLEMS, as_table, by_kind
 from sources.batches import Stretch, Work, digest
 from sources.catalog import Catalog
 from sources.health.doubts import Doubts
-from sources.opening import Opened
+from sources.opened_source import OpenedSource
 from sources.reading import Options, Reader
 from sources.web.credentials import user_agent
 
@@ -21,7 +21,7 @@ RELEASE = user_agent()
 class Task:
     """It carries its wrapper, so a worker needs no config."""
 
-    opened: Opened
+    opened: OpenedSource
     work: Work
     staging: Staging
     partial: bool

@@ -15,9 +15,10 @@ from agent.studio.labelling.view import tables_of
 from agent.studio.showing.frames import Frames
 from sources.catalog import Catalog
 from sources.extraction import WrapperExtractor
-from sources.pages import decode, read_file
+from sources.pages import read_file
+from sources.sampling.unlabelled import local_files
 from sources.schema import Source
-from sources.training import local_files
+from sources.web.decoding import decode
 from sources.web.store import PageStore
 from wrappers.tree import NodePath
 from wrappers.wrapper import Wrapper

@@ -9,10 +9,13 @@ from sources.config.model import (
     FilledClickStep,
     FillStep,
     FormPages,
+    NextCursor,
+    NextNumber,
     Pages,
     PostPages,
     RenderConfig,
     SitemapPages,
+    SourceConfig,
     Step,
     WarcPages,
 )
@@ -97,3 +100,10 @@ def _texts(body: Any) -> Iterator[str]:
     elif isinstance(body, dict | list):
         for value in body.values() if isinstance(body, dict) else body:
             yield from _texts(value)
+
+
+def paging_placeholder(config: SourceConfig) -> str | None:
+    """The placeholder that `next` sets, which is therefore no input."""
+    if isinstance(config.next, NextNumber):
+        return config.next.number
+    return config.next.cursor if isinstance(config.next, NextCursor) else None

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from sources.crawl.acting import TabWalk, is_acted, view_key
 from sources.crawl.jobs import Outcome, Read
 from sources.crawl.pages import Pages, SessionNeeded, Start
 from sources.crawl.rows import SeenRows
 from sources.crawl.site import Site
+from sources.crawl.tab_walk import TabWalk, is_acted, view_key
 from sources.crawl.walk import Outdated, Walk
 from sources.problems import ChainChanged, SourceError
 from sources.web import urls

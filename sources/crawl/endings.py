@@ -8,8 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sources.config.model import NextCursor, NextHeader, NextNumber, SitemapPages
-from sources.crawl.fields import flag_in
-from sources.crawl.onward import Onward
+from sources.crawl.next_page import NextPage
 from sources.crawl.pages import Page, Start
 from sources.crawl.rows import SeenRows, row_lists
 from sources.crawl.signs import Sign, Signs
@@ -17,6 +16,7 @@ from sources.crawl.site import Site
 from sources.crawl.totals import is_total_reached, stated_total
 from sources.extraction import empty_if, is_bare, messages_in, says_missing, speaks_for_itself
 from sources.problems import Problem, SourceError
+from sources.tables.paging_fields import flag_in
 from sources.tables.shapes import column_name
 from wrappers.drift.notices import Notice
 from wrappers.drift.paging import Position
@@ -37,12 +37,14 @@ class Doubt(NamedTuple):
 class Endings:
     """Judges one walk of a chain. A method raises SourceError where rows are surely missing."""
 
-    def __init__(self, site: Site, start: Start, onward: Onward, peek: Callable[[Page], Page | None]) -> None:
+    def __init__(
+        self, site: Site, start: Start, next_page: NextPage, peek: Callable[[Page], Page | None]
+    ) -> None:
         """`peek` reads the page after one that is not taken, if there is a way to it."""
         self.rows = SeenRows(site.opened)
         self.taken: list[Page] = []
         """Only the first and the last keep their text."""
-        self._site, self._start, self._onward, self._peek = site, start, onward, peek
+        self._site, self._start, self._next_page, self._peek = site, start, next_page, peek
         self._config = site.source.config
         self._is_numbered = isinstance(self._config.next, NextNumber)
         self._is_by_token = isinstance(self._config.next, NextCursor | NextHeader)
@@ -58,7 +60,7 @@ class Endings:
         rows, total = self.rows.of(record), record.get(self._site.opened.total_field or "")
         said = None if any(rows.values()) else (self._notice(page), record)
         place = Position.of(page.response.final_url).number
-        return page.response.status, place, page.ending, rows, said, total, self._onward.value(page)
+        return page.response.status, place, page.ending, rows, said, total, self._next_page.value(page)
 
     @property
     def is_empty_search(self) -> bool:
@@ -66,7 +68,7 @@ class Endings:
         page = self.taken[0]
         if not self.rows.is_empty(page.record or {}):
             return False
-        if self._is_numbered or not self._onward.value(page):
+        if self._is_numbered or not self._next_page.value(page):
             return True
         return says_missing(page.text, self._config.empty_if) and not self._is_by_token
 
@@ -166,7 +168,7 @@ class Endings:
             raise self._no_rows(page, f"the page before it {promise.what}", notice)
         if last.is_last or (self.rows.last_is_short and self._is_numbered):
             return None
-        leads_on = not self._is_numbered and self._onward.request(page)
+        leads_on = not self._is_numbered and self._next_page.request(page)
         if leads_on and not self.rows.last_is_short:
             raise self._no_rows(page, "leads to a further page", notice)
         if own.more and (own.more.is_firm or (self._is_numbered and not notice.says_empty)):
@@ -231,7 +233,7 @@ class Endings:
             )
         signs = self._signs(page, self.rows.count)
         if sign := signs.more:
-            is_spent = isinstance(self._config.next, NextCursor) and self._onward.value(page)
+            is_spent = isinstance(self._config.next, NextCursor) and self._next_page.value(page)
             is_elsewhere = (
                 sign.url and not _is_same_path(sign.url, page.response.final_url) and page.number > 1
             )
@@ -239,7 +241,7 @@ class Endings:
                 message = f"`next` found no page after {page.url}, though it {sign.what}. Check `next`."
                 return self._doubt("paging", f"{message} {VOUCH}", page)
         may_go_on = page.number == 1 and self.rows.count and not signs.is_last and not self._is_small(page)
-        if may_go_on and self._onward.may_be_scripted(page):
+        if may_go_on and self._next_page.may_be_scripted(page):
             self._site.unpaged = page.url
         return None
 

@@ -9,15 +9,15 @@ from http import HTTPStatus
 
 from sources.config.model import ClickStep, FillStep, FormPages, NextHeader, RenderConfig
 from sources.config.templates import fill_steps, step_templates
-from sources.crawl.cuts import Ending, ending_of
 from sources.crawl.rows import row_lists
 from sources.crawl.site import Site, Trail
+from sources.crawl.truncation import Ending, ending_of
 from sources.extraction import says_missing, speaks_for_itself
-from sources.pages import text_and_charset
 from sources.problems import SourceError
 from sources.schema import Seed
 from sources.web import urls
 from sources.web.browser.tab import Tab
+from sources.web.decoding import text_and_charset
 from sources.web.exchange import Request, Response
 from sources.web.forms import Forms
 from sources.web.session import Visitor

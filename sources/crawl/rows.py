@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from wrappers.tree import Record
 
 if TYPE_CHECKING:
-    from sources.opening import Opened
+    from sources.opened_source import OpenedSource
 
 _ASIDES = re.compile(
     r"(?:.*_)?(?:links|errors|warnings|messages|facets|filters|pages|pagination)", re.IGNORECASE
@@ -20,7 +20,7 @@ Rows = tuple[int, ...]
 """A hash for each row of a list."""
 
 
-def row_lists(opened: Opened) -> list[str]:
+def row_lists(opened: OpenedSource) -> list[str]:
     """The names of the lists that hold a page's rows, and not its pager or its warnings."""
     names = [child.key or "" for child in opened.layout.children]
     return [name for name in names if not _ASIDES.fullmatch(name)] or names
@@ -34,7 +34,7 @@ class Repeat(NamedTuple):
 
 
 class SeenRows:
-    def __init__(self, opened: Opened) -> None:
+    def __init__(self, opened: OpenedSource) -> None:
         self.count = 0
         self._lists = row_lists(opened)
         self._paging = opened.next_field

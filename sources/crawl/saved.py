@@ -16,12 +16,12 @@ from sources.crawl.jobs import Job, Outcome, Read, Settled
 from sources.crawl.totals import check_total
 from sources.extraction import says_missing
 from sources.files import File
-from sources.pages import text_and_charset
 from sources.problems import Problem, SourceError
 from sources.schema import Seed, Source
 from sources.tables.flattening import Visit
 from sources.web import urls
 from sources.web.browser.tab import rendered_file
+from sources.web.decoding import text_and_charset
 from wrappers.values.locales import page_language
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from sources.crawl.fields import flag_in
 from sources.crawl.pages import Page
+from sources.tables.paging_fields import flag_in
 from sources.web import urls
 from wrappers.drift.paging import Control, Pager, Position
 from wrappers.page.visible import visible

@@ -7,17 +7,18 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sources.config.templates import addresses, step_templates, templates
 from sources.extraction import WrapperExtractor
-from sources.pages import decode
 from sources.problems import Problem, SourceError
 from sources.schema import Source
 from sources.tables.layout import narrowed
 from sources.web import urls
 from sources.web.browser.chromium import Chromium
 from sources.web.credentials import Credentials
+from sources.web.decoding import decode
 from sources.web.exchange import Response
 from sources.web.login import identity
 from sources.web.session import Session, Visitor
@@ -27,8 +28,8 @@ from wrappers.tree import NodePath
 
 if TYPE_CHECKING:
     from sources.crawl.seen import Seen
-    from sources.health.usage import Columns
-    from sources.opening import Opened
+    from sources.opened_source import OpenedSource
+    from sources.schema import Columns
 
 _MARK = 987654321
 """Stands for an input's value, to see whether its place in an address is that of a page number."""
@@ -76,7 +77,7 @@ def credentials_of(source: Source, lineage: tuple[Source, ...]) -> Credentials:
 class Site:
     def __init__(
         self,
-        opened: Opened,
+        opened: OpenedSource,
         crawl: Crawl,
         paths: frozenset[NodePath] | None = None,
         columns: Columns | None = None,
@@ -142,8 +143,11 @@ class Site:
         known = self.traffic.store.get(key, self.source.name) if self.traffic.store else None
         return known if known and self.traffic.is_fresh(known.fetched_at, self.source.http.cache) else None
 
-    def stored_text(self, key: str) -> str:
-        """A page that was read before. Thousands may wait their turn, so their text is not held."""
+    def recall(self, key: str, text: str) -> Callable[[], str]:
+        """Gives a page's text again. Thousands of pages may wait their turn, so a stored one is not held."""
+        return partial(self._stored_text, key) if self.traffic.store else partial(str, text)
+
+    def _stored_text(self, key: str) -> str:
         known = self.traffic.store and self.traffic.store.get(key, self.source.name)
         return decode(known.body, known.url, known.content_type) if known else ""
 

@@ -12,8 +12,7 @@ from itertools import islice
 from urllib.parse import quote, urlencode
 
 from sources.config.model import FormPages, NextNumber, PostPages, SitemapPages, WarcPages
-from sources.config.registration import paging_placeholder
-from sources.config.templates import addresses, fill, fill_json, placeholders
+from sources.config.templates import addresses, fill, fill_json, paging_placeholder, placeholders
 from sources.crawl.chain import Chain
 from sources.crawl.jobs import Job, Settled
 from sources.crawl.pages import Start

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from sources.crawl.endings import VOUCH, Doubt, Endings
-from sources.crawl.onward import Onward
+from sources.crawl.next_page import NextPage
 from sources.crawl.overlap import Overlap
 from sources.crawl.pages import Page, Start
 from sources.crawl.signs import Signs, longest_list
@@ -26,8 +26,8 @@ _TELLING_ROWS = 3
 
 
 class TabEndings(Endings):
-    def __init__(self, site: Site, start: Start, onward: Onward) -> None:
-        super().__init__(site, start, onward, lambda _: None)
+    def __init__(self, site: Site, start: Start, next_page: NextPage) -> None:
+        super().__init__(site, start, next_page, lambda _: None)
         self.acted_at = 0.0
         """When the actions began that have not yet brought rows."""
         self.is_unpaged = False

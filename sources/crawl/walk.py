@@ -5,16 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 
 from sources.config.model import NextCursor, NextHeader
-from sources.crawl.cuts import Ending, has_its_foot
 from sources.crawl.endings import Doubt, Endings
 from sources.crawl.jobs import Outcome, Read
-from sources.crawl.onward import Onward
+from sources.crawl.next_page import NextPage
 from sources.crawl.pages import Page, Pages, Start
 from sources.crawl.site import Site
 from sources.crawl.totals import check_total
+from sources.crawl.truncation import Ending, has_its_foot
 from sources.extraction import says_missing
 from sources.problems import Problem, SourceError
 from sources.tables.flattening import Visit
@@ -32,8 +31,8 @@ class Walk:
     def __init__(self, site: Site, start: Start, pages: Pages, live: bool) -> None:
         self._site, self._start, self._pages = site, start, pages
         self._config = site.source.config
-        self._onward = Onward(site, start, pages)
-        self._endings = Endings(site, start, self._onward, self._peek)
+        self._next_page = NextPage(site, start, pages)
+        self._endings = Endings(site, start, self._next_page, self._peek)
         self._since = math.inf if live else 0.0
         """When the pages so far last changed. A later page that is older belongs to another reading."""
         self._is_kept_forever = site.source.http.cache == math.inf
@@ -64,18 +63,18 @@ class Walk:
             if not is_taken:
                 break
             visit = visit_of(self._site, self._start, self._pages, page)
-            yield Read(visit, partial(self._site.stored_text, page.key))
+            yield Read(visit, self._site.recall(page.key, page.text))
             if not self._config.next:
                 endings.at_only()
                 break
             if self._site.seen and self._site.seen.is_last(self._site.layout, visit):
                 return
             if number == self._config.max_pages:
-                self._site.is_limited |= self._onward.may_go_on(page)
+                self._site.is_limited |= self._next_page.may_go_on(page)
                 return
             if number == 1 and endings.is_empty_search:
                 break
-            following = self._onward.request(page)
+            following = self._next_page.request(page)
             if following is None or following in self._asked:
                 yield from self._told([endings.at_loop() if following else endings.at_last()])
                 break
@@ -120,7 +119,7 @@ class Walk:
         self._since = max(self._since, page.response.changed_at)
 
     def _peek(self, page: Page) -> Page | None:
-        request = self._onward.request(page)
+        request = self._next_page.request(page)
         if request is None or request in self._asked:
             return None
         was_old = self._pages.last_was_old

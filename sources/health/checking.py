@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
 from sources.catalog import Catalog
 from sources.extraction import WrapperExtractor, is_declared_empty
-from sources.health.monitor import FEW, Group, onward_of
-from sources.health.probing import Probe, Sampled
-from sources.opening import Opened
+from sources.health.monitor import FEW, onward_of
+from sources.opened_source import OpenedSource
 from sources.problems import Cancelled
+from sources.sampling.groups import Group
+from sources.sampling.sampler import Sampled, Sampler
 from sources.schema import Source
 from wrappers.drift.check import check
 from wrappers.drift.verdict import Fault, Verdict
@@ -55,27 +57,30 @@ def check_sources(
     catalog: Catalog, sources: Iterable[Source], progress: Callable[[str], None] | None = None
 ) -> Iterator[Health]:
     """One source's failure does not keep the others from being checked."""
-    with Probe(catalog, progress) as probe:
+    with closing(Sampler(catalog.gates, progress, state=catalog.state, fresh=True)) as sampler:
         for source in sources:
             try:
-                yield _health(probe, source)
+                yield _health(catalog, sampler, source, progress)
             except Cancelled:
                 raise
             except SkiptoError as error:
                 yield Health(source.name, "failed", str(error))
 
 
-def _health(probe: Probe, source: Source) -> Health:
+def _health(
+    catalog: Catalog, sampler: Sampler, source: Source, progress: Callable[[str], None] | None
+) -> Health:
     if source.config.file is not None:
         return Health(source.name, "skipped", "A data file has no wrapper.")
-    sample = probe.sample(source)
+    opened = catalog.open(source, progress=progress)
+    sample = sampler.across(opened)
     trouble = str(sample.errors[0]) if sample.errors else ""
     if not sample.pages:
         return Health(source.name, "failed" if trouble else "skipped", trouble or sample.lack)
-    return judged(probe.catalog.open(source), sample.pages, trouble)
+    return judged(opened, sample.pages, trouble)
 
 
-def judged(opened: Opened, pages: Sequence[Sampled], trouble: str = "") -> Health:
+def judged(opened: OpenedSource, pages: Sequence[Sampled], trouble: str = "") -> Health:
     """`trouble` says why some other page could not be read."""
     name, extractor = opened.source.name, opened.extractor
     verdicts = _verdicts(opened, extractor.wrapper, pages) if isinstance(extractor, WrapperExtractor) else {}
@@ -105,7 +110,7 @@ def _lacking_too(wrapper: Wrapper, pages: Iterable[Sampled], faults: Iterable[Fa
     return tuple(g for g, own in records.items() if any(not any(r[name] for r in own) for name in fields))
 
 
-def _verdicts(opened: Opened, wrapper: Wrapper, pages: Iterable[Sampled]) -> dict[Group, Verdict]:
+def _verdicts(opened: OpenedSource, wrapper: Wrapper, pages: Iterable[Sampled]) -> dict[Group, Verdict]:
     """Judge each host and listed input on its own."""
     groups: dict[Group, list[tuple[str, str]]] = defaultdict(list)
     for page in pages:

@@ -20,7 +20,7 @@ from wrappers.tree import NodePath, dotted
 from wrappers.wrapper import Wrapper
 
 if TYPE_CHECKING:
-    from sources.opening import Opened
+    from sources.opened_source import OpenedSource
     from sources.tables.flattening import Visit
     from wrappers.drift.verdict import Verdict
 
@@ -35,7 +35,7 @@ def entry(page: str, label: str) -> str:
 class Doubts:
     """Of the nodes at `paths`, and the lists around them. None stands for all."""
 
-    def __init__(self, opened: Opened, paths: Collection[NodePath] | None) -> None:
+    def __init__(self, opened: OpenedSource, paths: Collection[NodePath] | None) -> None:
         self._source, config = opened.source, opened.source.config
         self._wrapper = wrapper = opened.extractor.wrapper or Wrapper(())
         self._folder = (

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from sources.advice import repair_command
 from sources.extraction import WrapperExtractor, is_declared_empty
-from sources.health.advice import repair_command
 from sources.health.doubts import Doubts
 from sources.problems import DriftError, Problem, SourceError
+from sources.sampling.groups import Group, Grouping
 from wrappers.drift.verdict import Fault, Verdict
 from wrappers.drift.watch import Cleared, Watch
 from wrappers.tree import NodePath, Record
 
 if TYPE_CHECKING:
-    from sources.opening import Opened
+    from sources.opened_source import OpenedSource
     from sources.tables.flattening import Visit
 
 _HELD_PAGES = 32
@@ -28,27 +29,7 @@ FEW = 4
 _Page = tuple[Record, str, Callable[[], str]]
 
 
-class Group(NamedTuple):
-    """Pages that should be alike: those of one host, and of one value of each listed input."""
-
-    host: str
-    inputs: tuple[tuple[str, str], ...]
-
-    def __str__(self) -> str:
-        return ", ".join(filter(None, (self.host, *(f"{name} = {value!r}" for name, value in self.inputs))))
-
-
-class Grouping:
-    def __init__(self, opened: Opened) -> None:
-        root = (*opened.lineage, opened.source)[0]
-        self._listed = {each.name for each in root.inputs if not each.required}
-
-    def __call__(self, url: str, inputs: tuple[tuple[str, str], ...]) -> Group:
-        host = url.partition("://")[2].partition("/")[0]
-        return Group(host, inputs and tuple(pair for pair in inputs if pair[0] in self._listed))
-
-
-def onward_of(opened: Opened) -> list[NodePath]:
+def onward_of(opened: OpenedSource) -> list[NodePath]:
     return [(opened.next_field,)] if opened.next_field else []
 
 
@@ -57,7 +38,7 @@ class Monitor:
 
     def __init__(
         self,
-        opened: Opened,
+        opened: OpenedSource,
         paths: Collection[NodePath] | None,
         report: Callable[[Problem], None],
         fail: Callable[[SourceError], None],

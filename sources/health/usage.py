@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from wrappers.tree import NodePath
 
 if TYPE_CHECKING:
     from sources.catalog import Catalog
-    from sources.opening import Opened
-    from sources.schema import Source
+    from sources.opened_source import OpenedSource
+    from sources.schema import Columns, Source
     from sources.tables.layout import Layout
 
-Columns: TypeAlias = Mapping[str, Collection[str]]
-"""For each table that a query reads, the columns that it can see."""
 
-
-def used_paths(catalog: Catalog, opened: Opened, columns: Columns | None) -> frozenset[NodePath] | None:
+def used_paths(catalog: Catalog, opened: OpenedSource, columns: Columns | None) -> frozenset[NodePath] | None:
     """Add `next`, `total` and the links that lead to other tables in use. None stands for all nodes."""
     if columns is None:
         return None

@@ -11,9 +11,9 @@ from typing import TypeVar
 
 from sources.config.logins import Login
 from sources.config.model import CookiesLogin, FormLogin
-from sources.pages import decode
 from sources.problems import SourceError
 from sources.web.client import Client, Visitor
+from sources.web.decoding import decode
 from sources.web.exchange import Response
 from sources.web.logged_out import (
     Hint,

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from sources.config.logins import Login
 from sources.config.model import CookiesLogin, FormLogin
-from sources.pages import text_and_charset
 from sources.problems import ConfigError, SourceError
 from sources.web import urls
 from sources.web.client import TRANSIENT, Client, Visitor
 from sources.web.cookie_files import read_cookies
 from sources.web.cookies import CookieJar
 from sources.web.credentials import Credentials
+from sources.web.decoding import text_and_charset
 from sources.web.exchange import Reply, Request
 from sources.web.forms import Forms
 from sources.web.logged_out import links_to, shows_login_form

@@ -1,23 +1,22 @@
 """Pages that are asked for one by one, outside any source: by `learn`, `extract` and examples files."""
 
 from pathlib import Path
-from typing import Self
 
 from sources.config.model import HttpConfig, RenderConfig
 from sources.config.templates import fill_steps, placeholders, step_templates
-from sources.pages import Page, decode, read_file
 from sources.problems import SourceError
 from sources.web import urls
 from sources.web.browser.chromium import Chromium
 from sources.web.browser.tab import rendered, rendered_file
 from sources.web.credentials import Credentials
+from sources.web.decoding import decode
 from sources.web.exchange import Request, Response
 from sources.web.logged_out import is_sent_to_login, login_needed
 from sources.web.session import Session, Visitor
 from sources.web.traffic import Traffic
 
 
-class SinglePages:
+class SingleFetcher:
     def __init__(self, http: HttpConfig | None, render: bool | RenderConfig) -> None:
         self._http = http or HttpConfig()
         self._render = RenderConfig() if render is True else render or None
@@ -29,12 +28,10 @@ class SinglePages:
         self._traffic = Traffic(None, {})
         self._chromium = Chromium(self._traffic.stopped)
 
-    def read(self, name: str) -> Page:
-        if not urls.is_web(name):
-            text = read_file(Path(name), self._http.max_size)
-            if self._render:
-                text = rendered_file(self._chromium, Path(name), text, self._render, self._http)
-            return Page(name, text)
+    def render_file(self, path: Path, text: str) -> str:
+        return rendered_file(self._chromium, path, text, self._render or RenderConfig(), self._http)
+
+    def fetch(self, name: str) -> Response:
         credentials = Credentials(self._http.headers, [name, *self._typed], "this URL")
         try:
             url = urls.normalise(credentials.site_expanded(name))
@@ -46,7 +43,7 @@ class SinglePages:
         text = decode(response.body, url, response.content_type)
         if not session.login and is_sent_to_login(url, response.final_url, text):
             raise login_needed(url, response.final_url, text)
-        return Page(name, text, response.final_url, response.link)
+        return response
 
     def _fetched(self, url: str, session: Session, visitor: Visitor) -> Response:
         response = session.fetch(Request(url), visitor)
@@ -60,9 +57,6 @@ class SinglePages:
             session.check_login(visitor, response.final_url, response.status, response)
         return response
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._traffic.close()
         self._chromium.close()

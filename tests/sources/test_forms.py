@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes
 
 import pytest
 
-from sources.pages import text_and_charset
+from sources.web.decoding import text_and_charset
 from sources.web.forms import Forms
 from tests.sources.loopback import Reply
 

@@ -7,7 +7,7 @@ from html import escape
 
 import pytest
 
-from sources.pages import text_and_charset
+from sources.web.decoding import text_and_charset
 from tests.sources.loopback import Reply, redirect
 from tests.sources.project import details, listing
 from wrappers.page.links import base_of, join

@@ -8,9 +8,9 @@ from agent.studio.errors import StudioError
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import PageInfo, Work, Worksheet, noted_url
 from agent.studio.labelling.marks import data_of, row_of, tree_of
-from sources.examples import ExamplesFile, read_examples
+from sources.examples import ExamplesFile, read_examples, wrapper_path
+from sources.sampling.unlabelled import local_files
 from sources.schema import Source
-from sources.training import local_files, wrapper_path
 from wrappers.errors import WrapperError
 from wrappers.samples import spread
 from wrappers.tree import NodePath, Record

@@ -11,8 +11,7 @@ from agent.studio.files.project import Project
 from agent.studio.files.worksheet import Work, Worksheet, reads_files
 from sources.config.document import Document
 from sources.config.editing import changed_file
-from sources.examples import stem
-from sources.training import wrapper_path
+from sources.examples import stem, wrapper_path
 from wrappers.tree import Record
 
 _HEADER = "# Each key under `data` is a column, and each list a table. `...` means that more rows follow.\n"

@@ -14,10 +14,10 @@ from agent.studio.labelling.places import Pick, Places
 from agent.studio.labelling.view import tables_of
 from agent.studio.showing.frames import Frames
 from sources.catalog import Catalog
+from sources.examples import wrapper_path
 from sources.health.checking import Health, check_source
-from sources.health.mending import accept_repair, has_stale_pages, propose_repair, wrapper_of
+from sources.health.repair import accept_repair, has_stale_pages, propose_repair, wrapper_of
 from sources.schema import Source
-from sources.training import wrapper_path
 from sources.web.urls import is_web
 from wrappers.repair.relearning import Repair
 from wrappers.tree import Field, NodePath, walk

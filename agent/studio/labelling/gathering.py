@@ -1,7 +1,6 @@
 """Bringing pages to a bench: those that the user names, and more of the same site to learn from."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from pathlib import Path
 from urllib.request import url2pathname
 
@@ -12,11 +11,10 @@ from agent.studio.files.worksheet import PageInfo, keep_copy, noted_url
 from agent.studio.labelling.bench import Bench
 from sources.config.logins import named_login, with_login
 from sources.config.model import HttpConfig, RenderConfig
-from sources.pages import Page, decode, expand, read_file, read_pages
+from sources.pages import Page, PageReader, expand, read_file, read_pages
 from sources.problems import SourceError
+from sources.sampling.stored import stored_entries, stored_pages
 from sources.web import urls
-from sources.web.single import SinglePages
-from sources.web.store import PageStore
 from wrappers.samples import spread
 from wrappers.suggestion import suggest
 
@@ -97,7 +95,7 @@ def gather(bench: Bench) -> str:
         stored = [] if waiting else _from_store(bench)
     found, failure = stored, ""
     try:
-        with SinglePages(*settings(bench)) as site:
+        with PageReader(*settings(bench)) as site:
             found += map(site.read, waiting) if waiting else () if stored else _next_pages(bench, site)
     except SourceError as error:
         failure = f" {error}"
@@ -108,7 +106,7 @@ def gather(bench: Bench) -> str:
     return f"Added {count or 'no'} more page{'s' * (count != 1)} to learn from.{failure}"
 
 
-def _next_pages(bench: Bench, site: SinglePages) -> Iterator[Page]:
+def _next_pages(bench: Bench, site: PageReader) -> Iterator[Page]:
     with bench.lock:
         wrapper, field = bench.wrapper, bench.sheet.work.entry.get("next")
         live = [(info.url, name) for name, info in bench.sheet.pages.items() if info.url]
@@ -140,16 +138,12 @@ def same_site(links: Iterable[str], text: str, url: str, origin: str | None = No
 def _from_store(bench: Bench) -> list[Page]:
     """Of the pages that queries have fetched, those most worth labelling."""
     wrapper, known = bench.wrapper, {info.url for info in bench.sheet.pages.values()}
-    with closing(PageStore(bench.project.state.parent)) as store:
-        if not (wrapper and store.path.exists()):
-            return []
-        entries = [each for each in store.entries(bench.sheet.name) if each.state == "current"]
-        replies = (store.load(each) for each in spread(entries, MAX_PAGES) if each.url not in known)
-        texts = {
-            each.final_url: decode(each.body, each.url, each.content_type)
-            for each in replies
-            if each and not each.is_missing
-        }
+    if wrapper is None:
+        return []
+    state = bench.project.state.parent
+    entries = [each for each in stored_entries(state, bench.sheet.name) if each.state == "current"]
+    others = [each for each in spread(entries, MAX_PAGES) if each.url not in known]
+    texts = {page.url or page.name: page.text for page in stored_pages(state, others)}
     return [
         Page(each.page, texts[each.page], each.page) for each in suggest(wrapper, texts.items())[:_FROM_STORE]
     ]

@@ -17,9 +17,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import unquote, urldefrag, urlsplit
 
 from sources.config.model import HttpConfig
-from sources.pages import decode
 from sources.problems import SourceError
 from sources.web import exchange, urls
+from sources.web.decoding import decode
 from sources.web.exchange import Refusal
 from sources.web.session import Session, Visitor
 from wrappers.errors import SkiptoError

@@ -20,9 +20,9 @@ from sources.config.model import (
     RenderConfig,
     Step,
 )
-from sources.pages import rendered_type, text_and_charset
 from sources.problems import SourceError
 from sources.web.browser.chromium import Chromium
+from sources.web.decoding import rendered_type, text_and_charset
 from sources.web.exchange import Response
 from sources.web.session import Session, Visitor
 

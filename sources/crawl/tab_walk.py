@@ -11,14 +11,13 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from typing import Any
 from urllib.parse import urldefrag
 
 from sources.config.model import NextButton, NextScroll, SourceConfig
 from sources.crawl.endings import Doubt
 from sources.crawl.jobs import Outcome, Read
-from sources.crawl.onward import Onward
+from sources.crawl.next_page import NextPage
 from sources.crawl.overlap import Overlap, overlap
 from sources.crawl.pages import Page, Pages, Start
 from sources.crawl.rows import row_lists
@@ -54,8 +53,8 @@ class TabWalk:
     def __init__(self, site: Site, start: Start, pages: Pages, live: bool) -> None:
         self._site, self._start, self._pages, self._live = site, start, pages, live
         self._config = site.source.config
-        self._onward = Onward(site, start, pages)
-        self._endings = TabEndings(site, start, self._onward)
+        self._next_page = NextPage(site, start, pages)
+        self._endings = TabEndings(site, start, self._next_page)
         self._plain: Walk | None = None
         self._is_stored = False
         self._rows: dict[str, list[Any]] = {}
@@ -225,8 +224,7 @@ class TabWalk:
         site.paged |= page.number > 1
         yield from self._told(endings.at_first(page) if page.number == 1 else None, endings.take(page))
         visit = visit_of(site, self._start, self._pages, page)
-        text = partial(site.stored_text, view.key) if site.traffic.store else partial(str, view.text)
-        self._held.append((page, Read(visit, text, view.record)))
+        self._held.append((page, Read(visit, site.recall(view.key, view.text), view.record)))
         is_seen = site.seen is not None and site.seen.is_last(site.layout, visit)
         is_limited = page.number == self._config.max_pages
         site.is_limited |= is_limited

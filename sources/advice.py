@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+from sources.examples import wrapper_path
 from sources.schema import Source
 
 _LINE = re.compile(r", line \d+$")
@@ -14,7 +15,5 @@ def repair_command(source: Source) -> str:
     config = Path(_LINE.sub("", source.where))
     if (source.folder / config.name).is_file():
         return shlex.join(("skipto", "repair", "-c", str(config), source.name))
-    from sources.training import wrapper_path
-
     named = source.config.wrapper or wrapper_path(Path(source.config.examples or ""))
     return f"skipto repair {shlex.quote(str(source.folder / named))} PAGE... -o NEW"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
@@ -11,11 +11,13 @@ from pathlib import Path
 from sources.catalog import Catalog
 from sources.extraction import WrapperExtractor
 from sources.health.checking import Health, check_source, judged
-from sources.health.monitor import Grouping, onward_of
-from sources.health.probing import PAGES, Sampled
-from sources.health.stored import stored_entries, stored_pages
-from sources.opening import Opened
+from sources.health.monitor import onward_of
+from sources.opened_source import OpenedSource
+from sources.sampling.groups import Grouping
+from sources.sampling.sampler import PAGES, Sampled
+from sources.sampling.stored import stored_entries, stored_pages
 from sources.schema import Source
+from sources.web.store import Entry
 from wrappers.drift.check import check
 from wrappers.example import Example
 from wrappers.files import replacing
@@ -43,10 +45,10 @@ def diagnose(
     health = check_source(catalog, source, progress)
     if health.status == "broken":
         return health
-    newest = [entry for entry in stored_entries(catalog, source)[::-1] if entry.state != "earlier"]
+    newest = [entry for entry in stored_entries(catalog.state, source.name)[::-1] if entry.state != "earlier"]
     sampled = {page.url for page in health.pages}
     newest = sorted((e for e in newest if e.url not in sampled), key=lambda e: e.state != "unreadable")
-    stored = health_of(stored_pages(catalog, newest[:PAGES]))
+    stored = health_of(_stored(catalog, newest[:PAGES]))
     return stored if stored.status == "broken" else health
 
 
@@ -88,11 +90,11 @@ def accept_repair(catalog: Catalog, source: Source, repair: Repair) -> tuple[Pat
 
 def has_stale_pages(catalog: Catalog, source: Source, wrapper: Wrapper) -> bool:
     """Whether a query could be given stored pages that this wrapper does not fit."""
-    current = [entry for entry in stored_entries(catalog, source) if entry.state == "current"]
-    return any(check(wrapper, [page]).faults for page in stored_pages(catalog, spread(current, 3)))
+    current = [entry for entry in stored_entries(catalog.state, source.name) if entry.state == "current"]
+    return any(check(wrapper, [page]).faults for page in _stored(catalog, spread(current, 3)))
 
 
-def wrapper_of(opened: Opened) -> Wrapper:
+def wrapper_of(opened: OpenedSource) -> Wrapper:
     if opened.data is not None or not isinstance(opened.extractor, WrapperExtractor):
         raise RepairError(
             f"{opened.source.name} has no wrapper to repair: it has no `examples` or `wrapper`."
@@ -100,18 +102,24 @@ def wrapper_of(opened: Opened) -> Wrapper:
     return opened.extractor.wrapper
 
 
-def _old_pages(catalog: Catalog, opened: Opened, health: Health) -> list[str]:
+def _old_pages(catalog: Catalog, opened: OpenedSource, health: Health) -> list[str]:
     """Stored pages that the wrapper fits. Earlier versions of the sampled ones have most values in common."""
     wrapper, urls = wrapper_of(opened), {page.url for page in health.pages}
     texts = {page.text for page in health.pages}
-    entries = [entry for entry in stored_entries(catalog, opened.source) if entry.state != "unreadable"]
+    entries = [
+        entry for entry in stored_entries(catalog.state, opened.source.name) if entry.state != "unreadable"
+    ]
     entries.sort(key=lambda entry: entry.url not in urls)
     broken = {fault.path[0] for fault in health.faults if fault.path} or {n.name for n in wrapper.nodes}
     old = (
         text
-        for url, text in stored_pages(catalog, entries[: 4 * _OLD_PAGES])
+        for url, text in _stored(catalog, entries[: 4 * _OLD_PAGES])
         if text not in texts
         and any(map(wrapper.extract(text).get, broken))
         and not check(wrapper, [(url, text)]).faults
     )
     return list(islice(old, _OLD_PAGES))
+
+
+def _stored(catalog: Catalog, entries: list[Entry]) -> Iterator[tuple[str, str]]:
+    return ((page.name, page.text) for page in stored_pages(catalog.state, entries))

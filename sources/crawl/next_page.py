@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from sources.config.model import NextButton, NextCursor, NextHeader, NextNumber
-from sources.crawl.fields import flag_in
 from sources.crawl.pages import Page, Pages, Start
 from sources.crawl.signs import header_links
 from sources.crawl.site import Site
 from sources.problems import SourceError
+from sources.tables.paging_fields import flag_in
 from sources.web import urls
 from sources.web.exchange import Request
 
 
-class Onward:
+class NextPage:
     def __init__(self, site: Site, start: Start, pages: Pages) -> None:
         self._site = site
         self._request_for = start.request_for

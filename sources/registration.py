@@ -9,14 +9,12 @@ from sources.config.model import (
     FormPages,
     HttpConfig,
     NextButton,
-    NextCursor,
-    NextNumber,
     PostPages,
     SourceConfig,
     SqlValues,
     WarcPages,
 )
-from sources.config.templates import addresses, placeholders, step_templates, templates
+from sources.config.templates import addresses, paging_placeholder, placeholders, step_templates, templates
 from sources.files import is_archive, is_known_protocol, is_remote
 from sources.problems import ConfigError
 from sources.schema import Follow, Input, Source
@@ -90,13 +88,6 @@ def make_source(
     inputs = tuple(_input(each, config.inputs.get(each)) for each in names)
     where = document.where("sources", name)
     return Source(name, config, http, config.locale or locale, folder, where, inputs, follow)
-
-
-def paging_placeholder(config: SourceConfig) -> str | None:
-    """The placeholder that `next` sets, which is therefore no input."""
-    if isinstance(config.next, NextNumber):
-        return config.next.number
-    return config.next.cursor if isinstance(config.next, NextCursor) else None
 
 
 def _may_keep_state(config: SourceConfig) -> bool:
