@@ -1,5 +1,7 @@
 """The shape of a JSON source, remembered beside the page store."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 from contextlib import suppress

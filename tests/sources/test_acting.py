@@ -3,9 +3,11 @@
 import json
 import shutil
 import threading
+from pathlib import Path
 
 import pytest
 
+from skipto import Agent
 from sources.problems import ConfigError, SourceError
 from sources.reading import Options, Reader
 from sources.schema import Seed
@@ -184,3 +186,17 @@ def test_pages_render_at_once_within_the_limit(project, site):
 def test_a_mistaken_key_is_named(project, keys, said):
     with pytest.raises(ConfigError, match=said):
         project.guide("http://127.0.0.1/", keys).catalog()
+
+
+def test_the_manuals_example_learns_searches_and_pages(project, site):
+    manual = (Path(__file__).parents[2] / "docs/browser.md").read_text()
+    config = manual.split("```yaml\n")[1].split("```")[0].replace("https://app.example", site.url)
+    form = "<input placeholder=Search><select name=Town><option>Los Angeles</select><a id=go>Go</a>"
+    script = "$('#go').onclick = $('button').onclick = () => $('input').value && load()"
+    site.routes = {"/feed": app(script, "<button>Load more</button>", form), "/data": data()}
+    project.write("sources.yaml", config)
+    labels = "{results: [{name: n0}, {name: n1}, ...]}"
+    project.write("feed.examples.yaml", f'- {{page: "{site.url}/feed", data: {labels}}}')
+    with Agent(project.config) as agent:
+        result = agent.query("SELECT name FROM feed_results WHERE term = 'cake'")
+        assert (result.fetchall(), result.problems) == ([(name,) for name in NAMES], [])
