@@ -240,6 +240,7 @@ class Pages:
         site = self._site
         with ExitStack() as own:
             tab = Tab.of(site.crawl.chromium, response, site.session, self.trail.visitor)
+            tab.network.keeps_replies = self._open_tabs is not None
             self._tab = (self._open_tabs or own).enter_context(tab)
             try:
                 tab.load(how)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from sources.crawl.endings import VOUCH, Doubt, Endings
 from sources.crawl.next_page import NextPage
@@ -23,6 +25,8 @@ from wrappers.page.visible import visible
 
 _TELLING_ROWS = 3
 """Fewer rows than this may equal an earlier page's by chance."""
+_SOUGHT_VALUES = 2000
+"""By so many of the rows' values we know the replies that brought them."""
 
 
 class TabEndings(Endings):
@@ -73,7 +77,8 @@ class TabEndings(Endings):
         if self._config.total or says_missing(view.text, self._config.empty_if):
             return None
         if is_pressed and (button is Button.LIVE or not has_rows):
-            if self._last_was_short or self._is_answered_with_nothing(tab):
+            is_small = len(self.taken) == 1 and self._is_short_of_usual
+            if is_small or self._last_was_short or self._is_answered_with_nothing(tab):
                 return None
             return self._unfinished(view, f"has a button {label!r}, but pressing it brought no new rows")
         if button is Button.ABSENT and not is_pressed:
@@ -104,7 +109,7 @@ class TabEndings(Endings):
         for refusal in view.response.refusals:
             if refusal.at > (self._first_acted_at if refusal.is_read else self.acted_at):
                 raise SourceError(f"{refusal.message} {refusal.cure}", "fetch", view.url)
-        if (reply := self._reply(tab)) and is_error_reply(reply.record or {}):
+        if (reply := self._last_reply(tab)) and is_error_reply(reply.record or {}):
             raise self._stopped(view, f"its script was told {' '.join(reply.text[:120].split())}")
         if error := self._error_on(view, tab):
             raise self._stopped(view, f"it says {error[:120]!r}")
@@ -126,21 +131,25 @@ class TabEndings(Endings):
         errors = filter(is_error, tab.new_lines())
         return next((line for line in errors if not any(value in line for value in values)), None)
 
-    def _reply(self, tab: Tab) -> Page | None:
-        """The last reply that the page's script got to its request for rows, if it is JSON."""
-        if reply := tab.network.last_reply:
-            with suppress(ValueError):
-                return replace(self.taken[-1], text=reply.text, record=shapes.parse(reply.text)[0])
-        return None
+    def _last_reply(self, tab: Tab) -> Page | None:
+        """The last reply of an endpoint that has sent rows. It has a record if it is JSON."""
+        values = {value for _, value in islice(cells(self.records[::-1]), _SOUGHT_VALUES) if len(value) > 1}
+        values |= {json.dumps(value)[1:-1] for value in values}
+        replies = list(tab.network.replies.values())
+        own = [each for each in replies if sum(value in each.largest for value in values) >= _TELLING_ROWS]
+        if not own:
+            return None
+        text, record = max(own, key=lambda each: each.at).last, None
+        with suppress(ValueError):
+            record = shapes.parse(text)[0]
+        return replace(self.taken[-1], text=text, record=record)
 
     def _is_answered_with_nothing(self, tab: Tab) -> bool:
-        if (reply := tab.network.last_reply) is None:
-            return False
-        if page := self._reply(tab):
-            record = page.record or {}
-            has_lists = any(isinstance(each, list) for each in record.values())
-            return (has_lists and not longest_list(record)) or Signs(page, True, None, True).is_last
-        return not visible(reply.text)
+        reply = self._last_reply(tab)
+        if reply is None or reply.record is None:
+            return reply is not None and not visible(reply.text)
+        has_lists = any(isinstance(each, list) for each in reply.record.values())
+        return (has_lists and not longest_list(reply.record)) or Signs(reply, True, None, True).is_last
 
     @property
     def _last_was_short(self) -> bool:

@@ -147,7 +147,7 @@ class Forms:
             return None
         raise SourceError(
             f"The way to the next page of {self._url} is a script, {script[:80]!r}, which skipto cannot run. "
-            "Find the URL that it loads, and page through that with `next: {number: page}`.",
+            "Set `render: true` and `next: {button: LABEL}`, or page through the URL that it loads.",
             "refused",
             self._url,
         )

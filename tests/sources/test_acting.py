@@ -69,14 +69,15 @@ def test_a_button_gives_every_row_once_or_says_why_not(project, site):
         twins=(LOAD_MORE, data(twins)),
         refused=(LOAD_MORE, data(at20=Reply("", 403))),
         told=(LOAD_MORE, data(at20='{"error": "rate limit"}')),
-        dead=(LOAD_MORE.replace("() => load()", "() => at < 20 && load()"), data()),
+        dead=(LOAD_MORE.replace("() => load()", "() => fetch('/counter')"), data(flag=False)),
     )
     assert [found[name] for name in ("replaced", "stays", "twins")] == [
         (NAMES, ""),
         (twenty, ""),
         (twins, ""),
     ]
-    for name, said in {"refused": "answered 403", "told": "rate limit", "dead": "paging: "}.items():
+    assert "brought no new rows" in found["dead"][1]
+    for name, said in {"refused": "answered 403", "told": "rate limit"}.items():
         assert found[name][0] == twenty
         assert said in found[name][1]
 

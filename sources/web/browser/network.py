@@ -37,9 +37,11 @@ _TURN_SECONDS = 10
 _T = TypeVar("_T")
 
 
-class DataReply(NamedTuple):
-    text: str
-    """Empty for a 404."""
+class Replies(NamedTuple):
+    """What one endpoint has answered. A 404 counts as an empty text."""
+
+    largest: str
+    last: str
     at: float
 
 
@@ -62,8 +64,8 @@ class Network:
         self._ready: str | None = text
         self._pending: dict[Request, float] = {}
         self._turns: dict[Request, threading.Event] = {}
-        self._replies: dict[str, tuple[int, DataReply]] = {}
-        """For each endpoint, the size of its largest reply, and its last."""
+        self.replies: dict[str, Replies] = {}
+        """By endpoint, if it `keeps_replies`."""
         self._sound: set[str] = set()
         """The endpoints that have sent JSON."""
         self._cookies: list[Any] = []
@@ -72,11 +74,6 @@ class Network:
     @property
     def address(self) -> str:
         return self.session.credentials.reveal_url(self.url) if self.session else self.url
-
-    @property
-    def last_reply(self) -> DataReply | None:
-        """The last reply of the endpoint that has sent the largest, which is taken to send the rows."""
-        return max(list(self._replies.values()), default=(0, None))[1]
 
     def has_pending(self, since: float, until: float) -> bool:
         return any(since <= began <= until for began in list(self._pending.values()))
@@ -229,8 +226,9 @@ class Network:
             response = await request.response() if is_watched else None
             if response and (response.ok or response.status in _MISSING):
                 text = (await response.body()).decode(errors="replace") if response.status == 200 else ""
-                largest = self._replies.get(_endpoint(request), (0,))[0]
-                self._replies[_endpoint(request)] = max(largest, len(text)), DataReply(text, time.monotonic())
+                known = self.replies.get(endpoint := _endpoint(request))
+                largest = max(text, known.largest if known else "", key=len)
+                self.replies[endpoint] = Replies(largest, text, time.monotonic())
         finally:
             self._ended(request)
 

@@ -35,6 +35,8 @@ _SCRIPT = Path(__file__).with_name("page.js")
 _POLL_SECONDS = 0.025
 _RESTLESS_SECONDS = 3
 """A page that polls or animates is never quiet. After so long, we wait only for what it has already begun."""
+_BUSY_SECONDS = 12
+"""The same, for a page that begins one request or timer after another."""
 _COVERED_MS = 1500
 _YES = ("true", "yes", "on", "1")
 
@@ -87,7 +89,7 @@ class Tab:
         self._fetched: Response | None = None
         self._acted_at = self._waits_since = 0.0
         self._has_pressed_control = False
-        self._first_lines: set[str] = set()
+        self._first_lines: set[str] | None = None
 
     @classmethod
     def of(cls, chromium: Chromium, response: Response, session: Session, visitor: Visitor) -> Self:
@@ -152,12 +154,12 @@ class Tab:
     def begin_waiting(self) -> None:
         """From now on, `settle` waits only for the requests and timers that are begun after this moment."""
         self._waits_since = time.monotonic()
-        if not self.network.keeps_replies:
-            self.network.keeps_replies, self._first_lines = True, set(self._lines())
+        if self._first_lines is None:
+            self._first_lines = set(self._lines())
 
     def new_lines(self) -> list[str]:
         """The lines of text that show now, and did not before the first action."""
-        return [line for line in self._lines() if line not in self._first_lines]
+        return [line for line in self._lines() if line not in (self._first_lines or ())]
 
     def button(self, label: str) -> Button:
         found = self._find(label, "next")
@@ -195,15 +197,17 @@ class Tab:
 
     def settle(self, patience: Patience, *, is_strict: bool = False) -> None:
         """Wait until the page has done what it began. If `is_strict`, the network must fall quiet."""
-        network, restless_at = self.network, time.monotonic() + _RESTLESS_SECONDS
+        network, began = self.network, time.monotonic()
+        restless_at = began + _RESTLESS_SECONDS
         for _ in self._polls():
             now, active_at = time.monotonic(), max(network.active_at, self._acted_at)
-            if network.has_pending(self._waits_since, math.inf if is_strict else restless_at):
-                # Rows may take several requests in turn. A page that never stops times out.
-                restless_at = max(restless_at, now + 2 * patience.quiet)
+            is_restless, until = now > restless_at, math.inf if is_strict else restless_at
+            if network.has_pending(self._waits_since, until):
+                # Rows may take several requests in turn.
+                restless_at = min(max(restless_at, now + patience.quiet), began + _BUSY_SECONDS)
                 continue
-            is_restless = now > restless_at
-            if now - active_at < patience.quiet and (is_strict or not is_restless):
+            needs_quiet = is_strict or not is_restless
+            if needs_quiet and now - active_at < patience.quiet:
                 continue
             timers = {
                 "sinceAgo": 1000 * (now - self._waits_since),
@@ -212,11 +216,12 @@ class Tab:
             }
             states = self._in_frames("activity", timers)
             if not states or any(each["waits"] for each in states):
-                restless_at = max(restless_at, now + 2 * patience.quiet) if not states else restless_at
+                # A timer that runs late may begin a request, which must be waited for too.
+                restless_at = max(restless_at, min(now + patience.quiet, began + _BUSY_SECONDS))
                 continue
-            is_still = all(each["stillFor"] >= patience.quiet for each in states)
-            is_idle = network.active_at <= active_at and not network.has_pending(self._waits_since, math.inf)
-            if (is_still or is_restless) and is_idle:
+            is_still = is_restless or all(each["stillFor"] >= patience.quiet for each in states)
+            is_quiet = not needs_quiet or network.active_at <= active_at
+            if is_still and is_quiet and not network.has_pending(self._waits_since, until):
                 return
 
     def _take(self, step: Step, number: int) -> None:
@@ -372,11 +377,7 @@ class Tab:
     def _timed_out(self) -> SourceError:
         wanted, url = self._how.wait_for or self._how.wait_for_text, self.network.url
         refusal = next(iter(self.network.refusals.values()), None)
-        cause = (
-            f"did not show {wanted!r}"
-            if wanted and not self.network.keeps_replies
-            else "did not stop loading"
-        )
+        cause = f"did not show {wanted!r}" if wanted and self._first_lines is None else "did not stop loading"
         return SourceError(
             f"{url} {cause} within {self._http.timeout:g} s. {f'{refusal.message} ' if refusal else ''}Set "
             "`wait_for` under `render:` to something that every finished page has, or raise `timeout` under "
