@@ -330,13 +330,10 @@ class Endings:
 
     def _is_small(self, page: Page) -> bool:
         """Whether a first page has too few rows to be a full one."""
-        return self._is_short_of_usual and self._signs(page, None).more is None
-
-    @property
-    def _is_short_of_usual(self) -> bool:
         traces = self._traces
         usual = max((trace.rows for name in self._lists if (trace := traces.get((name,)))), default=0)
-        return bool(self._lists) and self.rows.count < max(2, usual)
+        has_pager = self._signs(page, None).more is not None
+        return bool(self._lists) and self.rows.count < max(2, usual) and not has_pager
 
     def _has_new_rows(self, page: Page | None) -> bool:
         record = page.record if page else None

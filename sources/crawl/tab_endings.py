@@ -77,8 +77,7 @@ class TabEndings(Endings):
         if self._config.total or says_missing(view.text, self._config.empty_if):
             return None
         if is_pressed and (button is Button.LIVE or not has_rows):
-            is_small = len(self.taken) == 1 and self._is_short_of_usual
-            if is_small or self._last_was_short or self._is_answered_with_nothing(tab):
+            if self._last_was_short or self._is_answered_with_nothing(tab):
                 return None
             return self._unfinished(view, f"has a button {label!r}, but pressing it brought no new rows")
         if button is Button.ABSENT and not is_pressed:
