@@ -69,7 +69,7 @@
     const all = (nodes) => [...nodes].map(one).join("");
 
     function one(node) {
-      if (inner.has(node)) return `<div class="frame">${inner.get(node)}</div>`;
+      if (inner.has(node)) return `${node.outerHTML}<div class="frame">${inner.get(node)}</div>`;
       if (node.nodeType !== Node.ELEMENT_NODE) {
         const holder = inert.createElement("div");
         holder.append(inert.importNode(node));
@@ -128,11 +128,15 @@
   function find({ label, purpose, maySelect, controlsOnly }) {
     const isField = purpose === "fill";
     const wanted = plain(label);
-    const decorated = new RegExp(`^[^\\p{L}\\d]*${wanted.replace(/[^\p{L}\d ]/gu, (sign) => `\\u{${sign.codePointAt().toString(16)}}`)}${/\d$/.test(wanted) ? "[^\\p{L}\\d]*" : "\\P{L}*"}$`, "u");
+    // "Load more" also finds "↓ Load more (13)", but "2" does not find "21".
+    const escaped = wanted.replace(/[^\p{L}\d ]/gu, (sign) => `\\u{${sign.codePointAt().toString(16)}}`);
+    const tail = /\d$/.test(wanted) ? "[^\\p{L}\\d]*" : "\\P{L}*";
+    const decorated = new RegExp(`^[^\\p{L}\\d]*${escaped}${tail}$`, "u");
     const every = [...elements()].filter((each) =>
       purpose !== "next" || !around(each).some((part) => WIDGET.test(part.getAttribute("class") ?? "")));
     const controls = every.filter((each) => each.matches(isField ? FIELDS : CONTROLS));
     const texts = isField || controlsOnly ? [] : every.filter((each) => !each.childElementCount || each.shadowRoot);
+    if (!wanted) return null;
     const isWord = /^[A-Z][a-zA-Z ]*$/.test(label); // "Search" and "Details" are also the names of tags
     const ways = [
       () => controls.filter((each) => labels(each, isField).some((text) => plain(text) === wanted)),
