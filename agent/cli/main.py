@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from agent.cli.terminal import say
+from agent.without_pandas import refuse_pandas
 from wrappers.errors import SkiptoError
 
 # Command NAME is `command` in agent/cli/NAME.py. Its help stands here so that --help imports none of them.
@@ -63,6 +64,8 @@ class LazyGroup(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
+        if not args and not kwargs:  # it is the program, and not called by one
+            refuse_pandas()
         if isinstance(
             sys.stdout, io.TextIOWrapper
         ):  # a pipe on Windows is in a code page that lacks most signs

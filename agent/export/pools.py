@@ -6,19 +6,18 @@ import logging
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from importlib.abc import MetaPathFinder
 from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any
 
 from agent.errors import ExportError
 from agent.export.parts import Receipt
 from agent.export.tasks import Task, perform
+from agent.without_pandas import refuse_pandas
 from wrappers.errors import SkiptoError
 
 _DEATHS = 3
@@ -100,14 +99,6 @@ class Processes:
         return self._pool
 
 
-class _WithoutPandas(MetaPathFinder):
-    """pyarrow imports pandas if it can, which takes a worker as long as thousands of pages."""
-
-    def find_spec(self, name: str, *_: object, **__: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name, name=name)
-
-
 def _serve_parent() -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
 
@@ -116,7 +107,7 @@ def _serve_parent() -> None:
             parent.join()
             os._exit(1)
 
-    sys.meta_path.insert(0, _WithoutPandas())
+    refuse_pandas()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
 
