@@ -19,7 +19,7 @@ from sources.extraction import empty_if, is_bare, messages_in, says_missing, spe
 from sources.problems import Problem, SourceError
 from sources.tables.shapes import column_name
 from wrappers.drift.notices import Notice
-from wrappers.drift.paging import Position
+from wrappers.drift.paging import Position, may_go_on
 from wrappers.profile import FieldProfile
 from wrappers.tree import NodePath, Record
 
@@ -272,6 +272,8 @@ class Endings:
         if not rows or (rows < site.most_rows and not is_listing):
             return
         site.most_rows = rows
+        if not (is_listing or page.response.link or may_go_on(page.text, page.response.final_url)):
+            return
         sign = self._signs(page, rows).more
         if sign is None or site.pages_by_hand(sign.url):
             return

@@ -365,3 +365,19 @@ def test_a_store_of_format_1_gains_the_link_header_and_keeps_its_pages(project):
     store.put("new", "guide", Response("u", "u", 200, b"", 2e9, link="<v>; rel=next"))
     assert store.get("new", "guide").link == "<v>; rel=next"
     assert [store.load(entry) for entry in store.entries()][:-1] == before
+
+
+@pytest.mark.parametrize(
+    ("start", "link", "kinds"),
+    [
+        ("/r/a", 'href="/r/a?page=2"', ["paging"]),
+        ("/r/a", "HREF = ?Page&#61;2", ["paging"]),
+        ("/r/a/page/1", "href='2'", ["paging"]),
+        ("/r/a", 'href="/r/b?page=2"', []),
+    ],
+)
+def test_a_followed_page_that_numbers_its_own_list_is_a_problem(project, site, start, link, kinds):
+    site.routes = {"/": listing("a", links=[start]), start: listing("x", extra=f"<p><a {link}>2</a></p>")}
+    project.guide(f"{site.url}/", review="")
+    project.write("sources.yaml", project.config.read_text().replace("detail.yaml", "list.yaml"))
+    assert project.read("review").kinds == kinds

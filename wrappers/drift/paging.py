@@ -9,7 +9,7 @@ from html import unescape
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote_plus, urldefrag
 
-from wrappers.page.links import join
+from wrappers.page.links import base_of, join
 from wrappers.profile import FieldProfile
 
 if TYPE_CHECKING:
@@ -20,7 +20,11 @@ _COUNTER = re.compile(
     rf"(?<![a-z])(?<!per[_-])((?:pag(?![a-z_]*(?:size|len))[a-z_]{{0,9}}|p|pg|seite|{_OFFSETS})[=/_-]?)(\d{{1,9}})",
     re.IGNORECASE,
 )
+_LIKE_COUNTER = re.compile(rf"(?:pag[a-z_]{{0,9}}|p|pg|seite|{_OFFSETS})[=/_-]?\d")
+"""Finds all that _COUNTER does in lower-case text, many times faster."""
 _LINK = re.compile(r"""<a\b[^<>]{0,600}?\bhref\s*=\s*["']?([^"'<>\s]+)[^<>]*+>""", re.IGNORECASE)
+_HREF = re.compile(r"""=(?<=[fF\s]=)\s*+("[^"]*+|'[^']*+|[^\s>]*+)""")
+"""The value of every `href`, and a few others. A pattern that begins with a plain character is fast."""
 _WORD = re.compile(r"\w+")
 _NEXT = re.compile(
     r"\W*(?:(?:go to )?next(?: page| results| [1-9]\d*)?|older(?: posts| entries)?|weiter|nächste(?: seite)?"
@@ -165,6 +169,17 @@ def _joined(base: str, link: str) -> str:
     with suppress(ValueError):
         return urldefrag(join(base, link)).url
     return base
+
+
+def may_go_on(text: str, url: str) -> bool:
+    """Whether any link has a higher number in the page's own listing. It is far quicker than a Pager."""
+    here, base = Position.of(url), base_of(text, url)
+    links = unescape("\0".join(_HREF.findall(text)))
+    is_numbered = Position.of(base).number is not None  # then a link may be a bare number
+    if not is_numbered and not _LIKE_COUNTER.search(links.lower()):
+        return False
+    counted = {each.strip("\"'") for each in links.split("\0") if is_numbered or _COUNTER.search(each)}
+    return any(Position.of(_joined(base, each)).is_after(here) for each in counted)
 
 
 def leads_back(link: str, url: str, text: str) -> bool:
