@@ -50,7 +50,7 @@ FAULTS = (
 
 
 def serve(pages, latency, port, requests):
-    """A list, and its pages of 22 kB. Under /flaky/, a fifth of them fail the first time that they are asked for."""
+    """A list, and its pages of 22 kB. Under /flaky/, a fifth of them fail the first time."""
     asked = set()
 
     async def answer(reader, writer):
@@ -164,8 +164,8 @@ def main():
     peer, own = medians["Scrapy"], medians["skipto"]
     least = options.pages * options.latency / options.concurrency
     print(
-        f"skipto is {peer.seconds / own.seconds:.2f} times as fast as Scrapy, which takes {peer.cpu / own.cpu:.2f} "
-        f"times its CPU. The latency alone takes {least:.1f} s."
+        f"skipto is {peer.seconds / own.seconds:.2f} times as fast as Scrapy, which takes "
+        f"{peer.cpu / own.cpu:.2f} times its CPU. The latency alone takes {least:.1f} s."
     )
     are_right = all(each.is_right for some in runs.values() for each in some)
     return int(not are_right or medians["skipto again"].requests > 0)

@@ -1,6 +1,6 @@
 """The records of a WARC file, or of any range of its bytes, and the places where it is damaged.
 
-A *unit* is what can be read on its own: a gzip member, a Zstandard frame, or a record of a file that is not compressed.
+A *unit* is what can be read on its own: a gzip member, a Zstandard frame, or an uncompressed record.
 warcio is not used for this: it stops at a damaged member as if the file had ended, and cannot begin
 in the middle of one.
 """

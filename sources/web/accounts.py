@@ -155,7 +155,7 @@ class Account:
             )
         else:
             cause = (
-                f"the login {login.name} did not open the site. Check the user name and password in `fields`, "
-                "and that the account may see the page. skipto did not try again."
+                f"the login {login.name} did not open the site. Check the user name and password in "
+                "`fields`, and that the account may see the page. skipto did not try again."
             )
         return Refused(f"{login.where}: {cause} The sign: {sign}", "fetch", sign.url)

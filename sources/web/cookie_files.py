@@ -11,10 +11,8 @@ from sources.web.cookies import Cookie, browser_cookie
 
 _CURE = "Export the site's cookies from your browser again, as cookies.txt or as JSON."
 _HTTP_ONLY = "#HttpOnly_"
-_LINE = re.compile(
-    r"(?P<domain>[\w.:\[\]-]+)\s+(?P<subdomains>true|false)\s+(?P<path>/[^\t]*?)\s+(?P<secure>true|false)"
-    r"(?:\s+(?P<expires>-?\d+(?:\.\d+)?)|\t)(?:\t| +)(?P<name>[^\s=;]*)(?:\s+(?P<value>[^\t;]*))?",
-    re.IGNORECASE,
+_FIRST_FIVE = re.compile(
+    r"[\w.:\[\]-]+\t(?:true|false)\t/[^\t]*\t(?:true|false)\t(?:-?[0-9]+(?:\.[0-9]+)?)?", re.IGNORECASE
 )
 
 
@@ -45,19 +43,21 @@ def _netscape(text: str, path: Path) -> Iterator[Cookie]:
         line = raw.strip().removeprefix(_HTTP_ONLY)
         if not line or line.startswith("#"):
             continue
-        if not (parts := _LINE.fullmatch(line)):
+        values = [each.strip() for each in (line.split("\t") if "\t" in line else line.split(maxsplit=6))]
+        if len(values) not in (6, 7) or not _FIRST_FIVE.fullmatch("\t".join(values[:5])):
             raise ConfigError(
                 f"{path}, line {number}: this is no cookie, which has seven values with tabs between them: "
                 f"domain, TRUE or FALSE, path, TRUE or FALSE, expiry in seconds, name and value. {_CURE}"
             )
-        domain, expires = parts["domain"].lower(), float(parts["expires"] or 0)
-        has_subdomains = parts["subdomains"].lower() == "true" or domain.startswith(".")
+        domain, subdomains, folder, secure, expires, name, value = [*values, ""][:7]
+        has_subdomains = subdomains.lower() == "true" or domain.startswith(".")
+        host = re.sub(r"^\.|(?<!:):\d+$|[\[\]]", "", domain.lower())  # wget writes the port too
         yield Cookie(
-            parts["name"],
-            parts["value"] or "",
-            "." * has_subdomains + re.sub(r"^\.|(?<!:):\d+$|[\[\]]", "", domain),  # wget writes the port too
-            parts["path"],
-            expires if expires > 0 else math.inf,
-            parts["secure"].lower() == "true",
+            name,
+            value,
+            "." * has_subdomains + host,
+            folder,
+            float(expires) if float(expires or 0) > 0 else math.inf,
+            secure.lower() == "true",
             raw.lstrip().startswith(_HTTP_ONLY),
         )

@@ -130,9 +130,10 @@ def browser_cookie(entry: Mapping[str, Any]) -> Cookie:
     domain = entry["domain"].lower()
     if "hostOnly" in entry:
         domain = "." * (not entry["hostOnly"]) + domain.lstrip(".")
+    name, value = ("" if entry[key] is None else str(entry[key]).strip(" ") for key in ("name", "value"))
     return Cookie(
-        str(entry["name"]),
-        str(entry["value"]),
+        name,
+        value,
         domain,
         entry.get("path") or "/",
         expires if expires > 0 else math.inf,

@@ -24,7 +24,7 @@ def charset_for(accepted: str, page_charset: str) -> tuple[str, str]:
     """The codec that a form's `accept-charset` and its page choose, and its name for a `_charset_` field."""
     charset = next(filter(None, map(resolve_encoding, accepted.replace(",", " ").split())), page_charset)
     charset = UTF8 if charset.startswith("utf") else charset
-    names = {"cp932": "Shift_JIS", "cp949": "EUC-KR", "gb18030": "GBK", "big5hkscs": "Big5"}
+    names = {"cp932": "Shift_JIS", "cp949": "EUC-KR", "gb18030": "gb18030", "big5hkscs": "Big5"}
     standard = charset.upper().replace("_", "-").replace("ISO8859", "ISO-8859").replace("CP", "windows-")
     return charset, names.get(charset, standard)
 

@@ -44,7 +44,7 @@ def names_a_login(url: str) -> bool:
 
 
 def shows_login_form(text: str, url: str, fields: Collection[str] = ()) -> bool:
-    """Whether the page has the form that has these fields, or with none any that asks for a name and password."""
+    """Whether the page has the form with these fields or, given none, any with a name and a password."""
     if not _PASSWORD.search(text):
         return False
     for passwords, boxes in Forms(text, url, "utf-8").boxes():

@@ -167,7 +167,7 @@ class FormSubmission:
         if request.body is not None and not self._may_have_password(request.url):
             raise self._failure(
                 f"The form on {self._url} would send the password to {urls.origin(request.url)}. If it is "
-                f"meant for there, and over HTTPS, add `allow_hosts: [{urls.host_of(request.url)}]` to the login"
+                f"meant for there, over HTTPS, give the login `allow_hosts: [{urls.host_of(request.url)}]`"
             )
         return self._client.send(request, self._visitor, once=request.body is not None)
 

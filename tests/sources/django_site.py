@@ -50,7 +50,7 @@ def configure(folder):
 
 
 def populate(folder):
-    """Each try at a password is a line of the file `logins`. While `expire` exists, page 2 ends all sessions."""
+    """Each try at a password is a line of the file `logins`. If `expire` exists, page 2 ends sessions."""
     from django import forms
     from django.contrib import admin
     from django.contrib.auth import signals

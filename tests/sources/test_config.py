@@ -120,9 +120,9 @@ def test_register_takes_python_values_and_a_refused_entry_leaves_no_trace(projec
     assert [dict(seed.inputs) for seed in source.seeds()] == [{"n": "0"}, {"n": "1"}]
 
 
-@pytest.mark.parametrize("page", ["sources.md", "fetching.md"])
+@pytest.mark.parametrize("page", ["sources.md", "fetching.md", "logins.md"])
 def test_every_config_in_the_docs_is_valid(project, page):
-    blocks = re.findall(r"```yaml\n((?:sources|http):.*?)```", (DOCS / page).read_text(), re.DOTALL)
+    blocks = re.findall(r"```yaml\n((?:sources|http|logins):.*?)```", (DOCS / page).read_text(), re.DOTALL)
     assert blocks
     for block in blocks:
         project.write("sources.yaml", block)

@@ -52,7 +52,8 @@ def test_the_admin_is_drafted_and_paged_through_an_expired_session(project, djan
     drafted = CliRunner().invoke(main, ["init", users, "--name", "users", "-c", str(project.config)])
     assert drafted.exit_code == 0, drafted.output
     table = re.search(r"(\w+) \(10 rows\):.* username", drafted.output)[1]
-    source = f"{{examples: users.examples.yaml, pages: '{users}?p={{page}}', next: {{number: page}}, login: office}}"
+    paging = f"pages: '{users}?p={{page}}', next: {{number: page}}"
+    source = f"{{examples: users.examples.yaml, {paging}, login: office}}"
     project.write(
         "sources.yaml", project.config.read_text().partition("sources:")[0] + f"sources:\n  users: {source}"
     )

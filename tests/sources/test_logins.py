@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -195,7 +194,7 @@ def test_searches_that_the_session_remembers_do_not_mix_and_outlast_it(project, 
 
     def page(hit):
         if hit.path == "/search":
-            return f"<form method=post action=/find><input type=hidden name=t value={session_of(hit)}><input name=q>"
+            return f"<form method=post action=/find><input name=t value={session_of(hit)}><input name=q>"
         if hit.path == "/find":
             searches[session_of(hit)] = hit.form["q"] if hit.form["t"] == session_of(hit) else "forged"
         at = int(hit.query.get("page", 1))
@@ -269,7 +268,8 @@ def test_a_useless_cookies_file_is_named_and_not_quoted(project, office, configu
     assert ("s3cret" in str(failure.value), office.site.log) == (False, [])
 
 
-NETSCAPE = "# Cookies\n#HttpOnly_.a.example\tTRUE\t/\tTRUE\t2000000000\tsid\tx=1\na.example\tFALSE\t/p\tFALSE\t0\tseen\t\n"
+NETSCAPE = "# Cookies\n#HttpOnly_.a.example\tTRUE\t/\tTRUE\t2000000000\tsid\tx=1\n"
+NETSCAPE += "a.example\tFALSE\t/p\tFALSE\t0\tseen\t\n"
 AS_JSON = [
     {
         "name": "sid",
@@ -290,6 +290,7 @@ AS_JSON = [
         NETSCAPE.replace("\n", "\r\n").encode("utf-8-sig"),
         NETSCAPE.encode("utf-16"),
         NETSCAPE.expandtabs().encode(),
+        NETSCAPE.replace("\t", " \t ").encode(),
         NETSCAPE.replace("\t0\t", "\t\t").replace("example", "example:8080").strip().encode(),
         json.dumps(AS_JSON).encode(),
         json.dumps({"cookies": AS_JSON, "origins": []}).encode("utf-8-sig"),

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 import threading
 
 import pytest
@@ -11,7 +12,7 @@ from sources.schema import Seed
 from sources.web.pacing import interval
 from sources.web.store import PageStore
 from tests.sources.loopback import Reply, redirect
-from tests.sources.project import details, listing
+from tests.sources.project import detail, details, listing
 
 TOKEN = "s3cr3t/t0ken+value"
 
@@ -170,3 +171,17 @@ def test_requests_go_through_the_proxy(project, site, other, monkeypatch, variab
     site.routes["*"] = listing("a")
     assert project.guide(f"{other.url}/list", http=http).read().names == ["a"]
     assert ([hit.target for hit in site.hits], other.log) == ([f"{other.url}/list"], [])
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_cookies_pass_to_the_browser_and_back_on_localhost(project, other):
+    pytest.importorskip("playwright")
+    shell = """<html><title>Guide</title><ul></ul><script>document.cookie = "b=2"; fetch("/data")
+    .then(each => each.text()).then(rows => document.querySelector("ul").innerHTML = rows)</script></html>"""
+    other.routes = {
+        "/": Reply(shell, headers={"Set-Cookie": "a=1; HttpOnly"}),
+        "/data": lambda hit: f'<li><b>{hit.headers["Cookie"]}</b><a href="/r/x">see</a></li>',
+        "/r/x": lambda hit: detail(hit.headers["Cookie"]),
+    }
+    answer = project.guide(f"{other.url}/", "render: {wait_for: li}", review="").read("review")
+    assert answer.names == answer.column("review", "name") == ["a=1; b=2"]
