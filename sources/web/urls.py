@@ -82,6 +82,8 @@ def is_loopback(host: str) -> bool:
 
 def may_leave_for(url: str, start: str | None, allowed: Iterable[str]) -> bool:
     """Whether a link or redirect on the page at `start` may lead to `url`."""
+    if start and (own := origin(url)) and own == origin(start):
+        return True
     parts = urlsplit(url)
     host = parts.hostname or ""
     if start and host.removeprefix("www.") == host_of(start).removeprefix("www."):

@@ -173,12 +173,13 @@ def _joined(base: str, link: str) -> str:
 
 def may_go_on(text: str, url: str) -> bool:
     """Whether any link has a higher number in the page's own listing. It is far quicker than a Pager."""
-    here, base = Position.of(url), base_of(text, url)
+    base = base_of(text, url)
     links = unescape("\0".join(_HREF.findall(text)))
-    is_numbered = Position.of(base).number is not None  # then a link may be a bare number
+    is_numbered = _LIKE_COUNTER.search(base.lower())  # then a link may be a bare number
     if not is_numbered and not _LIKE_COUNTER.search(links.lower()):
         return False
     counted = {each.strip("\"'") for each in links.split("\0") if is_numbered or _COUNTER.search(each)}
+    here = Position.of(url)
     return any(Position.of(_joined(base, each)).is_after(here) for each in counted)
 
 
