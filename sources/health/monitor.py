@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from sources.advice import repair_command
 from sources.extraction import WrapperExtractor, is_declared_empty
-from sources.health.advice import repair_command
-from sources.problems import DriftError, Problem
+from sources.health.doubts import Doubts
+from sources.problems import DriftError, Problem, SourceError
+from sources.sampling.groups import Group, Grouping
 from wrappers.drift.verdict import Fault, Verdict
 from wrappers.drift.watch import Cleared, Watch
 from wrappers.tree import NodePath, Record
 
 if TYPE_CHECKING:
-    from sources.opening import Opened
+    from sources.opened_source import OpenedSource
     from sources.tables.flattening import Visit
 
 _HELD_PAGES = 32
@@ -27,27 +29,7 @@ FEW = 4
 _Page = tuple[Record, str, Callable[[], str]]
 
 
-class Group(NamedTuple):
-    """Pages that should be alike: those of one host, and of one value of each listed input."""
-
-    host: str
-    inputs: tuple[tuple[str, str], ...]
-
-    def __str__(self) -> str:
-        return ", ".join(filter(None, (self.host, *(f"{name} = {value!r}" for name, value in self.inputs))))
-
-
-class Grouping:
-    def __init__(self, opened: Opened) -> None:
-        root = (*opened.lineage, opened.source)[0]
-        self._listed = {each.name for each in root.inputs if not each.required}
-
-    def __call__(self, url: str, inputs: tuple[tuple[str, str], ...]) -> Group:
-        host = url.partition("://")[2].partition("/")[0]
-        return Group(host, inputs and tuple(pair for pair in inputs if pair[0] in self._listed))
-
-
-def onward_of(opened: Opened) -> list[NodePath]:
+def onward_of(opened: OpenedSource) -> list[NodePath]:
     return [(opened.next_field,)] if opened.next_field else []
 
 
@@ -56,10 +38,10 @@ class Monitor:
 
     def __init__(
         self,
-        opened: Opened,
+        opened: OpenedSource,
         paths: Collection[NodePath] | None,
         report: Callable[[Problem], None],
-        fail: Callable[[DriftError], None],
+        fail: Callable[[SourceError], None],
     ) -> None:
         extractor = opened.extractor
         wrapper = extractor.wrapper if isinstance(extractor, WrapperExtractor) else None
@@ -73,12 +55,17 @@ class Monitor:
         self._pools: dict[str, Watch] = {}
         self._holding: list[Watch] = []
         self._cleared: Cleared = set()
+        self._doubts = Doubts(opened, paths)
+        self._has_begun = False
 
     def add(self, visit: Visit, text: Callable[[], str]) -> None:
         if self._wrapper is None:
             return
+        if not self._has_begun:
+            self._begin()
         if is_declared_empty(self._source, visit.record, text):
             return
+        self._doubts.add(visit, text)
         group = self._group_of(visit.url, visit.inputs)
         watch = self._watches.pop(group, None)
         if watch is None:
@@ -106,6 +93,15 @@ class Monitor:
         while self._pools:
             host, pool = self._pools.popitem()
             self._tell(Group(host, ()), pool.verdict())
+        for problem in self._doubts.found():
+            self._report(problem)
+
+    def _begin(self) -> None:
+        self._has_begun = True
+        for problem in self._doubts.learned:
+            self._report(problem)
+        for error in self._doubts.misfits():
+            self._fail(error)
 
     def _watch(self) -> Watch:
         assert self._wrapper
@@ -122,6 +118,7 @@ class Monitor:
         self._tell(group, verdict)
 
     def _tell(self, group: Group, verdict: Verdict) -> None:
+        self._doubts.pass_over(verdict)
         for odd in verdict.oddities:
             self._report(Problem(odd.page, self._source.name, odd.field, "odd", odd.summary()))
         if faults := verdict.faults:

@@ -7,15 +7,16 @@ import duckdb
 import pytest
 
 from agent.errors import ProblemWarning
-from agent.history.health import gaps_in
 from skipto import Agent, SkiptoError
-from sources.problems import Problem
+from tests.agent.drift import test_doubts as teas
 from tests.agent.history.shops import PRICE, WRAPPER
+from tests.sources.loopback import Reply
 
 LIST = "history: {a_results: {key: name}}"
 UNION = "views: {shops: {union: ['*_results']}}\nhistory: {shops: {key: [_source, name]}}\n"
 JOINED = (
-    "views: {v: 'SELECT r.name, i.cost, r._url AS page FROM a_results r LEFT JOIN item i ON i._url = r.link'}\n"
+    "views: {v: 'SELECT r.name, i.cost, r._url AS page "
+    "FROM a_results r LEFT JOIN item i ON i._url = r.link'}\n"
 )
 ATOM = "{http://www.w3.org/2005/Atom}"
 
@@ -32,7 +33,12 @@ def test_it_reports_what_was_added_changed_and_removed_and_then_nothing(monitor)
     assert monitor.sync() == [f"added a{number}" for number in range(1, 8)]
     monitor.a.stock = {"new": 9, "newer": 8} | monitor.a.stock | {"a2": 20, "a3": "$3.00"}
     del monitor.a.stock["a7"]
-    assert monitor.sync(show="name price") == ["added new 9", "added newer 8", "changed a2 20", "removed a7 7"]
+    assert monitor.sync(show="name price") == [
+        "added new 9",
+        "added newer 8",
+        "changed a2 20",
+        "removed a7 7",
+    ]
     assert (monitor.run("sync"), monitor.stderr) == ("", "")
     monitor.server.log.clear()
     versions = "SELECT price, _valid_to IS NULL FROM a_results_history WHERE name = 'a2' ORDER BY _valid_from"
@@ -112,12 +118,45 @@ def test_a_list_that_has_lost_its_next_link_removes_nothing(monitor):
     assert "4 rows of a_results could not be found" in monitor.stderr
 
 
-def test_only_a_doubt_about_left_out_rows_is_a_gap():
-    def gaps(message):
-        return gaps_in([Problem(None, "a", None, "doubt", message)], [], set())
+def tea_shop(monitor, entry):
+    """A learned wrapper, which has doubts as no written one does. Returns the pages, to be changed."""
+    pages = [teas.page(number) for number in range(3)]
 
-    assert gaps("2 items like the rows were left out.")
-    assert not gaps("Another rule fits as well.")
+    def page(hit):
+        number = int(hit.query.get("page", 0))
+        return pages[number] if number < len(pages) else None
+
+    monitor.server.routes["/tea"] = page
+    monitor.write("first.html", pages[0])
+    example = {"page": "first.html", "data": {"goods": [*(teas.good(0, n) for n in range(3)), "..."]}}
+    monitor.write("tea.examples.yaml", f"- {json.dumps(example)}\n")
+    keys = (
+        f"pages: '{monitor.server.url}/tea?page={{page}}', next: {{number: page, start: 0}}, unlabelled: []"
+    )
+    source = f"  tea: {{examples: tea.examples.yaml, {keys}}}"
+    monitor.configure(f"history: {{tea_goods: {{key: title{entry}}}}}", sources=source)
+    return pages
+
+
+@pytest.mark.parametrize(("sign", "removed"), [("left_out", []), ("shape", ["removed Chai C"])])
+def test_only_a_doubt_about_left_out_rows_holds_back_removals(monitor, sign, removed):
+    pages = tea_shop(monitor, ", track: []")
+    assert len(monitor.sync("--sure", show="title")) == 24
+    change, complaint = teas.CHANGES[sign]
+    pages[1:] = change(pages[1]), pages[2].replace("Chai", "Matcha")
+    assert monitor.sync("--sure", code=4) == []
+    assert "tea_goods was not synced" in monitor.stderr and complaint in monitor.stderr
+    assert monitor.sync(show="title") == ["added Matcha C", *removed]
+    assert ("nothing is removed" in monitor.stderr) == (not removed)
+
+
+def test_until_seen_goes_back_for_rows_that_were_left_out(monitor):
+    pages = tea_shop(monitor, ", until: seen")
+    pages[2] = teas.CHANGES["left_out"][0](pages[2])
+    assert len(monitor.sync(show="title")) == 23
+    pages[2] = teas.page(2)
+    assert monitor.sync(show="title") == ["added Oolong C"]
+    assert (monitor.sync(), monitor.server.count()) == ([], 1)
 
 
 @pytest.mark.parametrize(
@@ -147,8 +186,10 @@ def test_a_key_without_the_source_must_be_unique_over_all_sites(monitor):
     begun(monitor, UNION.replace("_source, ", "")).b.stock["a1"] = 1
     assert monitor.sync(code=1) == []
     del monitor.a.stock["a1"]
-    assert monitor.sync() == []
-    assert monitor.query("SELECT _source FROM shops_history WHERE name = 'a1' AND _valid_to IS NULL") == [("b",)]
+    assert monitor.sync(show="name _source") == ["changed a1 b"]  # its link is now b's
+    assert monitor.query("SELECT _source FROM shops_history WHERE name = 'a1' AND _valid_to IS NULL") == [
+        ("b",)
+    ]
 
 
 def test_a_new_key_must_fit_the_stored_rows(monitor):
@@ -192,6 +233,49 @@ def test_a_new_type_loses_no_old_value(monitor):
     assert (monitor.sync(), monitor.stderr) == ([], "")
 
 
+def test_a_type_that_follows_the_data_hides_no_change(monitor):
+    def sync(*prices):
+        rows = "".join(f"{name},{price},\n" for name, price in zip("wxyz", prices, strict=True))
+        monitor.write("c.csv", f'name,price,"é \\x ""\'"\n{rows}')
+        return monitor.sync(show="name price")
+
+    monitor.configure("history: {c: {key: name}}", sources="  c: {file: c.csv}")
+    assert len(sync(1, 2, 3, 4)) == 4
+    assert sync(1, 2, 3, "soon") == ["changed z soon"]
+    assert sync(7, 2, 3, 5) == ["changed w 7", "changed z 5"]
+    assert len(sync("", "", "", "")) == 4
+    assert monitor.query("SELECT max(price + 1) FROM c_history") == [(8,)]
+
+
+@pytest.mark.parametrize("table", ["c", "v"])
+def test_a_missing_file_stops_no_other_history(monitor, table):
+    entries = f"views: {{v: FROM c}}\nhistory: {{{table}: {{key: name}}, a_results: {{key: name}}}}"
+    monitor.configure(entries, sources="  c: {file: c.csv}")
+    assert len(monitor.sync(code=4)) == 7
+    assert f"{table} was not synced" in monitor.stderr and "no file" in monitor.stderr
+
+
+def test_stored_pages_are_revalidated(monitor):
+    def page(hit):
+        is_known = hit.headers.get("If-None-Match") == '"1"'
+        return Reply("", 304) if is_known else Reply(monitor.a.page(hit), headers={"ETag": '"1"'})
+
+    monitor.server.routes["/a"] = page
+    assert begun(monitor).sync() == []
+    assert [hit.headers.get("If-None-Match") for hit in monitor.server.hits] == ['"1"'] * 3
+
+
+def test_a_redesign_changes_nothing_and_its_repair_reports_only_what_changed(monitor):
+    pages = tea_shop(monitor, "")
+    monitor.sync(show="title")
+    pages[:] = (each.replace("h3", "h4").replace("span", "b").replace('class="', 'id="x') for each in pages)
+    pages[2] = pages[2].replace("$4.15", "$3.99")
+    assert monitor.sync(code=4) == []
+    assert "skipto repair" in monitor.stderr
+    monitor.run("repair", "tea")
+    assert monitor.sync(show="title price") == ["changed Sencha C 3.99"]
+
+
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
@@ -228,7 +312,8 @@ def test_until_seen_reads_one_page_of_an_unchanged_list(monitor):
     [
         "history: {item: {key: _url, until: seen}}",
         JOINED + "history: {v: {key: name, until: seen}}",
-        "views: {u: {union: item}}\nexpect: {u: {min_rows: 5}}\nhistory: {u: {key: [_source, _url], until: seen}}",
+        "views: {u: {union: item}}\nexpect: {u: {min_rows: 5}}\n"
+        "history: {u: {key: [_source, _url], until: seen}}",
     ],
 )
 def test_until_seen_follows_only_the_links_of_new_rows(monitor, config):
@@ -259,7 +344,10 @@ def test_a_feed_keeps_text_as_text_and_in_a_file_its_earlier_entries(monitor, tm
     assert "/a?item=" in entry.find(f"{ATOM}link").get("href")
     assert monitor.run("sync", "--format", "atom") == ""
     monitor.run("sync", "-o", tmp_path / "feed.xml")
-    ids = [each.findtext(f"{ATOM}id") for each in ElementTree.parse(tmp_path / "feed.xml").findall(f"{ATOM}entry")]
+    ids = [
+        each.findtext(f"{ATOM}id")
+        for each in ElementTree.parse(tmp_path / "feed.xml").findall(f"{ATOM}entry")
+    ]
     assert (len(set(ids)), ids[0]) == (8, entry.findtext(f"{ATOM}id"))
 
 
@@ -280,7 +368,10 @@ def test_python_gets_the_changes_as_a_result(monitor):
 def test_a_json_site_that_gains_a_key_reports_only_what_changed(monitor):
     items = [{"id": number, "price": number} for number in range(4)]
     monitor.server.routes["/j"] = lambda hit: json.dumps(items)
-    monitor.configure("views: {u: {union: j_items}}\nhistory: {u: {key: id}}", sources=f"  j: {{pages: '{monitor.server.url}/j'}}")
+    monitor.configure(
+        "views: {u: {union: j_items}}\nhistory: {u: {key: id}}",
+        sources=f"  j: {{pages: '{monitor.server.url}/j'}}",
+    )
     assert len(monitor.sync(show="id")) == 4
     items[:] = [each | {"colour": "red"} for each in items]
     items[1]["price"] = 1.5
