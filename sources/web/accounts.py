@@ -84,7 +84,7 @@ class Account:
         """Where `target` may be fetched, a doubtful case is left to what that page shows."""
         is_login = names_a_login(target) and not names_a_login(url)
         if is_closed and not is_login:
-            pages = filter(None, (self._form, self._pass and self._pass.page))
+            pages = filter(None, (self._form, self._pass.page if self._pass else None))
             is_login = is_sent_to_login(url, target) or any(
                 each.partition("?")[0] == target.partition("?")[0] for each in pages
             )

@@ -16,7 +16,7 @@ from sources.problems import ConfigError, SourceError
 from sources.web import urls
 from sources.web.client import TRANSIENT, Client, Visitor
 from sources.web.cookie_files import read_cookies
-from sources.web.cookies import CookieJar
+from sources.web.cookies import Cookie, CookieJar
 from sources.web.credentials import Credentials
 from sources.web.decoding import text_and_charset
 from sources.web.exchange import Reply, Request
@@ -66,7 +66,7 @@ def _is_for(login: Login, url: str) -> bool:
         url = urls.normalise(url)
         if isinstance(login.config, FormLogin):
             return urls.may_leave_for(url, form_url(login, login.config), ())
-        return any(each.is_for(urls.host_of(url)) for each in read_cookies(_path(login, login.config)))
+        return any(_is_of_site(each, url) for each in read_cookies(_path(login, login.config)))
     return False
 
 
@@ -86,7 +86,7 @@ def exported_cookies(login: Login, config: CookiesLogin, url: str | None) -> Pas
     """The file must have a live cookie for `url`."""
     path = _path(login, config)
     cookies = read_cookies(path)
-    own = [each for each in cookies if not url or each.is_for(urls.host_of(url))]
+    own = [each for each in cookies if not url or _is_of_site(each, url)]
     if not any(each.expires > time.time() for each in own):
         lack = "only expired cookies" if own else "no cookie"
         raise ConfigError(
@@ -94,6 +94,12 @@ def exported_cookies(login: Login, config: CookiesLogin, url: str | None) -> Pas
             "browser, and export the site's cookies again."
         )
     return Pass(CookieJar(cookies))
+
+
+def _is_of_site(cookie: Cookie, url: str) -> bool:
+    """An address without `www.` often redirects to the one with it, or the other way."""
+    host = urls.host_of(url).removeprefix("www.")
+    return cookie.is_for(host) or cookie.is_for(f"www.{host}")
 
 
 def _path(login: Login, config: CookiesLogin) -> Path:
