@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from skipto import Agent
-from sources.pages import decode
+from sources.web.decoding import decode
 
 PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))["project"]
 
