@@ -3,6 +3,7 @@
 import gzip
 import json
 import sys
+import zipfile
 from collections import Counter
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 
 from agent.export.pools import Processes
 from skipto import Agent
+from sources.archives.compression import zstd
 from tests.agent.export.bulk import capture, names, page
 from tests.agent.town import Town, rows
 from tests.sources.project import LOGIN
@@ -35,6 +37,16 @@ def test_saved_pages_give_the_rows_of_a_query_in_its_order(bulk, output):
 def test_an_archive_is_divided_without_losing_or_repeating_a_record(bulk, form):
     records = [capture(number, gzip=form == "gzipped") for number in range(40)]
     bulk.archived(*([gzip.compress(b"".join(records))] if "whole" in form else records)).export("out", *ALONE)
+    assert bulk.names() == names(range(40))
+    bulk.assert_as_queried()
+
+
+def test_zstandard_and_wacz_archives_are_divided_among_workers_too(bulk):
+    records = [capture(number, gzip=False) for number in range(40)]
+    bulk.write("a.warc.zst", b"".join(map(zstd.compress, records[:20])))
+    with zipfile.ZipFile(bulk.folder / "b.wacz", "w") as package:
+        package.writestr("archive/data.warc.gz", b"".join(map(gzip.compress, records[20:])))
+    bulk.guide("[a.warc.zst, b.wacz]").export("out", "--workers", "2")
     assert bulk.names() == names(range(40))
     bulk.assert_as_queried()
 
