@@ -9,8 +9,19 @@ from itertools import chain
 
 from wrappers.page.builder import parse_with_places
 from wrappers.page.elements import Element
-from wrappers.page.markup import BLOCKS, HEADINGS, LISTS, TOKEN, VOID, closing, tag_name, unclosed_lists
-from wrappers.page.noise import noise_starts
+from wrappers.page.inert import is_xml
+from wrappers.page.markup import (
+    BLOCKS,
+    FILLED_IN_FEEDS,
+    HEADINGS,
+    LISTS,
+    TOKEN,
+    VOID,
+    closing,
+    tag_name,
+    unclosed_lists,
+)
+from wrappers.page.noise import has_noise
 from wrappers.page.tables import Tables
 from wrappers.page.visible import squeeze
 
@@ -57,12 +68,8 @@ class Document:
     def root(self) -> Element:
         return self._tree[0]
 
-    @cached_property
-    def noise_starts(self) -> list[int]:
-        return noise_starts(self.text)
-
     def may_hold_noise(self, lo: int, hi: int) -> bool:
-        return bisect_left(self.noise_starts, lo) < bisect_left(self.noise_starts, hi)
+        return bool(has_noise(self.text, lo, hi + len("95</")))
 
     def index(self, offset: int) -> int:
         """Return the first token at or after a character offset."""
@@ -158,9 +165,13 @@ class Document:
 
     def end_of(self, element: int) -> int:
         """Return the token at which an element ends."""
-        if self.names[element] in VOID:
+        if self.names[element] in VOID and not self._is_filled(element):
             return element + 1
         return self.index(self.close(self.names[element], self.ends[element], len(self.text)))
+
+    def _is_filled(self, element: int) -> bool:
+        is_open = self.names[element] in FILLED_IN_FEEDS and not self.tokens[element].endswith("/>")
+        return is_open and is_xml(self.text)
 
     def element_at(self, at: int) -> Element:
         """Return the innermost element that is open at a token. A start tag is in its own."""
