@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any
 from sources.config.document import Document, nearest
 from sources.config.expectations import expectations_of
 from sources.config.histories import History, Union
+from sources.config.logins import login_name, logins_of, named_login
 from sources.config.model import FORMAT, Config, LinkConfig
-from sources.config.registration import make_source
 from sources.config.validation import validate
 from sources.problems import ConfigError
+from sources.registration import make_source
 from sources.schema import Source, TableSchema
 from sources.web.pacing import Gate
 from wrappers.errors import SkiptoError
 
 if TYPE_CHECKING:
-    from sources.opening import Opened
+    from sources.opened_source import OpenedSource
 
 Say = Callable[[str], None]
 
@@ -39,13 +40,14 @@ class Catalog:
         self.sources: dict[str, Source] = {}
         self.views: dict[str, str | Union] = {}
         self.links: dict[str, LinkConfig] = {}
+        self.logins = logins_of(config.logins, folder, document)
         self.expect = expectations_of(config.expect, document)
         self.histories: dict[str, History] = {}
         """By the table's name in lower case."""
         self.history_tables: dict[str, History] = {}
         """By `NAME_changes` and `NAME_history`, in lower case."""
         self.gates: dict[str, Gate] = {}
-        self._opened: dict[str, Opened] = {}
+        self._opened: dict[str, OpenedSource] = {}
         self._lock = threading.RLock()
         for name, view in config.views.items():
             self._claim(name, where := document.where("views", name))
@@ -106,14 +108,17 @@ class Catalog:
         """The source's tables, parents first. May learn its wrapper, or fetch a JSON source's first page."""
         return self.open(source, offline=offline, progress=progress).schemas
 
-    def open(self, source: Source, *, offline: bool = False, progress: Say | None = None) -> Opened:
+    def open(self, source: Source, *, offline: bool = False, progress: Say | None = None) -> OpenedSource:
         """The source made ready to read, again if a file that it depends on has changed."""
-        from sources.opening import open_source
+        from sources.loader import Loader
 
         with self._lock:
             opened = self._opened.get(source.name)
             if opened is None or opened.is_stale():
-                opened = open_source(self, source, offline, progress)
+                followed = self.followed(source, offline=offline)
+                parent = self.open(followed, offline=offline) if followed else None
+                loader = Loader(self.sources.values(), self.state, self.gates, offline, progress)
+                opened = loader.open(source, parent)
                 for schema in opened.schemas[1:]:
                     self._check_free(schema.name, source.where, f"a list of the source {source.name}")
                 self._opened[source.name] = opened
@@ -145,7 +150,10 @@ class Catalog:
 
     def _add(self, name: str, config: Config, document: Document) -> Source:
         self._claim(name, document.where("sources", name))
-        source = make_source(name, config.sources[name], self.http, self.locale, self.folder, document)
+        wanted = login_name(name, {each.name: each.config for each in self.sources.values()} | config.sources)
+        where = document.where("sources", name, "login")
+        login = None if wanted is None else named_login(wanted, self.logins, where)
+        source = make_source(name, config.sources[name], self.http, self.locale, self.folder, document, login)
         self.sources[name] = source
         above, seen = source, {name}
         while above.follow and (parents := self.candidates(above.follow.table)):

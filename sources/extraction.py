@@ -9,17 +9,17 @@ import threading
 from collections.abc import Callable, Collection, Iterator
 from typing import Protocol
 
-from sources.health.advice import repair_command
+from sources.advice import repair_command
 from sources.problems import DriftError, SourceError
 from sources.schema import Source
 from sources.tables import shapes
 from sources.tables.shapes import Shape
 from wrappers.drift.blocked_pages import gate_before
 from wrappers.drift.notices import Notice, is_error
+from wrappers.page.phrases import says_missing as says_missing
 from wrappers.tree import PLAIN, Field, NodePath, Record
 from wrappers.wrapper import Wrapper
 
-_MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)|<[^<>]*>", re.IGNORECASE | re.DOTALL)
 _ERROR = re.compile(r"errors?(_message)?", re.IGNORECASE)
 _STATUS = re.compile(
     r"(?:\w+_)?(?:message|msg|detail|reason|status|code|success|ok|total|count)", re.IGNORECASE
@@ -142,6 +142,11 @@ class JsonExtractor:
         return record
 
 
+def is_error_reply(record: Record) -> bool:
+    """Whether a first JSON reply reports an error in place of data."""
+    return _reports_error(record, {})
+
+
 def _reports_error(record: Record, usual: Shape) -> bool:
     """A message counts only where it is new, or stands nearly alone: it may be a record's own text."""
     errors = [name for name, value in record.items() if _ERROR.fullmatch(name) and value not in _NO_ERROR]
@@ -180,11 +185,3 @@ def is_declared_empty(source: Source, record: Record, text: Callable[[], str]) -
 def empty_if(words: str) -> str:
     """The line of the config that makes a page with these words one without rows."""
     return f"empty_if: {json.dumps(words, ensure_ascii=False)}"
-
-
-def says_missing(text: str, phrases: list[str]) -> bool:
-    """Whether a person would see one of the phrases on the page."""
-    if not phrases:
-        return False
-    seen = "".join(html.unescape(_MARKUP.sub("", text)).split()).casefold()
-    return any("".join(phrase.split()).casefold() in seen for phrase in phrases if phrase.strip())

@@ -68,6 +68,7 @@ def _by_key(keys: tuple[str, ...], otherwise: str) -> Callable[[Any], str | None
     """Tell the forms of a setting apart by the key that each begins with."""
 
     def tag(value: Any) -> str | None:
+        value = vars(value) if isinstance(value, BaseModel) else value
         if not isinstance(value, dict):
             return f"<{otherwise}>"
         return next((f"<{key}>" for key in keys if key in value), None)
@@ -172,14 +173,37 @@ class NextNumber(Section):
 class NextCursor(Section):
     cursor: str
     field: str
+    flag: str | None = Field(default=None, alias="while")
+
+
+def _link_header(name: str) -> str:
+    if name.lower() != "link":
+        raise ValueError(f"skipto follows only the Link header, not {name}. Write `next: {{header: Link}}`")
+    return name
+
+
+def _true(value: bool) -> bool:
+    if not value:
+        raise ValueError("must be true. If one page is meant, write `next: false`")
+    return value
+
+
+class NextHeader(Section):
+    header: Annotated[str, AfterValidator(_link_header)]
+
+
+class NextScroll(Section):
+    scroll: Annotated[bool, AfterValidator(_true)]
 
 
 Next = Annotated[
     Annotated[str, Tag("<field>")]
     | Annotated[NextButton, Tag("<button>")]
     | Annotated[NextNumber, Tag("<number>")]
-    | Annotated[NextCursor, Tag("<cursor>")],
-    _one_of(("button", "number", "cursor"), "field"),
+    | Annotated[NextCursor, Tag("<cursor>")]
+    | Annotated[NextHeader, Tag("<header>")]
+    | Annotated[NextScroll, Tag("<scroll>")],
+    _one_of(("button", "number", "cursor", "header", "scroll"), "field"),
 ]
 
 
@@ -203,7 +227,40 @@ Values = Annotated[
 ]
 
 
+class ClickStep(Section):
+    click: Annotated[Text, Field(min_length=1)]
+    optional: bool = False
+
+
+class FilledClickStep(ClickStep):
+    """One whose label came from an input. It is text, and never a selector."""
+
+
+class FillStep(Section):
+    fill: Annotated[dict[str, Text], Field(min_length=1)]
+
+
+class PressStep(Section):
+    press: str
+
+
+def _step(value: object) -> object:
+    if not isinstance(value, dict):
+        raise ValueError("a step is `{click: LABEL}`, `{fill: {LABEL: VALUE}}` or `{press: KEY}`")
+    return value
+
+
+Step = Annotated[
+    Annotated[ClickStep, Tag("<click>")]
+    | Annotated[FillStep, Tag("<fill>")]
+    | Annotated[PressStep, Tag("<press>")],
+    _one_of(("click", "fill", "press"), "none"),
+    BeforeValidator(_step),
+]
+
+
 class RenderConfig(Section):
+    steps: Annotated[list[Step], BeforeValidator(_listed)] = []
     wait_for: str | None = None
     wait_for_text: Text | None = None
     wait: Seconds = 0
@@ -237,6 +294,7 @@ class SourceConfig(Section):
     empty_if: Texts = []
     allow_repeats: bool = False
     base_url: str | None = None
+    login: str | None = None
     render: Annotated[RenderConfig | None, BeforeValidator(_render)] = None
     types: dict[str, ValueType] = {}
     locale: LocaleName | None = None
@@ -257,7 +315,33 @@ class SourceConfig(Section):
             raise ValueError("`csv` goes with `file`, not with `pages`. Remove it")
         elif self.render and isinstance(self.pages, FormPages | PostPages):
             raise ValueError("`render` cannot submit a form. Give `pages` the URL of the results")
+        elif isinstance(self.next, NextScroll) and not self.render:
+            raise ValueError("`scroll` needs a browser. Add `render: true`")
         return self
+
+
+class FormLogin(Section):
+    form: str
+    fields: Annotated[dict[str, Text], Field(min_length=1)]
+    name: str | None = None
+    button: str | None = None
+    allow_hosts: Texts = []
+    logged_out_if: Texts = []
+
+
+class CookiesLogin(Section):
+    cookies: Text
+    logged_out_if: Texts = []
+
+
+LoginConfig = Annotated[
+    Annotated[FormLogin, Tag("<login form>")] | Annotated[CookiesLogin, Tag("<cookies>")],
+    Discriminator(
+        lambda value: (
+            "<cookies>" if isinstance(value, dict) and any("cook" in key for key in value) else "<login form>"
+        )
+    ),
+]
 
 
 class LinkSide(Section):
@@ -307,6 +391,7 @@ class HistoryConfig(Section):
 
 class Config(Section):
     format: Literal[1, "1"] = 1
+    logins: dict[str, LoginConfig] = {}
     sources: dict[str, SourceConfig] = {}
     http: HttpConfig = HttpConfig.model_construct()
     locale: LocaleName | None = None

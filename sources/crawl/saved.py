@@ -8,22 +8,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sources.archives.listing import files_at
 from sources.archives.ranges import Range, selection_of
-from sources.config.templates import addresses, fill
+from sources.config.model import WarcPages
+from sources.config.templates import addresses, fill, fill_steps
 from sources.crawl.jobs import Job, Outcome, Read, Settled
 from sources.crawl.totals import check_total
 from sources.extraction import says_missing
-from sources.files import File, locate
-from sources.pages import text_and_charset
+from sources.files import File
 from sources.problems import Problem, SourceError
 from sources.schema import Seed, Source
 from sources.tables.flattening import Visit
 from sources.web import urls
+from sources.web.browser.tab import rendered_file
+from sources.web.decoding import text_and_charset
 from wrappers.values.locales import page_language
 
 if TYPE_CHECKING:
     from sources.archives.captures import Capture
     from sources.crawl.site import Site
+
+_BROWSER = "browser"
+"""Stands for the host of files that are rendered, so that several are rendered at once."""
 
 
 def files_of(source: Source, template: str, seed: Seed) -> list[File]:
@@ -34,7 +40,8 @@ def files_of(source: Source, template: str, seed: Seed) -> list[File]:
         "/" in each or "\\" in each or "::" in each or each in ("", ".", "..") for each in values.values()
     ):
         return []
-    return locate(fill(template, values, glob.escape), source.folder)
+    name = fill(template, values, glob.escape)
+    return files_at(name, source.folder, are_archives=isinstance(source.config.pages, WarcPages))
 
 
 def saved_pages(site: Site, template: str, seed: Seed) -> Iterator[Job]:
@@ -47,7 +54,7 @@ def saved_pages(site: Site, template: str, seed: Seed) -> Iterator[Job]:
         if source.is_archive(file.name):
             yield from archived_pages(site, Range(file, 0, file.stamp()[0]), seed)
         else:
-            yield SavedPage(site, file, seed)
+            yield SavedPage(site, file, seed, _BROWSER if source.config.render else None)
 
 
 def archived_pages(site: Site, part: Range, seed: Seed) -> Iterator[Job]:
@@ -75,13 +82,13 @@ def absent(source: Source, seed: Seed, place: str, keys: str) -> Job:
 
 
 class _AtHand:
-    host: None = None
+    host: str | None = None
 
     def is_cached(self) -> bool:
         return True
 
     def may_wait(self) -> bool:
-        return False
+        return self.host is not None
 
 
 @dataclass
@@ -89,6 +96,7 @@ class SavedPage(_AtHand):
     site: Site
     file: File
     seed: Seed
+    host: str | None = None
 
     def run(self) -> Iterator[Outcome]:
         source, file, url = self.site.source, self.file, self.file.url
@@ -97,8 +105,9 @@ class SavedPage(_AtHand):
             text, charset = text_and_charset(body, file.path)
         except SourceError as error:
             raise SourceError(str(error), error.kind, url) from error
-        if wait := source.config.render:
-            text = self.site.traffic.browser().render_file(Path(file.path), text, wait, source.http)
+        if source.config.render:
+            how = fill_steps(source.config.render, dict(self.seed.inputs))
+            text = rendered_file(self.site.crawl.chromium, Path(file.path), text, how, source.http)
         base = urls.normalise(source.config.base_url) if source.config.base_url else url
         return read_saved(self.site, text, file.name, url, base, modified, self.seed, charset)
 

@@ -8,9 +8,9 @@ from agent.studio.errors import StudioError
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import PageInfo, Work, Worksheet, noted_url
 from agent.studio.labelling.marks import data_of, row_of, tree_of
-from sources.examples import ExamplesFile, read_examples
+from sources.examples import ExamplesFile, read_examples, wrapper_path
+from sources.sampling.unlabelled import local_files
 from sources.schema import Source
-from sources.training import local_files, wrapper_path
 from wrappers.errors import WrapperError
 from wrappers.samples import spread
 from wrappers.tree import NodePath, Record
@@ -33,7 +33,7 @@ def examples_of(project: Project, source: Source) -> tuple[ExamplesFile, list[st
             "Open one of its pages as a new source to label it."
         )
     path = project.path(source.config.examples)
-    examples = read_examples(path, render=source.config.render or False, http=source.http)
+    examples = read_examples(path, render=source.sample_render, http=source.http)
     return examples, [project.name_of(file) for file in examples.files[1:]]
 
 

@@ -2,24 +2,22 @@
 
 import base64
 import select
-import shutil
 import socket
 import ssl
-import subprocess
 from contextlib import closing
 
 import pytest
 
-from sources.web import connections
-from sources.web.connections import Connections
+from sources.web import transport
 from sources.web.exchange import Garbled, Unreachable
+from sources.web.transport import Transport
 from tests.sources import loopback
 from tests.sources.loopback import Loopback, Reply
 
 
 @pytest.fixture
 def get():
-    with closing(Connections()) as own:
+    with closing(Transport()) as own:
         yield lambda url, proxy=None: own.send(url, {}, proxy=proxy, seconds=20, max_size=2**20)
 
 
@@ -67,29 +65,8 @@ def test_half_a_reply_is_no_page(site, get, data):
         get(f"{site.url}/")
 
 
-@pytest.fixture(scope="module")
-def certificate(tmp_path_factory):
-    if not shutil.which("openssl"):
-        pytest.skip("needs openssl")
-    path = tmp_path_factory.mktemp("tls") / "loopback.pem"
-    words = [
-        "req",
-        "-x509",
-        "-newkey",
-        "rsa:2048",
-        "-nodes",
-        "-subj",
-        "/CN=test",
-        "-addext",
-        "subjectAltName=IP:127.0.0.1",
-    ]
-    key = path.with_suffix(".key")
-    subprocess.run(["openssl", *words, "-keyout", key, "-out", path], check=True, capture_output=True)
-    return path
-
-
 @pytest.fixture
-def secure(certificate, monkeypatch):
+def secure(certificate, trusted):
     """Makes a server that speaks TLS, with a certificate that is trusted."""
 
     def make(routes=None):
@@ -99,17 +76,14 @@ def secure(certificate, monkeypatch):
         server.url = server.url.replace("http:", "https:")
         return server
 
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    connections._tls.cache_clear()
-    yield make
-    connections._tls.cache_clear()
+    return make
 
 
 def test_a_certificate_that_is_not_trusted_is_refused_for_good(secure, get, monkeypatch):
     with secure({"/": "page"}) as site:
         assert get(f"{site.url}/").body == b"page"
     monkeypatch.delenv("SSL_CERT_FILE")
-    connections._tls.cache_clear()
+    transport._tls.cache_clear()
     with secure({"/": "page"}) as site, pytest.raises(Unreachable, match="CERTIFICATE") as caught:
         get(f"{site.url}/")
     assert not caught.value.may_pass
