@@ -95,7 +95,10 @@ def typed_column(name: str, cells: pa.ChunkedArray, sheet: Sheet) -> tuple[pa.Ch
         converted = convert_column(each, texts, locale, stored=stored)
         if not converted.failed:
             return _array(converted.values, Column(name, each)).take(pc.index_in(values, distinct)), None
-    return cells, f"{texts[converted.failed[0]]!r} is no {kind} in the locale {locale or stored}."
+    at = converted.failed[0]
+    if locale and at in converted.hints:
+        return cells, f"{texts[at]!r} is no {kind} in the locale {locale}."
+    return cells, _stray(name, cells, pc.index(cells, texts[at]).as_py(), kind)
 
 
 def _array(values: list[Any], column: Column) -> pa.Array:
@@ -128,8 +131,12 @@ def odd_cell(name: str, cells: pa.ChunkedArray) -> str | None:
     odd = pc.sum(is_odd).as_py()
     if not odd or 4 * odd > len(cells) - cells.null_count:
         return None
-    row = pc.index(is_odd, True).as_py()
+    return _stray(name, cells, pc.index(is_odd, True).as_py(), "decimal")
+
+
+def _stray(name: str, cells: pa.ChunkedArray, row: int, kind: str) -> str:
+    others = "dates" if kind == "date" else "numbers"
     return (
-        f"Row {row + 1} has {cells[row].as_py()[:80]!r} among numbers. Set `types: {{{name}: decimal}}` to "
+        f"Row {row + 1} has {cells[row].as_py()[:80]!r} among {others}. Set `types: {{{name}: {kind}}}` to "
         "make that NULL, or `text` to leave it."
     )

@@ -219,6 +219,14 @@ def test_other_columns_show_thousands_but_never_a_fraction(project):
     assert "12.000 can be read in two ways" in answer.reader.problems[0].message
 
 
+@pytest.mark.parametrize("keys", ["", "locale: en_GB"])
+@pytest.mark.parametrize(("value", "kind"), [("12", "integer"), ("4.5", "decimal"), ("2026-03-04", "date")])
+def test_a_placeholder_is_pointed_out_with_its_row_and_the_type_to_set(project, value, kind, keys):
+    (problem,) = read(project, f"a,b\nx,{value}\ny,TBA\n", keys=keys).reader.problems
+    assert "Row 2 has 'TBA' among" in problem.message
+    assert f"`types: {{b: {kind}}}`" in problem.message
+
+
 def test_a_point_is_a_decimal_point_between_commas_under_types_too(project):
     assert read(project, "a,b\nx,1.234\n", keys="types: {b: money}").column("visited", "b") == [
         Decimal("1.234")
