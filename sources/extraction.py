@@ -25,6 +25,8 @@ _STATUS = re.compile(
     r"(?:\w+_)?(?:message|msg|detail|reason|status|code|success|ok|total|count)", re.IGNORECASE
 )
 _MESSAGE = re.compile(r"(?:\w+_)?(?:message|msg|detail|reason)", re.IGNORECASE)
+_OUTCOME = re.compile(r"(?:\w+_)?(?:status|code)|(?:err|ret|status)code", re.IGNORECASE)
+_OVER = re.compile(r"0|20\d|done|complete\w*|finished|end|empty|(?:zero|no)[ _]\w+", re.IGNORECASE)
 _WELL = re.compile(r"\b(?:ok|success\w*)\b", re.IGNORECASE)
 _FAILED = (("status", "error"), ("success", "false"), ("ok", "false"))
 _NO_ERROR: tuple[object, ...] = (None, "", "false", "0", [])
@@ -149,7 +151,7 @@ def is_error_reply(record: Record) -> bool:
 
 def _reports_error(record: Record, usual: Shape) -> bool:
     """A message counts only where it is new, or stands nearly alone: it may be a record's own text."""
-    errors = [name for name, value in record.items() if _ERROR.fullmatch(name) and value not in _NO_ERROR]
+    errors = errors_in(record)
     errors += [
         name
         for name, value in record.items()
@@ -161,6 +163,18 @@ def _reports_error(record: Record, usual: Shape) -> bool:
     return bool(errors) and not any(
         value for name, value in record.items() if isinstance(value, list) and name not in errors
     )
+
+
+def errors_in(record: Record) -> list[str]:
+    """The keys under which a JSON reply holds errors."""
+    return [name for name, value in record.items() if _ERROR.fullmatch(name) and value not in _NO_ERROR]
+
+
+def new_statuses(record: Record, before: Record) -> tuple[str, ...]:
+    """The statuses that the reply before did not have, unless they say that all is well or over."""
+    said = (value for name, value in record.items() if _OUTCOME.fullmatch(name) and value != before.get(name))
+    texts = (value for value in said if value and isinstance(value, str))
+    return tuple(value for value in texts if not _WELL.search(value) and not _OVER.fullmatch(value))
 
 
 def is_bare(record: Record) -> bool:

@@ -14,7 +14,15 @@ from sources.crawl.rows import SeenRows, row_lists
 from sources.crawl.signs import Sign, Signs
 from sources.crawl.site import Site
 from sources.crawl.totals import is_total_reached, stated_total
-from sources.extraction import empty_if, is_bare, messages_in, says_missing, speaks_for_itself
+from sources.extraction import (
+    empty_if,
+    errors_in,
+    is_bare,
+    messages_in,
+    new_statuses,
+    says_missing,
+    speaks_for_itself,
+)
 from sources.problems import Problem, SourceError
 from sources.tables.paging_fields import flag_in
 from sources.tables.shapes import column_name
@@ -77,7 +85,7 @@ class Endings:
         if not self._config.next:
             self.taken.append(page)
             return None
-        doubt = self._skip(page)
+        doubt = self._skip(page) or self._partial(page)
         if (repeat := self.rows.add(page.record or {})) and not self._config.allow_repeats:
             earlier = self.taken[repeat.page - 1]
             doubt = self._doubt(
@@ -144,7 +152,7 @@ class Endings:
             return None
         # A 404 is how many sites end their numbers, but also how one page in the middle fails.
         last = self._signs(self.taken[-1], self.rows.count)
-        if promise := self._promise(last):
+        if promise := self._promise(last, page):
             raise self._missing(
                 page, f"The page before it {promise.what}, so rows are missing. Try again later."
             )
@@ -157,14 +165,16 @@ class Endings:
         if self._is_vouched:
             return None
         notice = self._notice(page).beyond(self._notice(self.taken[-1]))
+        if self._site.is_json and not notice.lines:
+            notice = Notice(new_statuses(page.record or {}, self.taken[-1].record or {}))
         last, own = (self._signs(each, self.rows.count) for each in (self.taken[-1], page))
         if says_missing(page.text, self._config.empty_if):
-            if (own.more or self._promise(last)) and self._has_new_rows(self._peek(page)):
+            if (own.more or self._promise(last, page)) and self._has_new_rows(self._peek(page)):
                 raise self._no_rows(page, "later pages have some", None)
             return None
         if notice.error:
             raise self._no_rows(page, f"says {notice.error[:120]!r}", notice)
-        if promise := self._promise(last):
+        if promise := self._promise(last, page):
             raise self._no_rows(page, f"the page before it {promise.what}", notice)
         if last.is_last or (self.rows.last_is_short and self._is_numbered):
             return None
@@ -187,7 +197,7 @@ class Endings:
         if self._is_vouched:
             return None
         last, is_same = self._signs(self.taken[-1], self.rows.count), of == len(self.taken)
-        promise = self._promise(last)
+        promise = self._promise(last, page)
         if not self._is_numbered and not is_same and page.response.final_url == page.url:
             return self.at_loop(page)
         if not (promise and (promise.is_firm or self._is_numbered or not is_same)):
@@ -249,10 +259,13 @@ class Endings:
         """A chain that ended plainly must still be as long as its first page said."""
         if len(self.taken) < 2 or self._config.total or self._config.empty_if:
             return None
-        first, last = self._signs(self.taken[0], self.rows.count), self.taken[-1]
+        first, last = self._signs(self.taken[0], self.rows.on_first_page), self.taken[-1]
+        if first.cap == self.rows.count:
+            message = f"{first.page.url} gives only the first {first.cap:,} rows."
+            return self._doubt("paging", f"{message} Narrow the search, or set `max_pages`.", first.page)
         here = Position.of(last.response.final_url)
         beyond = [url for url in first.later_urls if Position.of(url).is_after(here)]
-        if self._site.is_json and (first.stated_rows or 0) > self.rows.count:
+        if (first.stated_rows or 0) > self.rows.count:
             what = f"states {first.stated_rows:,} rows, and there were {self.rows.count:,}"
         elif beyond and here.number is not None and not self._signs(last, self.rows.count).is_last:
             what = f"links to {beyond[0]}, but paging ended at {last.url}"
@@ -301,9 +314,11 @@ class Endings:
     def _is_vouched(self) -> bool:
         return is_total_reached(self._site.opened, self.records)
 
-    def _promise(self, last: Signs) -> Sign | None:
-        """Why the last page with rows calls for another."""
+    def _promise(self, last: Signs, page: Page) -> Sign | None:
+        """Why the last page with rows calls for `page`."""
         sign = last.more
+        if sign and sign.url == page.url:
+            sign = sign._replace(what="links to it")
         if sign and sign.is_firm:
             return sign
         if self.rows.last_is_short or self._is_by_token:
@@ -325,6 +340,16 @@ class Endings:
                 message = f"`next` leads from {last.url} to {page.url}, past {control.url}. Check `next`."
                 return self._doubt("paging", message, last)
         return None
+
+    def _partial(self, page: Page) -> Doubt | None:
+        """An API may give what rows it could, with errors. Those of the first page may be its data."""
+        if not self._site.is_json or not self.taken or self._config.total:
+            return None
+        usual = errors_in(self.taken[0].record or {})
+        if not (new := [name for name in errors_in(page.record or {}) if name not in usual]):
+            return None
+        message = f"{page.url} has {new[0]!r} beside its rows, so some may be missing. Run the query again."
+        return self._doubt("paging", f"{message} {VOUCH}", page)
 
     def _is_plain(self, record: Record) -> bool:
         """Whether its fields show a page to be the real one, whatever its lists hold."""

@@ -80,6 +80,10 @@ class SeenRows:
         return repeat
 
     @property
+    def on_first_page(self) -> int:
+        return len(self._pages[0][self._main])
+
+    @property
     def last_is_short(self) -> bool:
         """Whether the last page has fewer rows than those before it, which were all of one length."""
         *full, last = [len(page[self._main]) for page in self._pages]

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sources.crawl.pages import Page
+from sources.crawl.scripted_pagers import later_address, offers_later_number
 from sources.tables.paging_fields import flag_in
 from sources.web import urls
 from wrappers.drift.paging import Control, Pager, Position
@@ -19,15 +20,20 @@ from wrappers.tree import Record
 _NEXT_KEY = re.compile(
     r"\w*next(?:page)?(?:url|uri|link|href|token|cursor|offset)?|continuationtoken|\w*endcursor"
 )
-_FLAG_KEY = re.compile(r"\w*has(?:more|next)(?:pages?|results|items)?|more")
+_FLAG_KEY = re.compile(r"\w*has(?:more|next)(?:pages?|results|items)?|more|istruncated|exceededtransferlimit")
 _TOTAL_KEY = re.compile(
     r"(?:meta|paging|pagination|page|pageinfo)*total(?:count|results|items|records|elements)?"
 )
+_ROW_TOTAL_KEY = re.compile(r"total(?:count|results|records|elements)")
 _PAGES_KEY = re.compile(r"\w*(?:totalpages|pagecount|lastpage|numpages)")
 _PAGING_KEY = re.compile(r"\w*(?:page|pagesize|offset|limit|skip)")
 _HEADER_LINK = re.compile(r"""<([^<>]*)>[^<]*?;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))""", re.IGNORECASE)
 _PAGE_OF = re.compile(r"\bpage (\d{1,9}) (?:of|/) (\d{1,9})\b", re.IGNORECASE)
 _ROWS_OF = re.compile(r"\d ?(?:[-–]|to) ?(\d[\d,]{0,11}) of (\d[\d,]{0,11})", re.IGNORECASE)
+_SHOWN_OF = re.compile(
+    r"\b(?:showing|displaying|viewed) (\d[\d,]{0,11}) (?:out )?of (\d[\d,]{0,11})", re.IGNORECASE
+)
+_FIRST = re.compile(r"\bonly (?:\w+ ){0,2}first (\d[\d,]{0,11})\b", re.IGNORECASE)
 _NUMBERED = "put {page} for the page's number into `pages`, and add `next: {number: page}`"
 
 
@@ -91,6 +97,12 @@ class Signs:
         return next((stated for _, stated, unit in self._counts if unit == "rows"), None)
 
     @property
+    def cap(self) -> int | None:
+        """The most rows that the site gives, where it says "Only the first 100 are shown"."""
+        found = None if self.is_json else _FIRST.search(self._text)
+        return int(found[1].replace(",", "")) if found else None
+
+    @property
     def later_urls(self) -> list[str]:
         """The pages that its pager or its Link header counts on."""
         last = self._resolved(self._header["last"]) if "last" in self._header else None
@@ -118,6 +130,10 @@ class Signs:
         return Pager("" if self.is_json else self.page.text, self.page.response.final_url)
 
     @cached_property
+    def _text(self) -> str:
+        return visible(self.page.text)
+
+    @cached_property
     def _keys(self) -> dict[str, tuple[str, str]]:
         """A JSON page's own names and values, by the name in its plainest spelling."""
         fields = (self.page.record or {}).items()
@@ -133,18 +149,19 @@ class Signs:
         if self.rows is None:
             return []
         if not self.is_json:
-            text = visible(self.page.text)
             return [
                 (had, int(found[2].replace(",", "")), unit)
                 for pattern, had, unit in (
                     (_PAGE_OF, self.page.number, "pages"),
                     (_ROWS_OF, self.rows, "rows"),
+                    (_SHOWN_OF, self.rows, "rows"),
                 )
-                for found in pattern.finditer(text)
+                for found in pattern.finditer(self._text)
                 if int(found[1].replace(",", "")) == had
             ]
         # An invoice has a total too.
         is_listing = self.is_paged or any(map(_PAGING_KEY.fullmatch, self._keys))
+        is_listing |= self.rows > 0 and any(map(_ROW_TOTAL_KEY.fullmatch, self._keys))
         numbers = {
             key: int(value) for key, (_, value) in self._keys.items() if re.fullmatch(r"[0-9]{1,12}", value)
         }
@@ -194,6 +211,17 @@ class Signs:
         for control in (each for each in self.pager.later if not each.is_next):
             yield Sign(f"links to a later page, {control.url}", _by_address(control.url or ""), control.url)
         yield from self._of_counts()
+        if not self.is_paged:
+            yield from self._of_scripts()
+            if self.rows and self.rows == self.cap:
+                yield Sign(f"shows only the first {self.cap:,} rows", "narrow the search with an input")
+
+    def _of_scripts(self) -> Iterator[Sign]:
+        """Controls that only a script follows. They often stay on a last page, so no chain heeds them."""
+        if url := later_address(self.page.text, self.page.response.final_url):
+            yield Sign(f"can load a later page, {url}", _by_address(url), url, is_firm=False)
+        if offers_later_number(self.page.text):
+            yield Sign("has a menu of later pages", _NUMBERED, is_firm=False)
 
     def _resolved(self, link: str) -> str | None:
         try:

@@ -4,6 +4,7 @@ import json
 import re
 import sqlite3
 from pathlib import Path
+from warnings import catch_warnings
 
 import pytest
 
@@ -246,6 +247,75 @@ def test_a_chain_that_is_shorter_than_its_first_page_said_is_a_problem(project, 
     assert api(project, site, "/{page}", "next: {number: page}").read("api").kinds == ["paging"]
 
 
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize(("lost", "kinds"), [(0, []), (1, ["paging"])])
+def test_a_row_that_goes_while_the_chain_is_read_is_noticed(project, site, way, lost, kinds):
+    shop = Shop(site)
+    shop.faults[1] = shop.page(1, extra="<p>Showing 1-10 of 30</p>")
+    del shop.names[:lost]
+    assert paged(project, site, way).read().kinds == kinds
+
+
+@pytest.mark.parametrize(
+    ("said", "kinds"),
+    [
+        ({"status": "OVER_QUERY_LIMIT"}, ["empty"]),
+        ({"code": 10029}, ["empty"]),
+        ({"status": "ZERO_RESULTS"}, []),
+        ({"code": 204}, []),
+        ({}, []),
+    ],
+)
+def test_an_empty_reply_with_an_unknown_status_is_a_problem_that_one_line_settles(project, site, said, kinds):
+    usual = {"status": "fine", "code": 1}
+    site.routes = {"/1": json.dumps({**usual, "items": [1]}), "*": json.dumps({**usual, "items": [], **said})}
+    answer = api(project, site, "/{page}", "next: {number: page}").read("api")
+    assert answer.kinds == kinds
+    for problem in answer.reader.problems:
+        keys = f"next: {{number: page}}, {line_in(problem.message, 'empty_if')}"
+        assert api(project, site, "/{page}", keys).read("api").kinds == []
+
+
+@pytest.mark.parametrize(("first", "kinds"), [([], ["paging"]), ([{"line": 3}], [])])
+def test_errors_beside_the_rows_of_a_later_reply_are_a_problem(project, site, first, kinds):
+    site.routes = {
+        "/1": json.dumps({"items": NAMES[:10], "errors": first}),
+        "/2": json.dumps({"items": NAMES[10:13], "errors": [{"line": 4}]}),
+        "*": '{"items": []}',
+    }
+    with (
+        Agent(api(project, site, "/{page}", "next: {number: page}").config) as agent,
+        catch_warnings(action="ignore"),
+    ):
+        assert [each.kind for each in agent.query("FROM api_items").problems] == kinds
+
+
+@pytest.mark.parametrize(
+    ("cap", "keys", "kinds"), [(30, "", ["paging"]), (30, "max_pages: 3", []), (500, "", [])]
+)
+@pytest.mark.parametrize("way", WAYS)
+def test_a_chain_that_ends_at_the_sites_cap_is_a_problem(project, site, way, cap, keys, kinds):
+    shop = Shop(site)
+    shop.faults[1] = shop.page(1, extra=f"<p>Only the first {cap} matches can be shown.</p>")
+    assert paged(project, site, way, keys).read().kinds == kinds
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        '<div hx-get="/?sort=&amp;page=2" hx-trigger="revealed"></div>',
+        '<button data-next-url="?sort=&amp;page=2">Show 10 more</button>',
+        '<select><option value="?sort=&amp;page=1">1<option value="?sort=&amp;page=2">2</select>',
+        "<select name=page><option selected>1<option>2</select>",
+        "<p>Showing 2 of 34</p>",
+        "<p>Only the first 2 results are shown.</p>",
+    ],
+)
+def test_a_sign_of_more_rows_need_not_be_a_link(project, site, extra):
+    site.routes["/"] = listing("a", "b", extra=extra)
+    assert project.guide(f"{site.url}/?sort=").read().kinds == ["paging"]
+
+
 def test_a_next_that_reads_last_says_so(project, site):
     site.routes = {
         "/": listing("a", next="/?page=3", extra='<a href="?page=2">2</a>'),
@@ -262,6 +332,8 @@ def test_a_next_that_reads_last_says_so(project, site):
         ('{"items": [1], "links": {"next": "/?cursor=x"}}', "links_next"),
         ('{"items": [1], "nextPageToken": "x"}', "{cursor: after, field: nextPageToken}"),
         ('{"items": [1], "has_more": true}', "{number: page}"),
+        ('{"items": [1], "exceededTransferLimit": true}', "{number: page}"),
+        ('{"items": [1], "totalElements": 2}', "{number: page}"),
     ],
 )
 def test_a_sign_of_more_pages_in_a_reply_gives_the_key_to_add(project, site, reply, line):
@@ -290,6 +362,13 @@ def test_the_key_that_is_given_for_a_load_more_button_reads_the_rest(project, si
         '<link rel=next href="/another-article">',
         '<a href="/?per_page=50">50</a>',
         '<a href="/other?page=2">2</a>',
+        '<div hx-get="/comments?page=2"></div>',
+        '<div hidden><button data-url="?page=2">Go on</button></div>',
+        '<button class="btn disabled" data-url="?page=2">Go on</button>',
+        "<select name=page><option>1<option selected>2</select>",
+        "<select name=per_page><option>10<option>50</select>",
+        "<p>Showing 1 of 1</p>",
+        "<p>Only the first 500 results are shown.</p>",
     ],
 )
 def test_other_controls_are_no_sign_of_more_pages(project, site, extra):
