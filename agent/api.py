@@ -77,6 +77,7 @@ class Agent:
     def sync(
         self,
         *names: str,
+        allow_removals: bool = False,
         strict: bool = False,
         sure: bool = False,
         max_requests: int | None = None,
@@ -89,13 +90,15 @@ class Agent:
     ) -> Result:
         """Read the tables under `history:`, or the named ones, and store and return what has changed.
 
-        If a site could not be read, the result is not `complete`. The keywords are those of `query`.
+        If a site could not be read, the result is not `complete`. `allow_removals` removes the rows that
+        would be held back. The other keywords are those of `query`.
         """
         options = Options(max_requests=max_requests)
         return synced(
             self._mediator,
             names,
             Request("", None, options, strict=strict, sure=sure, progress=progress, cancel=cancel),
+            allow_removals=allow_removals,
             output=None if output is None else Path(output),
             format=format,
             verbatim=verbatim,

@@ -49,6 +49,8 @@ class Options:
     """For several reads that count as one: a page that was fetched since then is fresh."""
     seen: Seen | None = None
     """Rows to leave out, and to end paging at."""
+    on_page: Callable[[Source, Read], None] | None = None
+    """Is given each page that is read, on the thread that iterates."""
 
 
 class Reader:
@@ -227,6 +229,8 @@ class Reader:
             if isinstance(outcome, Read):
                 self._pages[name] += 1
                 self._monitors[name].add(*outcome)
+                if self._options.on_page:
+                    self._options.on_page(self._sites[name].source, outcome)
                 yield outcome.visit
             elif isinstance(outcome, Problem):
                 self.report(outcome)

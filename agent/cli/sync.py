@@ -32,6 +32,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     help="Else by the name of -o, else table.",
 )
 @click.option("-o", "--output", type=_FILE, help="Write the changes to this file.")
+@click.option("--allow-removals", is_flag=True, help="Remove the rows that would be held back as unproven.")
 @click.option("--strict", is_flag=True, help="Leave a site as it is on any problem but a doubt.")
 @click.option("--sure", is_flag=True, help="Leave a site as it is on any doubt about its wrapper.")
 @click.option(
@@ -47,6 +48,7 @@ def command(
     config: Path | None,
     format: str | None,
     output: Path | None,
+    allow_removals: bool,
     strict: bool,
     sure: bool,
     problems: Path | None,
@@ -57,6 +59,7 @@ def command(
 
     With no changes it prints nothing. If a site could not be read, it exits with 4.
     """
+    from agent.history.files import verify_outputs
     from agent.history.syncing import Outcome, sync
     from agent.mediator.answering import Mediator, Request
     from agent.problems import reporting
@@ -72,17 +75,25 @@ def command(
             changes.save(output, form, verbatim=verbatim)
 
     outcome = Outcome()
-    with closing(Mediator(config)) as mediator, reporting(outcome.account, problems), ExitStack() as stack:
+    with closing(Mediator(config)) as mediator, ExitStack() as stack:
+        verify_outputs(mediator.catalog, output, problems)
+        stack.enter_context(reporting(outcome.account, problems))
         with progress() as report:  # cron would mail the lines that a long sync leaves in a log
             shown = report if sys.stderr.isatty() else None
             options = Options(max_requests=max_requests)
             request = Request("", None, options, strict=strict, sure=sure, progress=shown)
-            changes = stack.enter_context(sync(mediator, names, request, outcome, save))
+            changes = stack.enter_context(
+                sync(mediator, names, request, outcome, save, allow_removals=allow_removals)
+            )
         try:
             if changes.count and not output:
                 width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
                 changes.write(sys.stdout.buffer, form, verbatim=verbatim, width=width)
                 sys.stdout.buffer.flush()
+        except OSError as error:
+            if not isinstance(error, BrokenPipeError):
+                say("The changes are stored, and the next sync will not print them. Query NAME_changes.")
+            raise
         finally:
             _sum_up(changes.count, outcome)
     if outcome.failures:

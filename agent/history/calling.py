@@ -9,6 +9,7 @@ from pathlib import Path
 from agent import formats
 from agent.errors import ProblemWarning, QueryError
 from agent.history.changes import Changes
+from agent.history.files import verify_outputs
 from agent.history.syncing import Outcome, sync
 from agent.mediator.answering import Mediator, Request
 from agent.problems import reporting, summary
@@ -27,6 +28,7 @@ def synced(
     names: Sequence[str],
     request: Request,
     *,
+    allow_removals: bool,
     output: Path | None,
     format: str | None,
     verbatim: bool,
@@ -34,6 +36,7 @@ def synced(
 ) -> Result:
     if format and output is None:
         raise QueryError("`format` is that of the file `output`. Give both, or neither.")
+    verify_outputs(mediator.catalog, output, problems)
     form = output and formats.format_for(output, format, formats.OF_CHANGES)
 
     def save(changes: Changes) -> None:
@@ -41,7 +44,10 @@ def synced(
             changes.save(output, form, verbatim=verbatim)
 
     outcome = Outcome()
-    with reporting(outcome.account, problems), sync(mediator, names, request, outcome, save) as changes:
+    with (
+        reporting(outcome.account, problems),
+        sync(mediator, names, request, outcome, save, allow_removals=allow_removals) as changes,
+    ):
         result = Result(changes.rows(), outcome.account)
     if outcome.key_errors:
         error = BadKeys("\n".join(each.message for each in outcome.key_errors))

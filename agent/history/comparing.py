@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from itertools import count
 
-from agent.history.health import MAX_PAGES
+from agent.history.health import MAX_PAGES, TRIES
 from agent.history.keys import bad_keys
 from agent.history.reading import Snapshot
+from agent.history.removals import Removals
 from agent.history.sites import Survey
 from agent.mediator.database import Session, literal, quoted
 from agent.mediator.unions import SOURCE, Columns, common_type, fitted, merged, padded
@@ -39,6 +40,10 @@ def rows_today(snapshots: Sequence[Snapshot], columns: Columns) -> str:
     )
 
 
+def _is_reread(name: str, before: SiteState, today: Snapshot) -> bool:
+    return name in before.readings and before.readings[name] != today.readings.get(name)
+
+
 class Comparison:
     def __init__(
         self,
@@ -48,6 +53,7 @@ class Comparison:
         stored: str | None,
         state: State,
         now: int,
+        allow_removals: bool,
     ) -> None:
         """`stored` is the history so far, as it stands after FROM. `snapshots` are the healthy sites."""
         self.state = state.model_copy(deep=True)
@@ -59,12 +65,20 @@ class Comparison:
         self._key = ", ".join(map(quoted, survey.key))
         self._retyped: dict[str, bool] = {}
         """The columns whose type changes, and whether all their old values fit the new one."""
+        self._as_text: dict[str, str] = {}
+        """Those of them that become text, each with a type by which `9.5` still equals `9.50`."""
+        self._respelled: set[str] = set()
+        """Those that become text or cease to be, so that equal values may look different."""
         self._columns = self._declare(stored)
         self._names = [name.lower() for name in self._columns]
         self._note_columns()
         self._verify_stored_keys(stored)
         self._notice_rereading()
-        self.has_news = self._find_differences() or bool(self._retyped) or self.state != state or not stored
+        self._find_differences()
+        for each in snapshots:
+            self._judge_removals(each, allow_removals)
+        is_different = session.run("SELECT 1 FROM _differences LIMIT 1")
+        self.has_news = bool(is_different or self._retyped) or self.state != state or not stored
         self.state.synced_at = now
 
     def contents(self) -> str:
@@ -96,6 +110,10 @@ class Comparison:
                     f"SELECT 1 FROM {stored} WHERE {back} IS DISTINCT FROM {quoted(name)} LIMIT 1"
                 )
                 self._retyped[name.lower()] = not lost
+                if "VARCHAR" in (before, after):
+                    self._respelled.add(name.lower())
+                if after == "VARCHAR":
+                    self._as_text[name.lower()] = common_type(before, "DECIMAL(38,18)") or before
                 if lost:
                     spare = (f"{name}_was{number if number > 1 else ''}" for number in count(1))
                     kept[name] = next(
@@ -126,14 +144,19 @@ class Comparison:
         for each in self._snapshots:
             before = self._before.sites.get(each.site, SiteState())
             anew = {
-                name for name, fits in self._retyped.items() if not fits and before.reading != each.reading
+                name for name, fits in self._retyped.items() if not fits and _is_reread(name, before, each)
             }
             since = {
                 name: self._now if name in anew else before.columns.get(name, self._now)
                 for name in map(str.lower, each.columns)
             }
             self.state.sites[each.site] = SiteState(
-                columns=since, reading=each.reading, stopped_short=each.stopped_short
+                columns=since,
+                readings=each.readings,
+                stopped_short=each.stopped_short,
+                dead_links={
+                    url: min(before.dead_links.get(url, 0) + 1, TRIES) for url in sorted(each.dead_links)
+                },
             )
             self.state.links += [name for name in dict.fromkeys(each.links) if name not in self.state.links]
 
@@ -150,9 +173,12 @@ class Comparison:
     def _notice_rereading(self) -> None:
         """A column that a new wrapper, type or view reads in another way begins anew, like an added one."""
         for each in self._snapshots:
-            before, now = self._before.sites.get(each.site), self.state.sites[each.site]
-            is_new = before is not None and before.reading != now.reading
-            names = [name for name in self._tracked(each) if is_new or name in self._retyped]
+            before, now = self._before.sites.get(each.site, SiteState()), self.state.sites[each.site]
+            names = [
+                name
+                for name in self._tracked(each)
+                if _is_reread(name, before, each) or name in self._respelled
+            ]
             if not names or self._config.until:
                 continue
             counts = ", ".join(
@@ -160,7 +186,7 @@ class Comparison:
                 f"AND coalesce(n.{quoted(name)}, o.{quoted(name)}) IS NOT NULL)]"
                 for name in names
             )
-            own = f"WHERE n.{SOURCE} = {literal(each.site)}" if self._survey.union else ""
+            own = f"WHERE {self._survey.is_of(each.site, 'n.')}"
             [found] = self._session.run(
                 f"SELECT {counts} FROM _today n JOIN _current o USING ({self._key}) {own}"
             )
@@ -169,12 +195,12 @@ class Comparison:
                     now.columns[name] = self._now
                     self._say(
                         name,
-                        f"{name} differs in {differing:,} of {filled:,} rows of {each.site}, whose "
-                        "wrapper, types or view have changed. The new values are stored, and are not "
+                        f"{name} differs in {differing:,} of {filled:,} rows of {each.site}, and its "
+                        "rule, type or view has changed. The new values are stored, and are not "
                         "reported as changes.",
                     )
 
-    def _find_differences(self) -> bool:
+    def _find_differences(self) -> None:
         """Make the table of rows that need a new version, or whose version ends."""
         is_old, is_gone = "o._valid_from IS NOT NULL", "n._is_read IS NULL"
         changed = " OR ".join(map(self._differs, self._names))
@@ -199,16 +225,16 @@ class Comparison:
             f"CREATE OR REPLACE TEMP TABLE _differences AS SELECT {values}, {change} AS _change "
             f"FROM _today n FULL JOIN _current o USING ({self._key}) WHERE {wanted}"
         )
-        for each in (each for each in self._snapshots if each.gaps):
-            own = f"AND {SOURCE} = {literal(each.site)}" if self._survey.union else ""
-            [(held,)] = self._session.run(f"DELETE FROM _differences WHERE _change = 'removed' {own}")
-            if held:
-                self._say(
-                    None,
-                    f"{held:,} row{'s' * (held != 1)} of {each.site} could not be found, but nothing "
-                    f"is removed, since the read may be incomplete ({', '.join(sorted(each.gaps))}).",
-                )
-        return bool(self._session.run("SELECT 1 FROM _differences LIMIT 1"))
+
+    def _judge_removals(self, snapshot: Snapshot, are_allowed: bool) -> None:
+        before, now = self._before.sites.get(snapshot.site, SiteState()), self.state.sites[snapshot.site]
+        removals, lengths = Removals(self._session, self._survey, snapshot), snapshot.pages.lengths
+        is_cut_off = not are_allowed and removals.seem_cut_off(before)
+        now.pages, now.page_rows = before.pages, before.page_rows
+        if not (is_cut_off or snapshot.gaps or self._config.until):
+            now.pages, now.page_rows = len(lengths), max(lengths, default=0) * (len(lengths) > 1)
+        if not are_allowed:
+            self.problems += removals.hold_back(is_cut_off)
 
     def _tracked(self, snapshot: Snapshot) -> list[str]:
         chosen = None if self._config.track is None else {name.lower() for name in self._config.track}
@@ -241,7 +267,11 @@ class Comparison:
         return self._by_site(of, "n", "false")
 
     def _differs(self, name: str) -> str:
-        return f"({self._is_comparable(name)} AND {self._value(name)} IS DISTINCT FROM o.{quoted(name)})"
+        new, old = self._value(name), f"o.{quoted(name)}"
+        tests = [self._is_comparable(name), f"{new} IS DISTINCT FROM {old}"]
+        if kind := self._as_text.get(name):
+            tests.append(f"(TRY_CAST({new} AS {kind}) = TRY_CAST({old} AS {kind})) IS NOT TRUE")
+        return f"({' AND '.join(tests)})"
 
     def _is_outdated(self) -> str:
         """Whether the version has other columns than its site has now, or is another site's."""
@@ -250,6 +280,7 @@ class Comparison:
             since = self.state.sites[snapshot.site].columns
             tests = [f"o._valid_from < {timestamp(max(since.values()))}"]
             tests += [f"o.{quoted(name)} IS NOT NULL" for name in self._names if name not in since]
+            tests += [f"o.{quoted(name)} <> n.{quoted(name)}" for name in self._as_text]
             tests += [f"o.{SOURCE} IS DISTINCT FROM n.{SOURCE}"] if self._survey.union else []
             return " OR ".join(tests)
 

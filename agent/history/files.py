@@ -14,6 +14,8 @@ from pathlib import Path
 from agent.errors import QueryError
 from agent.mediator.database import Session, literal
 from agent.mediator.versions import METADATA, HistoryError, State
+from sources.catalog import Catalog
+from sources.pages import list_files
 
 WAIT = 60
 """How many seconds a sync waits for another."""
@@ -38,6 +40,22 @@ def copy(session: Session, sql: str, path: Path, state: State | None = None) -> 
             raise _unwritable(path, cause) from error
         raise
     return int(count)
+
+
+def verify_outputs(catalog: Catalog, *outputs: Path | None) -> None:
+    """A sync's report must not take the place of a history, or of a data file that the next sync reads."""
+    folders = {each.path.resolve().parent for each in catalog.histories.values()}
+    data = {
+        Path(file).resolve(): source.name
+        for source in catalog.sources.values()
+        if source.config.file
+        for file in list_files(str(source.folder / Path(source.config.file).expanduser()))
+    }
+    for path in filter(None, outputs):
+        if path.resolve().parent in folders:
+            raise QueryError(f"{path} is in the folder that holds the histories. Write to another place.")
+        if name := data.get(path.resolve()):
+            raise QueryError(f"{path} is the data file of the source {name}. Write to another file.")
 
 
 class HistoryFile:

@@ -8,7 +8,17 @@ from sources.problems import Problem, may_leave_rows_out
 
 MAX_PAGES = "max_pages"
 LEFT_OUT = "left-out rows"
+MANY_ROWS = 5
+"""When so many rows vanish together with their pages, an outage is likelier than their removal."""
+TRIES = 3
+"""So many syncs with `until: seen` try the dead link of a new row, even if it lies behind known rows."""
+OVERRULE = "To remove such rows, sync once with --allow-removals."
 _OF_EMPTINESS = ("empty", "file")
+_CAUSES = {
+    "missing": "a link is dead",
+    "conversion": "a value that the view tests did not convert",
+    LEFT_OUT: "the wrapper may have left rows out",
+}
 
 
 def ruin_in(problems: Sequence[Problem], rows: int) -> Problem | None:
@@ -27,3 +37,8 @@ def gaps_in(problems: Iterable[Problem], gaps: Iterable[set[str]], tested: set[s
         elif each.kind == "conversion" and (each.field or "").lower() in tested:
             found.add("conversion")
     return found
+
+
+def in_words(gaps: Iterable[str]) -> str:
+    causes = (_CAUSES.get(each, f"the read may be incomplete ({each})") for each in sorted(gaps))
+    return " and ".join(causes)

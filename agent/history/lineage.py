@@ -14,6 +14,7 @@ from agent.mediator.analysis.tree import Block, Query, Relation, Unreadable, nam
 from agent.mediator.analysis.uses import Place, UseFinder
 from agent.mediator.database import quoted
 from agent.mediator.declaring import Stored, Tables
+from wrappers.tree import Field, walk
 
 _PLACE = re.compile(r"_(id|parent_id|position|url|final_url|fetched_at)([_:]\d+)?")
 
@@ -45,11 +46,12 @@ class Origin(NamedTuple):
 
 
 class Lineage:
-    """Column names are in lower case throughout."""
+    """Column names are in lower case, but for those of `spelled`."""
 
     def __init__(self, tables: Tables, table: str) -> None:
         self._tables = tables
-        self.columns = [name.lower() for name, _ in tables.describe(f"FROM {quoted(table)}", "`history`")]
+        self.spelled = [name for name, _ in tables.describe(f"FROM {quoted(table)}", "`history`")]
+        self.columns = [name.lower() for name in self.spelled]
         self.is_view = not isinstance(tables.find(table), Stored)
         self._resolver = resolver = Resolver(tables, {})
         self._query: Query | None = None
@@ -107,18 +109,62 @@ class Lineage:
         }
         return {(origin(name, self._resolver.relations) or name)[1] for name in names}
 
-    def digest(self) -> str:
-        """Changes with the wrappers, types and views that make the rows, and not with the pages."""
-        catalog, parts = self._tables.catalog, set[str]()
-        for relation in self._resolver.relations.values():
-            if relation.table and (source := relation.table.source):
-                wrapper = catalog.open(source).extractor.wrapper
-                parts.add(
-                    repr((wrapper and wrapper.nodes, sorted(source.config.types.items()), source.locale))
-                )
-            elif isinstance(sql := catalog.views.get(relation.view or ""), str):
-                parts.add(sql)
-        return hashlib.sha256(ascii(sorted(parts)).encode()).hexdigest()[:16]
+    def stored(self) -> list[Stored]:
+        """The sources' tables that it is made from."""
+        tables = (each.table for each in self._resolver.relations.values())
+        return [each for each in tables if each and each.source]
+
+    def readings(self) -> dict[str, str]:
+        """For each column, a digest that changes with the way it is read, and not with the pages.
+
+        That is a field's own rule and type. A column that a view works out may depend on every rule and view.
+        """
+        views = (
+            self._tables.catalog.views.get(each.view or "") for each in self._resolver.relations.values()
+        )
+        whole = {*(each for each in views if isinstance(each, str)), *map(self._rules, self.stored())}
+        found = {}
+        for name in self.columns:
+            own = self.origins.get(name)
+            parts = (own.table.name, own.column, self._rules(own.table, own.column)) if own else sorted(whole)
+            found[name] = hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+        return found
+
+    def _rules(self, table: Stored, column: str | None = None) -> str:
+        """How a source reads the field behind a column, or all its fields."""
+        if not (source := table.source):
+            return ""
+
+        def matters(field: str) -> bool:
+            name = field.rpartition(".")[2].lower()
+            return column in (None, name, f"{name}_text", f"{name}_currency")
+
+        wrapper = self._tables.catalog.open(source).extractor.wrapper
+        nodes = [node for _, node in walk(wrapper.nodes if wrapper else ())]
+        fields = [each for each in nodes if isinstance(each, Field) and matters(each.name)]
+        types = sorted(each for each in source.config.types.items() if matters(each[0]))
+        return repr((fields, types, source.locale))
+
+    def marks(self, key: Sequence[str]) -> dict[str, bool]:
+        """The columns that hold what a page shows of a row, and whether each is a link."""
+        found = {}
+        for name, each in self.origins.items():
+            field = Origin(each.table, each.column.removesuffix("_text"))
+            is_spelling = each.is_beside("_text") and field.value_type != "url"
+            if each.value_type == "url" or (each.column == "_url" and name in key):
+                found[name] = True
+            elif is_spelling or each.value_type == "text" or (each.value_type == "integer" and name in key):
+                found[name] = False
+        return found
+
+    def listing(self, key: Sequence[str]) -> set[str]:
+        """The sources whose lists give the rows: the key's own, and those that link to its pages."""
+        found = set[str]()
+        for table in [self.origins[name].table for name in key if name in self.origins] or self.stored():
+            if table.source and table.schema:
+                found |= {each.name for each in self._tables.catalog.open(table.source).lineage}
+                found |= {table.source.name} if table.schema.parent else set()
+        return found
 
     def listed(self, key: Sequence[str]) -> tuple[Stored, tuple[str, ...]]:
         """The list that shows the key without a link being followed, and the key's columns there."""

@@ -10,9 +10,10 @@ from agent.errors import QueryError
 from agent.history import health
 from agent.history.files import copy, scan
 from agent.history.lineage import Lineage
+from agent.history.pages import ListPages
 from agent.history.sites import Site, Survey, all_of
 from agent.mediator.answering import Loaded, Mediator, Request
-from agent.mediator.database import quoted
+from agent.mediator.database import Session, quoted
 from agent.mediator.unions import SOURCE, Columns, fitted
 from agent.problems import Account
 from sources.crawl.seen import Seen
@@ -38,7 +39,14 @@ class Snapshot:
     links: list[str]
     gaps: set[str]
     stopped_short: bool
-    reading: str
+    dead_links: set[str]
+    readings: dict[str, str]
+    is_emptied: bool
+    """Whether it has no rows because its source has none, with no `empty_if` to vouch for that."""
+    pages: ListPages
+    listing: set[str]
+    marks: dict[str, bool]
+    """See `Lineage` for these two."""
 
 
 def read_site(
@@ -50,11 +58,12 @@ def read_site(
     account: Account,
     path: Path,
 ) -> Snapshot:
-    table = survey.history.table
+    table, config = survey.history.table, survey.history.config
+    pages = ListPages(path.with_suffix(".pages") if config.removals and not config.until else None)
     request = replace(
         request,
         sql=all_of(table),
-        options=replace(request.options, seen=seen),
+        options=replace(request.options, seen=seen, on_page=pages.add),
         stand_ins={table.lower(): site.stand_in} if site.stand_in else {},
     )
     with mediator.load(request, account) as loaded:
@@ -72,6 +81,7 @@ def read_site(
         tested = set[str]().union(*(each.tested() for each in lineages))
         gaps = health.gaps_in(account.problems, loaded.gaps.values(), tested)
         of_list = loaded.gaps.get(seen.source, set()) | (gaps & {health.LEFT_OUT}) if seen else set()
+        readings = [each.readings() for each in lineages]
         return Snapshot(
             site.name,
             scan(path),
@@ -87,8 +97,25 @@ def read_site(
             ],
             gaps=gaps,
             stopped_short=bool(of_list - {health.MAX_PAGES}),
-            reading=" ".join(each.digest() for each in lineages),
+            dead_links={
+                each.url for each in account.problems if seen and each.url and each.kind == "missing"
+            },
+            readings={
+                name: " ".join(each.get(name, "") for each in readings).strip()
+                for name in map(str.lower, columns)
+            },
+            is_emptied=not (count or pages.is_declared_empty) and _has_empty_source(session, lineages),
+            pages=pages,
+            listing=set[str]().union(*(each.listing(survey.key) for each in lineages)),
+            marks={name: is_link for each in lineages for name, is_link in each.marks(survey.key).items()},
         )
+
+
+def _has_empty_source(session: Session, lineages: Sequence[Lineage]) -> bool:
+    """A followed table counts only where it stands alone: a view's filter may have left no link to follow."""
+    tables = [table for each in lineages for table in each.stored()]
+    first = [each for each in tables if each.source and not each.source.follow] or tables
+    return any(not session.run(f"SELECT 1 FROM {quoted(each.name)} LIMIT 1") for each in first)
 
 
 def _unknown(

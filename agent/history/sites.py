@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from agent.history.lineage import Lineage, Untraceable
 from agent.mediator import unions
-from agent.mediator.database import quoted
+from agent.mediator.database import literal, quoted
 from agent.mediator.declaring import StandIn, Stored, Tables
 from agent.mediator.expectations import verify
 from agent.mediator.unions import SOURCE, Columns, Member
@@ -52,6 +52,10 @@ class Survey:
         """The key's columns that a site's own table has."""
         return [name for name in self.key if not (self.union and name == SOURCE)]
 
+    def is_of(self, site: str, row: str = "") -> str:
+        """SQL that is true of a site's rows. `row` is their alias, with its dot."""
+        return f"{row}{SOURCE} = {literal(site)}" if self.union else "true"
+
 
 def survey(tables: Tables, history: History) -> Survey:
     """Raises ConfigError for an entry that does not fit its table."""
@@ -79,7 +83,7 @@ def survey(tables: Tables, history: History) -> Survey:
             f"{tables.nearest(history.table)}"
         )
     lineage = Lineage(tables, history.table)
-    _verify_columns(history, [lineage], lineage.columns)
+    _verify_columns(history, [lineage], lineage.spelled)
     found.sites.append(Site(history.table, (history.table,), None, _listed(found, [lineage], history.table)))
     return found
 
@@ -102,7 +106,7 @@ def _survey_union(tables: Tables, found: Survey, union: Union) -> None:
     found.padding = padding
     lineages = {each: Lineage(tables, each.table) for each in members}
     if not found.broken:  # else a column may be one that only a broken site has
-        _verify_columns(history, list(lineages.values()), [SOURCE, *map(str.lower, padding)])
+        _verify_columns(history, list(lineages.values()), [SOURCE, *padding])
         if expectation := tables.catalog.expect.get(union.name.lower()):
             verify(tables, expectation)
     for site in dict.fromkeys(each.site for each in members):
@@ -117,17 +121,16 @@ def _share(union: Union, members: Sequence[Member], padding: Columns) -> StandIn
 
 def _verify_columns(history: History, lineages: Sequence[Lineage], columns: Sequence[str]) -> None:
     config, table = history.config, history.table
-    if taken := next((name for name in columns if name in _RESERVED), None):
+    if taken := next((name for name in columns if name.lower() in _RESERVED), None):
         raise ConfigError(
             f"{history.where()}: {table} has a column {taken}, which its history adds. Rename it in a view, "
             "and keep the history of that."
         )
     for setting, names in (("key", config.key), ("track", config.track or ())):
         for name in names:
-            if name.lower() not in columns:
-                raise ConfigError(
-                    f"{history.where(setting)}: {table} has no column {name}. {nearest(name, columns)}"
-                )
+            if name.lower() not in map(str.lower, columns):
+                cure = f"For several, write [{name}]." if "," in name else nearest(name, columns)
+                raise ConfigError(f"{history.where(setting)}: {table} has no column {name}. {cure}")
     for name in config.track or ():
         if any(each.is_incidental(name.lower()) for each in lineages):
             raise ConfigError(

@@ -15,12 +15,13 @@ from agent.errors import ExpectationError, StrictError
 from agent.history.changes import Changes
 from agent.history.comparing import Comparison, columns_today, rows_today
 from agent.history.files import HistoryFile, scan
+from agent.history.health import MANY_ROWS, OVERRULE, TRIES
 from agent.history.keys import bad_keys
 from agent.history.reading import Snapshot, read_site
 from agent.history.sites import Site, Survey, all_of, survey
 from agent.mediator import versions
 from agent.mediator.answering import Mediator, Request
-from agent.mediator.database import Engine, Session, literal, quoted
+from agent.mediator.database import Engine, Session, quoted
 from agent.mediator.declaring import StandIn
 from agent.mediator.unions import SOURCE, padded
 from agent.mediator.versions import HistoryError, State
@@ -56,6 +57,7 @@ def sync(
     outcome: Outcome,
     before_landing: Callable[[Changes], None] | None = None,
     clock: Callable[[], float] = time.time,
+    allow_removals: bool = False,
 ) -> Iterator[Changes]:
     """Sync the named histories, or all, and yield what changed. `request` has the options, and no SQL.
 
@@ -80,7 +82,9 @@ def sync(
             now = int(clock() * 1e6)
             for each in surveys:
                 with tempfile.TemporaryDirectory(prefix="skipto-sync-") as folder:
-                    one = _Sync(mediator, session, each, files[each.history], request, outcome)
+                    one = _Sync(
+                        mediator, session, each, files[each.history], request, outcome, allow_removals
+                    )
                     one.run(Path(folder), now, changes)
             _tick(request, "Storing")
             if before_landing:
@@ -126,9 +130,10 @@ class _Sync:
         file: HistoryFile,
         request: Request,
         outcome: Outcome,
+        allow_removals: bool,
     ) -> None:
         self._mediator, self._session, self._survey, self._file = mediator, session, survey, file
-        self._request, self._outcome = request, outcome
+        self._request, self._outcome, self._allow_removals = request, outcome, allow_removals
         self._history = survey.history
         found = versions.opened(file.path)
         self._state = found[1] if found else State(id=str(uuid.uuid4()), key=survey.key)
@@ -143,7 +148,9 @@ class _Sync:
         now = max(now, state.synced_at + 1)  # a clock may be set back
         if snapshots and self._hold_together(snapshots):
             _tick(self._request, f"Comparing {self._history.table}")
-            comparison = Comparison(self._session, self._survey, snapshots, rows, state, now)
+            comparison = Comparison(
+                self._session, self._survey, snapshots, rows, state, now, self._allow_removals
+            )
             self._note(comparison.problems)
             if comparison.has_news:
                 self._file.write(self._session, comparison.contents(), comparison.state)
@@ -157,8 +164,27 @@ class _Sync:
                 self._mediator, self._survey, site, self._seen(site), self._request, account, path
             )
             self._verify_keys(snapshot.rows, has_moved="repeat" in snapshot.gaps)
+            self._verify_emptiness(snapshot)
             return snapshot
         return None
+
+    def _verify_emptiness(self, snapshot: Snapshot) -> None:
+        """A site whose database is down often shows a well-formed empty list."""
+        config = self._history.config
+        if (
+            not (snapshot.is_emptied and self._stored and config.removals)
+            or config.until
+            or self._allow_removals
+        ):
+            return
+        [(count,)] = self._session.run(f"SELECT count(*) {self._current(snapshot.site)}")
+        if count >= MANY_ROWS:
+            raise SourceError(
+                f"It had {count:,} rows and now has none, which may be an outage. {OVERRULE}", "empty"
+            )
+
+    def _current(self, site: str) -> str:
+        return f"FROM {self._stored} WHERE _valid_to IS NULL AND {self._survey.is_of(site)}"
 
     def _hold_together(self, snapshots: list[Snapshot]) -> bool:
         """Check what no site of a union can break alone. If it is broken, none of them is to be trusted."""
@@ -199,10 +225,9 @@ class _Sync:
         known = self._state.sites.get(site.name)
         keys = []
         if known and set(names) <= known.columns.keys():
-            own = f"AND {SOURCE} = {literal(site.name)}" if self._survey.union else ""
-            selected = ", ".join(map(quoted, names))
-            keys = self._session.run(f"SELECT {selected} FROM {self._stored} WHERE _valid_to IS NULL {own}")
-        return Seen(table.source.name, table.name, columns, set(keys), not (known and known.stopped_short))
+            keys = self._session.run(f"SELECT {', '.join(map(quoted, names))} {self._current(site.name)}")
+        goes_on = known and (known.stopped_short or any(tries < TRIES for tries in known.dead_links.values()))
+        return Seen(table.source.name, table.name, columns, set(keys), not goes_on)
 
     @contextmanager
     def _trying(self, site: str) -> Iterator[Account]:
@@ -225,6 +250,8 @@ class _Sync:
 
     def _fail(self, site: str, error: SkiptoError, cause: str = "") -> None:
         kind = "expect" if isinstance(error, ExpectationError) else "failed"
+        if isinstance(error, SourceError) and error.kind == "limit":  # unlike a query, it cannot be resumed
+            cause = "It needs more requests than its limit. Raise --max-requests."
         within = f" in {self._history.table}" if site != self._history.table else ""
         problem = Problem(None, site, None, kind, f"{site} was not synced{within}. {cause or error}")
         if isinstance(error, SourceError):
@@ -235,4 +262,10 @@ class _Sync:
 
     def _note(self, problems: Sequence[Problem]) -> None:
         account = self._outcome.account
+        problems = [
+            replace(each, message=f"{each.message} The history keeps any old value.")
+            if each.kind == "conversion"
+            else each
+            for each in problems
+        ]
         account.problems = list(dict.fromkeys([*account.problems, *problems]))

@@ -32,10 +32,15 @@ class SiteState(BaseModel):
 
     columns: dict[str, int] = {}
     """Since when it has had each column, in microseconds. An older version has no value for it."""
-    reading: str = ""
-    """A digest of the wrappers, types and views that made its rows."""
+    readings: dict[str, str] = {}
+    """For each column, a digest of the rules, type or views that made it."""
     stopped_short: bool = False
     """Whether rows of the list may have been missed, so that `until: seen` must next read to the end."""
+    dead_links: dict[str, int] = {}
+    """For `until: seen`, how many syncs have found each link of a new row dead."""
+    pages: int = 0
+    page_rows: int = 0
+    """How many pages the list had, and how many rows make a full one."""
 
 
 class _Versioned(BaseModel):

@@ -63,6 +63,8 @@ def _message(root: type[Section], document: Document, detail: ErrorDetails) -> s
         key = str(next(iter(detail["input"])))
         known = detail["msg"].partition(": ")[2].split(", ")
         return f"{document.where(*place, key)}: unknown key {key}. {nearest(key, known)}"
+    if kind in ("model_type", "dict_type") and place[:1] == ["history"]:
+        return f"{where}: give each table its key, as in `history: {{prices: {{key: [isbn]}}}}`."
     if kind == "value_error":
         return f"{where}: {name}: {detail['ctx']['error']}."
     return f"{where}: {name} {_EXPECTED.get(kind) or detail['msg'].removeprefix('Input ')}."

@@ -165,7 +165,7 @@ def test_until_seen_goes_back_for_rows_that_were_left_out(monitor):
 def test_a_value_that_fails_to_convert_keeps_its_old_one(monitor, view):
     begun(monitor, f"views: {{v: '{view}'}}\nhistory: {{v: {{key: name}}}}").a.stock["a1"] = "Call us"
     assert monitor.sync() == []
-    assert "is no money" in monitor.stderr
+    assert "is no money" in monitor.stderr and "keeps any old value" in monitor.stderr
 
 
 def test_a_value_that_is_gone_is_a_change_beside_one_that_fails(monitor):
@@ -221,7 +221,8 @@ def test_a_repair_reports_real_changes_but_not_a_column_that_is_read_anew(monito
     monitor.a.stock["a1"] = 9
     assert monitor.sync() == ["changed a1"]
     assert "link differs in 7 of 7 rows" in monitor.stderr
-    monitor.a.stock = dict.fromkeys(monitor.a.stock, 99)
+    monitor.write("list.yaml", WRAPPER.replace("learned:", PRICE.replace("price", "cost") + "learned:"))
+    monitor.a.stock = dict.fromkeys(monitor.a.stock, 99)  # on the day that another field is added
     assert len(monitor.sync()) == 7
 
 
@@ -240,9 +241,11 @@ def test_a_type_that_follows_the_data_hides_no_change(monitor):
         return monitor.sync(show="name price")
 
     monitor.configure("history: {c: {key: name}}", sources="  c: {file: c.csv}")
-    assert len(sync(1, 2, 3, 4)) == 4
-    assert sync(1, 2, 3, "soon") == ["changed z soon"]
-    assert sync(7, 2, 3, 5) == ["changed w 7", "changed z 5"]
+    assert len(sync(2, 3, 4, 5)) == 4
+    assert len(sync(1.5, 2, 3, 4)) == 4
+    assert sync("1.50", "2.00", "3.00", "soon") == ["changed z soon"]
+    assert sync("1.50", "2.00", "3.00", "soon") == []
+    assert sync(7, 2, 3, 5.5) == ["changed w 7.0", "changed z 5.5"]
     assert len(sync("", "", "", "")) == 4
     assert monitor.query("SELECT max(price + 1) FROM c_history") == [(8,)]
 
@@ -253,6 +256,12 @@ def test_a_missing_file_stops_no_other_history(monitor, table):
     monitor.configure(entries, sources="  c: {file: c.csv}")
     assert len(monitor.sync(code=4)) == 7
     assert f"{table} was not synced" in monitor.stderr and "no file" in monitor.stderr
+
+
+def test_a_limit_is_not_said_to_be_resumable(monitor):
+    monitor.configure(LIST)
+    assert monitor.sync("--max-requests", 1, code=4) == []
+    assert "Raise --max-requests" in monitor.stderr and "goes on" not in monitor.stderr
 
 
 def test_stored_pages_are_revalidated(monitor):
@@ -283,6 +292,8 @@ def test_a_redesign_changes_nothing_and_its_repair_reports_only_what_changed(mon
         ("a_results: {key: nam}", "no column nam. Did you mean name"),
         ("a_results: {key: name, track: price_text}", "never makes a change"),
         ("a_results: {key: name, trak: price}", "Did you mean track"),
+        ("a_results: {key: 'name, link'}", "For several, write [name, link]"),
+        ("a_results: name", "give each table its key"),
         ("a_results: {track: price}", "key is missing"),
         ("a_results: {key: name, until: seen, removals: true}", "too little"),
         ("a_results: {key: _id, until: seen}", "names a place"),
@@ -320,6 +331,15 @@ def test_until_seen_follows_only_the_links_of_new_rows(monitor, config):
     begun(monitor, config).a.stock = {"new": 1} | monitor.a.stock
     assert monitor.sync() == ["added new"]
     assert [hit.target for hit in monitor.server.hits] == ["/a", "/a?page=2", "/a?item=new"]
+
+
+@pytest.mark.parametrize(("dead_days", "added"), [(2, ["added late"]), (3, [])])
+def test_until_seen_tries_a_dead_link_behind_known_rows_three_times(monitor, dead_days, added):
+    monitor.a.size, monitor.a.stock, monitor.a.dead = 1, {"a1": 1, "late": 2}, {"late"}
+    monitor.configure("history: {item: {key: _url, until: seen}}")
+    assert [change for _ in range(dead_days) for change in monitor.sync()] == ["added a1"]
+    monitor.a.dead = set()
+    assert (monitor.sync(), monitor.server.count()) == (added, 3 if added else 1)
 
 
 def test_until_seen_goes_back_for_the_rows_behind_a_broken_pager(monitor):

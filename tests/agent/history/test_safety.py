@@ -12,7 +12,9 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+from click.testing import CliRunner
 
+from agent.cli.main import main
 from agent.history import files
 from agent.history.syncing import Outcome, sync
 from agent.mediator.answering import Mediator, Request
@@ -116,6 +118,17 @@ def test_changes_that_cannot_be_saved_are_found_again(agent):
     with pytest.raises(SkiptoError, match="Cannot write"):
         agent.sync(output="prices.csv/changes.csv")
     assert changes(agent.sync()) == THIRD_DAY
+
+
+@pytest.mark.parametrize("option", ["output", "problems"])
+@pytest.mark.parametrize("path", [FILE, Path("prices.csv")])
+def test_a_report_replaces_neither_a_history_nor_a_data_file(agent, option, path):
+    before = path.read_bytes()
+    with pytest.raises(SkiptoError, match="Write to another"):
+        agent.sync(**{option: path})
+    arguments = ["sync", f"--{option}", str(path)]
+    assert "Write to another" in CliRunner().invoke(main, arguments).stderr
+    assert path.read_bytes() == before
 
 
 def test_a_second_sync_waits_and_a_reader_does_not(agent, monkeypatch):
