@@ -31,6 +31,7 @@ from sources.config.document import nearest
 from sources.config.histories import History
 from sources.crawl.seen import Seen
 from sources.problems import Cancelled, ConfigError, Problem, SourceError
+from sources.web.traffic import LimitReached
 from wrappers.errors import SkiptoError
 
 _OF_A_SITE = (SourceError, ExpectationError, StrictError)
@@ -250,7 +251,7 @@ class _Sync:
 
     def _fail(self, site: str, error: SkiptoError, cause: str = "") -> None:
         kind = "expect" if isinstance(error, ExpectationError) else "failed"
-        if isinstance(error, SourceError) and error.kind == "limit":  # unlike a query, it cannot be resumed
+        if isinstance(error, LimitReached):  # unlike a query, it cannot be resumed
             cause = "It needs more requests than its limit. Raise --max-requests."
         within = f" in {self._history.table}" if site != self._history.table else ""
         problem = Problem(None, site, None, kind, f"{site} was not synced{within}. {cause or error}")

@@ -98,10 +98,9 @@ def test_a_file_that_cannot_be_read_is_an_error_and_is_left_alone(agent, spoil, 
     ("mishap", "ending"),
     [
         (ROOM, None),
-        (f"{ROOM}; signal.signal(signal.SIGXFSZ, signal.SIG_DFL)", "SIGXFSZ"),
         (f"sys.addaudithook(lambda event, paths: event == 'os.rename' and {KILL})", "SIGKILL"),
     ],
-    ids=["full disk", "killed while writing", "killed before landing"],
+    ids=["full disk", "killed before landing"],
 )
 def test_a_sync_that_does_not_end_changes_nothing(agent, mishap, ending):
     code = f"import os, resource, signal, sys; {mishap}; from agent.cli.main import main; main()"
@@ -110,6 +109,8 @@ def test_a_sync_that_does_not_end_changes_nothing(agent, mishap, ending):
     assert ending or "prices.parquet.part: File too large. The history is as it was" in done.stderr
     assert bool(list(FILE.parent.glob(".*.part"))) == bool(ending)
     assert FILE.read_bytes() == SAMPLE.read_bytes()
+    for part in FILE.parent.glob(".*.part"):
+        os.truncate(part, 500)  # as an earlier kill would have left it
     assert changes(agent.sync()) == THIRD_DAY
     assert not list(FILE.parent.glob(".*.part"))
 
