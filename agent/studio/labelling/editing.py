@@ -1,11 +1,18 @@
 """The changes that pointing makes to one page's labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.studio.errors import StudioError
 from agent.studio.labelling.marks import Branch, Extent, Mark, Row, Rows, extent_of, marks_in
 from agent.studio.labelling.places import Pick, Places
-from agent.studio.labelling.rows import Known, known_rows, label_through, row_holding, row_touching
+from agent.studio.labelling.rows import (
+    Known,
+    known_rows,
+    label_in_gap,
+    label_through,
+    row_holding,
+    row_touching,
+)
 from agent.studio.labelling.skipped import learned_row, plain_row, skipped_values
 from wrappers.tree import NodePath
 
@@ -78,14 +85,19 @@ class PageLabels:
             elif isinstance(own, Rows) and not own.complete:
                 known = known_rows(own, held)
                 first = known[: max(_ROWS_CONFIRMED, len(own.rows))]
-                rows = [self._confirmed(each.label or {}, each.read) for each in first]
-                row[name] = Rows(rows, held.plain, complete=len(first) == len(known))
+                rows = [each.label or {} for each in first]
+                for inner, each in zip(rows, first, strict=True):
+                    inner.update(self._confirmed(inner, each.read))
+                row[name] = replace(own, rows=rows, plain=held.plain, complete=len(first) == len(known))
         return row
 
     def _reach(self, path: NodePath, at: Extent, *, may_add: bool) -> tuple[Row, Row]:
         """The labelled row that has the node at `path` at this place, and the same row as it is read."""
         labels, read = self.labels, self.read
         for depth in range(1, len(path)):
+            own, found = labels.get(path[depth - 1]), read.get(path[depth - 1])
+            if isinstance(own, Rows) and isinstance(found, Rows):
+                label_in_gap(self.places, own, found, at)
             labelled, known = self._list(path[:depth], labels, read)
             if may_add and not labelled.plain:
                 number = row_holding(self.places, known, at, path[depth], is_new=path not in self.tree)
