@@ -75,13 +75,13 @@ class ListPages:
         """Whether `empty_if` vouches for a page without rows."""
 
     def add(self, source: Source, page: Read) -> None:
-        visit, config = page.visit, source.config
-        self.is_declared_empty |= is_declared_empty(source, visit.record, page.text)
-        lengths = [len(each) for each in visit.record.values() if isinstance(each, list)]
+        visit, config, record = page.visit, source.config, page.whole or page.visit.record
+        self.is_declared_empty |= is_declared_empty(source, record, page.text)
+        lengths = [len(each) for each in record.values() if isinstance(each, list)]
         if any(lengths) and config.next and not config.total:
             self.lengths.append(max(lengths))
         if lengths and self._path and (config.examples or config.wrapper):
-            kept = _Page(source.name, visit.url, visit.base, list(_values(visit.record)), page.text())
+            kept = _Page(source.name, visit.url, visit.base, list(_values(record)), page.text())
             with self._path.open("a", encoding="ascii") as file:
                 file.write(json.dumps(kept) + "\n")
 

@@ -7,23 +7,32 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from sources.config.model import NextCursor, NextNumber, SitemapPages
-from sources.crawl.onward import Onward
+from sources.config.model import NextCursor, NextHeader, NextNumber, SitemapPages
+from sources.crawl.next_page import NextPage
 from sources.crawl.pages import Page, Start
 from sources.crawl.rows import SeenRows, row_lists
 from sources.crawl.signs import Sign, Signs
 from sources.crawl.site import Site
 from sources.crawl.totals import is_total_reached, stated_total
-from sources.extraction import empty_if, is_bare, messages_in, says_missing, speaks_for_itself
+from sources.extraction import (
+    empty_if,
+    errors_in,
+    is_bare,
+    messages_in,
+    new_statuses,
+    says_missing,
+    speaks_for_itself,
+)
 from sources.problems import Problem, SourceError
+from sources.tables.paging_fields import flag_in
 from sources.tables.shapes import column_name
 from wrappers.drift.notices import Notice
-from wrappers.drift.paging import Position
+from wrappers.drift.paging import Position, may_go_on
 from wrappers.profile import FieldProfile
 from wrappers.tree import NodePath, Record
 
 _NO_LIST = re.compile(r'"([^"]{0,99})"\s*:\s*(?:null|\[\s*\])')
-_VOUCH = "Set `total` to be sure of having all rows."
+VOUCH = "Set `total` to be sure of having all rows."
 
 
 class Doubt(NamedTuple):
@@ -36,14 +45,18 @@ class Doubt(NamedTuple):
 class Endings:
     """Judges one walk of a chain. A method raises SourceError where rows are surely missing."""
 
-    def __init__(self, site: Site, start: Start, onward: Onward, peek: Callable[[Page], Page | None]) -> None:
+    def __init__(
+        self, site: Site, start: Start, next_page: NextPage, peek: Callable[[Page], Page | None]
+    ) -> None:
         """`peek` reads the page after one that is not taken, if there is a way to it."""
         self.rows = SeenRows(site.opened)
         self.taken: list[Page] = []
         """Only the first and the last keep their text."""
-        self._site, self._start, self._onward, self._peek = site, start, onward, peek
+        self._site, self._start, self._next_page, self._peek = site, start, next_page, peek
         self._config = site.source.config
         self._is_numbered = isinstance(self._config.next, NextNumber)
+        self._is_by_token = isinstance(self._config.next, NextCursor | NextHeader)
+        """Many APIs give a cursor or a Link header with every page that has rows, the last too."""
 
     @property
     def records(self) -> list[Record]:
@@ -55,7 +68,7 @@ class Endings:
         rows, total = self.rows.of(record), record.get(self._site.opened.total_field or "")
         said = None if any(rows.values()) else (self._notice(page), record)
         place = Position.of(page.response.final_url).number
-        return page.response.status, place, page.ending, rows, said, total, self._onward.value(page)
+        return page.response.status, place, page.ending, rows, said, total, self._next_page.value(page)
 
     @property
     def is_empty_search(self) -> bool:
@@ -63,18 +76,16 @@ class Endings:
         page = self.taken[0]
         if not self.rows.is_empty(page.record or {}):
             return False
-        if self._is_numbered or not self._onward.value(page):
+        if self._is_numbered or not self._next_page.value(page):
             return True
-        return says_missing(page.text, self._config.empty_if) and not isinstance(
-            self._config.next, NextCursor
-        )
+        return says_missing(page.text, self._config.empty_if) and not self._is_by_token
 
     def take(self, page: Page) -> Doubt | None:
         """Add a page to the answer, and say if rows were repeated or passed over on the way to it."""
         if not self._config.next:
             self.taken.append(page)
             return None
-        doubt = self._skip(page)
+        doubt = self._skip(page) or self._partial(page)
         if (repeat := self.rows.add(page.record or {})) and not self._config.allow_repeats:
             earlier = self.taken[repeat.page - 1]
             doubt = self._doubt(
@@ -141,7 +152,7 @@ class Endings:
             return None
         # A 404 is how many sites end their numbers, but also how one page in the middle fails.
         last = self._signs(self.taken[-1], self.rows.count)
-        if promise := self._promise(last):
+        if promise := self._promise(last, page):
             raise self._missing(
                 page, f"The page before it {promise.what}, so rows are missing. Try again later."
             )
@@ -154,18 +165,20 @@ class Endings:
         if self._is_vouched:
             return None
         notice = self._notice(page).beyond(self._notice(self.taken[-1]))
+        if self._site.is_json and not notice.lines:
+            notice = Notice(new_statuses(page.record or {}, self.taken[-1].record or {}))
         last, own = (self._signs(each, self.rows.count) for each in (self.taken[-1], page))
         if says_missing(page.text, self._config.empty_if):
-            if (own.more or self._promise(last)) and self._has_new_rows(self._peek(page)):
+            if (own.more or self._promise(last, page)) and self._has_new_rows(self._peek(page)):
                 raise self._no_rows(page, "later pages have some", None)
             return None
         if notice.error:
             raise self._no_rows(page, f"says {notice.error[:120]!r}", notice)
-        if promise := self._promise(last):
+        if promise := self._promise(last, page):
             raise self._no_rows(page, f"the page before it {promise.what}", notice)
         if last.is_last or (self.rows.last_is_short and self._is_numbered):
             return None
-        leads_on = not self._is_numbered and self._onward.request(page)
+        leads_on = not self._is_numbered and self._next_page.request(page)
         if leads_on and not self.rows.last_is_short:
             raise self._no_rows(page, "leads to a further page", notice)
         if own.more and (own.more.is_firm or (self._is_numbered and not notice.says_empty)):
@@ -184,7 +197,7 @@ class Endings:
         if self._is_vouched:
             return None
         last, is_same = self._signs(self.taken[-1], self.rows.count), of == len(self.taken)
-        promise = self._promise(last)
+        promise = self._promise(last, page)
         if not self._is_numbered and not is_same and page.response.final_url == page.url:
             return self.at_loop(page)
         if not (promise and (promise.is_firm or self._is_numbered or not is_same)):
@@ -198,10 +211,10 @@ class Endings:
                 return None
         if len(self.taken) == 1:
             message = f"`next` found no second page: {page.url} has the rows of the first. Check `next`."
-            return self._doubt("paging", f"{message} {_VOUCH}", page, self.taken[0])
+            return self._doubt("paging", f"{message} {VOUCH}", page, self.taken[0])
         how = f"redirects to page {of}" if page.response.final_url != page.url else f"repeats page {of}"
         though = f", though the page before it {promise.what}" if promise else ""
-        message = f"{page.url} {how}, so paging ended there{though}. {_VOUCH}"
+        message = f"{page.url} {how}, so paging ended there{though}. {VOUCH}"
         return self._doubt("loop", message, page, self.taken[-1])
 
     def at_loop(self, *led_to: Page) -> Doubt | None:
@@ -210,27 +223,35 @@ class Endings:
             return None
         message = (
             f"The next link of {last.url} leads back to an earlier page, so paging ended there. If `next` "
-            f"reads a Previous link, label that page too. {_VOUCH}"
+            f"reads a Previous link, label that page too. {VOUCH}"
         )
         doubt = self._doubt("loop", message, last, *led_to)
         return doubt._replace(problem=replace(doubt.problem, field=self._site.opened.next_field))
 
     def at_last(self) -> Doubt | None:
         """A page with no way on."""
-        page = self.taken[-1]
+        page, fields = self.taken[-1], self._site.opened.paging
         if self._config.total:
             return None
+        record = page.record or {}
+        if fields.cursor and fields.cursor.value(record) == "" and flag_in(record, fields.flag) is not False:
+            raise SourceError(
+                f"{page.url} has no {fields.cursor.column} in the row that `next` takes its cursor from, so "
+                f"later pages cannot be asked for. Check `field` ({self._site.source.where}).",
+                "missing",
+                page.url,
+            )
         signs = self._signs(page, self.rows.count)
         if sign := signs.more:
-            is_spent = isinstance(self._config.next, NextCursor) and self._onward.value(page)
+            is_spent = isinstance(self._config.next, NextCursor) and self._next_page.value(page)
             is_elsewhere = (
                 sign.url and not _is_same_path(sign.url, page.response.final_url) and page.number > 1
             )
             if sign.is_firm or not (is_spent or is_elsewhere or self.rows.last_is_short):
                 message = f"`next` found no page after {page.url}, though it {sign.what}. Check `next`."
-                return self._doubt("paging", f"{message} {_VOUCH}", page)
+                return self._doubt("paging", f"{message} {VOUCH}", page)
         may_go_on = page.number == 1 and self.rows.count and not signs.is_last and not self._is_small(page)
-        if may_go_on and self._onward.may_be_scripted(page):
+        if may_go_on and self._next_page.may_be_scripted(page):
             self._site.unpaged = page.url
         return None
 
@@ -238,17 +259,20 @@ class Endings:
         """A chain that ended plainly must still be as long as its first page said."""
         if len(self.taken) < 2 or self._config.total or self._config.empty_if:
             return None
-        first, last = self._signs(self.taken[0], self.rows.count), self.taken[-1]
+        first, last = self._signs(self.taken[0], self.rows.on_first_page), self.taken[-1]
+        if first.cap == self.rows.count:
+            message = f"{first.page.url} gives only the first {first.cap:,} rows."
+            return self._doubt("paging", f"{message} Narrow the search, or set `max_pages`.", first.page)
         here = Position.of(last.response.final_url)
-        beyond = [each.url for each in first.pager.later if Position.of(each.url or "").is_after(here)]
-        if self._site.is_json and (first.stated_rows or 0) > self.rows.count:
+        beyond = [url for url in first.later_urls if Position.of(url).is_after(here)]
+        if (first.stated_rows or 0) > self.rows.count:
             what = f"states {first.stated_rows:,} rows, and there were {self.rows.count:,}"
         elif beyond and here.number is not None and not self._signs(last, self.rows.count).is_last:
             what = f"links to {beyond[0]}, but paging ended at {last.url}"
         else:
             return None
         return self._doubt(
-            "paging", f"{first.page.url} {what}. Run the query again. {_VOUCH}", first.page, last
+            "paging", f"{first.page.url} {what}. Run the query again. {VOUCH}", first.page, last
         )
 
     def at_only(self) -> None:
@@ -263,6 +287,8 @@ class Endings:
         if not rows or (rows < site.most_rows and not is_listing):
             return
         site.most_rows = rows
+        if not (is_listing or page.response.link or may_go_on(page.text, page.response.final_url)):
+            return
         sign = self._signs(page, rows).more
         if sign is None or site.pages_by_hand(sign.url):
             return
@@ -288,12 +314,14 @@ class Endings:
     def _is_vouched(self) -> bool:
         return is_total_reached(self._site.opened, self.records)
 
-    def _promise(self, last: Signs) -> Sign | None:
-        """Why the last page with rows calls for another. A cursor does not: many APIs always give one."""
+    def _promise(self, last: Signs, page: Page) -> Sign | None:
+        """Why the last page with rows calls for `page`."""
         sign = last.more
+        if sign and sign.url == page.url:
+            sign = sign._replace(what="links to it")
         if sign and sign.is_firm:
             return sign
-        if self.rows.last_is_short or isinstance(self._config.next, NextCursor):
+        if self.rows.last_is_short or self._is_by_token:
             return None
         return sign if self._is_numbered else Sign("leads there", "", is_firm=False)
 
@@ -313,6 +341,16 @@ class Endings:
                 return self._doubt("paging", message, last)
         return None
 
+    def _partial(self, page: Page) -> Doubt | None:
+        """An API may give what rows it could, with errors. Those of the first page may be its data."""
+        if not self._site.is_json or not self.taken or self._config.total:
+            return None
+        usual = errors_in(self.taken[0].record or {})
+        if not (new := [name for name in errors_in(page.record or {}) if name not in usual]):
+            return None
+        message = f"{page.url} has {new[0]!r} beside its rows, so some may be missing. Run the query again."
+        return self._doubt("paging", f"{message} {VOUCH}", page)
+
     def _is_plain(self, record: Record) -> bool:
         """Whether its fields show a page to be the real one, whatever its lists hold."""
         return not is_bare(record) if self._site.is_json else speaks_for_itself(record)
@@ -331,7 +369,8 @@ class Endings:
     def _signs(self, page: Page, rows: int | None) -> Signs:
         how, first = self._config.next, Position.of(self._start.request.url)
         began_later = how.start > 1 if isinstance(how, NextNumber) else (first.number or 0) > 1
-        return Signs(page, self._site.is_json, None if began_later else rows, bool(how))
+        rows, flag = None if began_later else rows, self._site.opened.paging.flag
+        return Signs(page, self._site.is_json, rows, bool(how), flag, isinstance(how, NextHeader))
 
     def _notice(self, page: Page) -> Notice:
         if self._site.is_json:

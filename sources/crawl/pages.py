@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from http import HTTPStatus
 
-from sources.config.model import FormPages
-from sources.crawl.cuts import Ending, ending_of
+from sources.config.model import ClickStep, FillStep, FormPages, NextHeader, RenderConfig
+from sources.config.templates import fill_steps, step_templates
+from sources.crawl.rows import row_lists
 from sources.crawl.site import Site, Trail
-from sources.extraction import says_missing
-from sources.pages import text_and_charset
+from sources.crawl.truncation import Ending, ending_of
+from sources.extraction import says_missing, speaks_for_itself
 from sources.problems import SourceError
 from sources.schema import Seed
 from sources.web import urls
+from sources.web.browser.tab import Tab
+from sources.web.decoding import text_and_charset
 from sources.web.exchange import Request, Response
-from sources.web.fetching import Session
 from sources.web.forms import Forms
+from sources.web.session import Visitor
 from wrappers.tree import Record
 
 
@@ -72,11 +76,20 @@ class Pages:
         self._start = start
         self._config = site.source.config
         above = start.above
-        session = replace(above.session, homes=start.homes) if above else Session(start.homes)
+        visitor = replace(above.visitor, homes=start.homes) if above else Visitor(start.homes)
         form = start.form and (sorted(start.form.fields.items()), start.form.name, start.form.button)
         identity = above.identity if above else ""
-        self.trail = Trail(session, identity + site.credentials.fingerprint)
-        self.key = site.key(start.request.url, start.request.body, form, identity)
+        self.trail = Trail(visitor, identity + site.credentials.fingerprint)
+        self._by_header = isinstance(self._config.next, NextHeader)
+        # Pages that an earlier release stored lack their Link header, and would each look like the last.
+        apart: tuple[str, ...] = ("link",) * self._by_header
+        self._render = self._config.render
+        if self._render and self._render.steps:
+            self._render = fill_steps(self._render, dict(start.seed.inputs), site.credentials.expand)
+            apart += (*step_templates(self._render),)
+        self._open_tabs: ExitStack | None = None
+        self._tab: Tab | None = None
+        self.key = site.key(start.request.url, start.request.body, form, identity, *apart)
         self.last_was_old = False
         """Whether the last page that was asked for is one that an earlier query fetched."""
         self._are_closed = False
@@ -107,8 +120,24 @@ class Pages:
         with self._site.page(key, fetch, since=since) as response:
             self.last_was_old = self.is_old(response)
             if number == 1:
-                self.trail.revive = self._revive if response.has_cookies and not fetched else None
-            yield self._page(request, number, key, response)
+                self.resume_later(None if fetched else response)
+            yield self.page(request, number, key, response)
+
+    def open_tab(self, stack: ExitStack) -> tuple[Response, Tab | None]:
+        """The first page, and the tab that shows it until the stack closes. A missing page has none."""
+        self._open_tabs, self._tab, self.trail.revive = stack, None, None
+        try:
+            return self._fetch(self._start.request, 1, None), self._tab
+        finally:
+            self._open_tabs = None
+
+    def begin_with(self, response: Response) -> None:
+        """Take this for the first page, if that is fetched again."""
+        self._first = response
+
+    def resume_later(self, stored: Response | None) -> None:
+        """If the first page came from the store and had cookies, further requests need new ones."""
+        self.trail.revive = self._revive if stored and stored.has_cookies else None
 
     def is_old(self, response: Response) -> bool:
         return response.fetched_at < self._site.traffic.began
@@ -121,23 +150,23 @@ class Pages:
         if page.number == 1:
             self._first = response
         try:
-            return self._page(page.request, page.number, page.key, response)
+            return self.page(page.request, page.number, page.key, response)
         except SourceError:
             return None
 
     def forms(self, response: Response) -> Forms:
         text, encoding = text_and_charset(response.body, response.url, response.content_type)
-        is_home = self.trail.session.is_home(response.final_url)
+        is_home = self.trail.visitor.is_home(response.final_url)
         return Forms(
             text, response.final_url, encoding, self._site.credentials.reveal_field if is_home else str
         )
 
     def checked(self, request: Request, found_on: Response) -> Request:
         request = replace(request, url=self._site.credentials.conceal_url(request.url))
-        self._site.fetcher.check_host(request.url, found_on.final_url)
+        self._site.session.check_host(request.url, found_on.final_url)
         return request
 
-    def _page(self, request: Request, number: int, key: str, response: Response) -> Page:
+    def page(self, request: Request, number: int, key: str, response: Response) -> Page:
         if response.is_missing:
             return Page(number, request, key, response)
         text, charset = text_and_charset(response.body, response.url, response.content_type)
@@ -152,29 +181,87 @@ class Pages:
                 response.url,
             )
         self._are_closed |= ending is Ending.CLOSED and number == 1
-        record = self._site.extractor.record(text, response.url)
+        try:
+            record = self._site.extractor.record(text, response.url)
+        except SourceError:
+            self._check_refusals(response, text, {})
+            raise
+        self._check_refusals(response, text, record)
         return Page(number, request, key, response, text, record, ending, charset)
 
+    def _check_refusals(self, response: Response, text: str, record: Record) -> None:
+        """Many healthy pages ask who is logged in and are refused, so that counts only without rows."""
+        if not response.refusals or says_missing(text, self._config.empty_if):
+            return
+        lists, is_followed = row_lists(self._site.opened), self._start.seed.url is not None
+        if any(map(record.get, lists)):
+            return
+        for refusal in response.refusals:
+            is_harmless = not lists or (is_followed and refusal.status == HTTPStatus.UNAUTHORIZED)
+            if not (is_harmless and speaks_for_itself(record)):
+                cure = f"{refusal.cure} If such a page has no rows anyway, set `empty_if` to its words."
+                raise SourceError(f"{refusal.message} {cure}", "fetch", response.url)
+
     def _fetch(self, request: Request, number: int, known: Response | None) -> Response:
-        """A page that stops short is asked for again, like one whose connection broke."""
         self._resume(self._start.above if number == 1 else self.trail)
+        start, visitor = self._start, self.trail.visitor
+        cookies, is_search = visitor.cookies, start.form or start.request.body or "?" in start.request.url
+
+        def fetch() -> Response:
+            # A new login is a new session, in which the site has not yet seen the chain's search.
+            is_new = number > 1 and visitor.cookies is not cookies and not start.request_for
+            if is_new and (is_search or start.seed.inputs):
+                self._whole(start.request, 1, None)
+            return self._whole(request, number, known)
+
+        return self._site.session.logged_in(visitor, fetch)
+
+    def _whole(self, request: Request, number: int, known: Response | None) -> Response:
+        """A page that stops short is asked for again, like one whose connection broke."""
         if number == 1 and self._start.form:
             request = self._filled(self._start.form)
-        site, session = self._site, self.trail.session
+        site, visitor = self._site, self.trail.visitor
         known = known if known and ending_of(known.body) in (Ending.CLOSED, Ending.FRAGMENT) else None
-        response = site.fetcher.fetch(request, session, known)
+        # "Not modified" speaks for the body alone: the last page may have gained a next link.
+        response = site.session.fetch(request, visitor, None if self._by_header else known)
         for tries in range(1, site.source.http.retries + 1):
             ending = ending_of(b"" if response.is_missing else response.body)
             if not ending.is_cut(self._are_closed) and (ending is not Ending.OPEN or tries > 1):
                 break
-            site.traffic.pause(site.fetcher.backoff(tries))
-            response = site.fetcher.fetch(request, session)
-        if self._config.render and not response.is_missing:
-            return site.traffic.browser().render(response, self._config.render, site.fetcher, session)
+            site.traffic.pause(site.session.backoff(tries))
+            response = site.session.fetch(request, visitor)
+        if self._render and not response.is_missing:
+            how = self._render if number == 1 else self._on_later_pages(self._render)
+            response = self._rendered(response, how)
+            site.session.check_login(visitor, response.final_url, response.status, response)
         return response
 
+    def _rendered(self, response: Response, how: RenderConfig) -> Response:
+        site = self._site
+        with ExitStack() as own:
+            tab = Tab.of(site.crawl.chromium, response, site.session, self.trail.visitor)
+            tab.network.keeps_replies = self._open_tabs is not None
+            self._tab = (self._open_tabs or own).enter_context(tab)
+            try:
+                tab.load(how)
+            finally:
+                site.session.check_refusals(
+                    self.trail.visitor, response.url, list(tab.network.refusals.values())
+                )
+            return tab.response()
+
+    def _on_later_pages(self, how: RenderConfig) -> RenderConfig:
+        """A link to a search's next page holds the search, and a banner that was clicked away stays away."""
+        if not self._start.request_for and any(isinstance(step, FillStep) for step in how.steps):
+            return how.model_copy(update={"steps": []})
+        optional = {"optional": True}
+        steps = [
+            step.model_copy(update=optional) if isinstance(step, ClickStep) else step for step in how.steps
+        ]
+        return how.model_copy(update={"steps": steps})
+
     def _filled(self, form: FormPages) -> Request:
-        blank = self._site.fetcher.fetch(self._start.request, self.trail.session)
+        blank = self._site.session.fetch(self._start.request, self.trail.visitor)
         if blank.is_missing:
             message = f"{blank.url} answered {blank.status}. Check `form` ({self._site.source.where})."
             raise SourceError(message, "missing", blank.url)

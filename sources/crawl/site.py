@@ -7,26 +7,29 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from sources.config.templates import addresses, templates
+from sources.config.templates import addresses, step_templates, templates
 from sources.extraction import WrapperExtractor
-from sources.pages import decode
 from sources.problems import Problem, SourceError
 from sources.schema import Source
 from sources.tables.layout import narrowed
 from sources.web import urls
+from sources.web.browser.chromium import Chromium
 from sources.web.credentials import Credentials
+from sources.web.decoding import decode
 from sources.web.exchange import Response
-from sources.web.fetching import Fetcher, Session
+from sources.web.login import identity
+from sources.web.session import Session, Visitor
 from sources.web.traffic import Traffic
 from wrappers.drift.paging import Position
 from wrappers.tree import NodePath
 
 if TYPE_CHECKING:
     from sources.crawl.seen import Seen
-    from sources.health.usage import Columns
-    from sources.opening import Opened
+    from sources.opened_source import OpenedSource
+    from sources.schema import Columns
 
 _MARK = 987654321
 """Stands for an input's value, to see whether its place in an address is that of a page number."""
@@ -39,7 +42,7 @@ class Trail:
     The store keeps no cookies. If the pages came from there, `revive` fetches the first again.
     """
 
-    session: Session
+    visitor: Visitor
     identity: str
     revive: Callable[[], None] | None = None
 
@@ -54,18 +57,27 @@ class Crawl:
     has_started_over: bool = False
     """Whether a changed chain has made the query start again. It does so only once."""
     seen: Seen | None = None
+    chromium: Chromium = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.chromium = Chromium(self.traffic.stopped)
+
+    def close(self) -> None:
+        self.traffic.close()
+        self.chromium.close()
 
 
 def credentials_of(source: Source, lineage: tuple[Source, ...]) -> Credentials:
     """A followed link may hold a secret that stood in the URL of the page above it."""
     texts = [text for each in (*lineage, source) for text in templates(each.config.pages)]
+    texts += step_templates(source.config.render)
     return Credentials(source.http.headers, texts, source.where)
 
 
 class Site:
     def __init__(
         self,
-        opened: Opened,
+        opened: OpenedSource,
         crawl: Crawl,
         paths: frozenset[NodePath] | None = None,
         columns: Columns | None = None,
@@ -83,7 +95,7 @@ class Site:
         self.traffic = crawl.traffic
         self.seen = crawl.seen if crawl.seen and crawl.seen.source == self.source.name else None
         self.credentials = credentials_of(self.source, opened.lineage)
-        self.fetcher = Fetcher(self.traffic, self.source.http, self.credentials, self.source.name)
+        self.session = Session(self.traffic, self.source.http, self.credentials, self.source.name)
         self.paged = False
         """Whether any chain has shown that the source's `next` works."""
         self.unpaged: str | None = None
@@ -101,6 +113,7 @@ class Site:
             self.credentials.fingerprint,
             varying,
             render and sorted(render.model_dump(exclude_defaults=True).items()),
+            *([identity(self.session.login)] if self.session.login else []),
         )
 
     def key(self, *request: object) -> str:
@@ -125,8 +138,16 @@ class Site:
         moment = store.fetched_at(key, even_unreadable=self.traffic.offline) if store else None
         return moment is not None and self.traffic.is_fresh(moment, self.source.http.cache)
 
-    def stored_text(self, key: str) -> str:
-        """A page that was read before. Thousands may wait their turn, so their text is not held."""
+    def stored(self, key: str) -> Response | None:
+        """The stored page, if it may be used without asking the site."""
+        known = self.traffic.store.get(key, self.source.name) if self.traffic.store else None
+        return known if known and self.traffic.is_fresh(known.fetched_at, self.source.http.cache) else None
+
+    def recall(self, key: str, text: str) -> Callable[[], str]:
+        """Gives a page's text again. Thousands of pages may wait their turn, so a stored one is not held."""
+        return partial(self._stored_text, key) if self.traffic.store else partial(str, text)
+
+    def _stored_text(self, key: str) -> str:
         known = self.traffic.store and self.traffic.store.get(key, self.source.name)
         return decode(known.body, known.url, known.content_type) if known else ""
 
@@ -144,7 +165,7 @@ class Site:
             is_recent = known is not None and (known.fetched_at >= since or self.traffic.offline)
             if known and is_recent and self.traffic.is_fresh(known.fetched_at, self.source.http.cache):
                 if urls.origin(known.final_url) != urls.origin(known.url):
-                    self.fetcher.check_host(known.final_url, known.url, "redirects")
+                    self.session.check_host(known.final_url, known.url, "redirects")
                 self.traffic.count_hit()
                 yield known
                 return
@@ -154,10 +175,10 @@ class Site:
             try:
                 yield response
             except SourceError:
-                self._keep(key, response, readable=False)
+                self.keep(key, response, readable=False)
                 raise
-            self._keep(key, response, readable=True)
+            self.keep(key, response)
 
-    def _keep(self, key: str, response: Response, readable: bool) -> None:
+    def keep(self, key: str, response: Response, readable: bool = True) -> None:
         if self.traffic.store:
             self.traffic.store.put(key, self.source.name, response, readable=readable)

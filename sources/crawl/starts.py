@@ -12,8 +12,7 @@ from itertools import islice
 from urllib.parse import quote, urlencode
 
 from sources.config.model import FormPages, NextNumber, PostPages, SitemapPages, WarcPages
-from sources.config.registration import paging_placeholder
-from sources.config.templates import addresses, fill, fill_json, placeholders
+from sources.config.templates import addresses, fill, fill_json, paging_placeholder, placeholders
 from sources.crawl.chain import Chain
 from sources.crawl.jobs import Job, Settled
 from sources.crawl.pages import Start
@@ -72,7 +71,7 @@ def _configured(site: Site, seed: Seed, address: str) -> Iterator[Job]:
     homes = frozenset([urls.origin(request.url)])
     if isinstance(config.pages, SitemapPages):
         for found in sitemap_links(site, request.url, config.pages.match):
-            if isinstance(found, SourceError):
+            if isinstance(found, SourceError | Problem):
                 yield Settled(found)
             else:
                 yield _link(site, Seed(seed.inputs, found[0], found[1], soft=True), found[0], found[1], homes)
@@ -162,7 +161,7 @@ def _link(site: Site, seed: Seed, url: str, found_on: str | None, homes: frozens
             site, seed, url, f"The link {url[:200]} is no http(s) address, so it was not followed.{cure}"
         )
     try:
-        site.fetcher.check_host(url, found_on)
+        site.session.check_host(url, found_on)
     except SourceError as error:
         return Settled(error)
     above = site.crawl.trails.get((seed.found_on or "", seed.inputs))
