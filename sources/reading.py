@@ -49,6 +49,8 @@ class Options:
     """For several reads that count as one: a page that was fetched since then is fresh."""
     seen: Seen | None = None
     """Rows to leave out, and to end paging at."""
+    on_page: Callable[[Source, Read], None] | None = None
+    """Is given each page that is read, on the thread that iterates."""
 
 
 class Reader:
@@ -230,6 +232,8 @@ class Reader:
                 self._pages[name] += 1
                 visit, text, whole = outcome
                 self._monitors[name].add(visit._replace(record=whole) if whole else visit, text)
+                if self._options.on_page:
+                    self._options.on_page(self._sites[name].source, outcome)
                 yield outcome.visit
             elif isinstance(outcome, Problem):
                 self.report(outcome)
