@@ -33,13 +33,15 @@ from wrappers.ranking.weights import FILE, chance
 
 FOLDS = 5
 PULLS = (0.1, 0.3, 1, 3, 10)
-"""How hard the weights are drawn to their start. The held-out loss chooses."""
+"""How hard the weights are drawn to their start. The held-out loss and regret choose."""
+REGRET = 4
+"""Regret is about a quarter of the loss, and this makes the two count alike."""
 MARGIN = 8
 """A rule must beat a worse one by so much for each unit of accuracy between them."""
 SHARPNESS = 4
 """The log-odds that a rule is the best, for each unit of its score."""
 KINDS_SEED = 100
-UNDOUBTED, SILENT = 0.82, 0.02
+UNDOUBTED, SILENT = 0.79, 0.02
 
 
 class Model:
@@ -94,7 +96,10 @@ class Model:
         def loss(w, used):
             return self.loss(w, used)[0] / self.weights.sum()
 
-        pull = min(tried, key=lambda pull: held_out(tried[pull], loss))
+        pull = min(
+            tried,
+            key=lambda pull: held_out(tried[pull], loss) + REGRET * held_out(tried[pull], self.regret_of),
+        )
         figures = [
             held_out(fits, measure)
             for measure in (loss, self.regret_of)

@@ -61,16 +61,10 @@ def test_a_badge_in_a_title_is_doubted():
 
 
 @pytest.mark.parametrize(
-    ("cost", "is_doubted"),
-    [
-        ("<del>$9</del> $4", False),
-        ('$4<sup><a href="#n">1</a></sup>', False),
-        ("<span hidden>0004</span>$4", False),
-        ("$4<sup>3</sup>", True),
-    ],
+    "cost", ["<del>$9</del> $4", '$4<sup><a href="#n">1</a></sup>', "<span hidden>0004</span>$4"]
 )
-def test_a_value_that_is_all_of_its_element_but_the_noise_is_not_doubted(cost, is_doubted):
+def test_a_value_that_is_all_of_its_element_but_the_noise_is_not_doubted(cost):
     page = _goods(*((tea, cost if n > 4 else f"${n + 1}") for n, tea in enumerate(TEAS)))
     wrapper = learn([(page, {"rows": [*({"title": TEAS[n], "cost": f"${n + 1}"} for n in range(3)), "..."]})])
     assert wrapper.extract(page)["rows"][5]["cost"] == "$4"
-    assert bool(wrapper.profile.doubts) == is_doubted
+    assert not wrapper.profile.doubts

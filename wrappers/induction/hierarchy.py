@@ -18,14 +18,14 @@ from wrappers.labelling.labels import Row, Rows, Value, label_of, values_in
 from wrappers.page.noise import Keep
 from wrappers.ranking.weights import FIXED, RULE
 from wrappers.rules.regions import Region
-from wrappers.rules.spans import Span, span_of
+from wrappers.rules.spans import Span, page_of, span_of
 from wrappers.samples import spread
 from wrappers.tree import Field, ListNode, Node
 
 _UNLABELLED_ROWS = 60
 _UNLABELLED_LISTS = 12
 _FINALISTS = 4
-_BEHIND, _FAR_BEHIND = 5, 13
+_BEHIND, _FAR_BEHIND, _COPY = 5, 13, 3
 """How far a layout's score may be from the best of its reading, and a reading's from the best of all."""
 
 
@@ -168,7 +168,12 @@ def _learn_list(
 def _finalists(readings: Sequence[Sequence[Layout]]) -> list[Layout]:
     """Take each reading's best layout, then the next best that cut the labelled rows differently."""
     top = max((ranked[0].score for ranked in readings), default=0)
-    readings = [ranked for ranked in readings if ranked[0].score > top - _FAR_BEHIND]
+    # A copy of the list in a script must be about as plain to read, or its junk would pass for more rows.
+    readings = [
+        ranked
+        for ranked in readings
+        if ranked[0].score > top - (_COPY if _is_copy(ranked[0]) else _FAR_BEHIND)
+    ]
     finalists = [ranked[0] for ranked in readings]
     if finalists and all(layout.misfit for layout in finalists):
         cleanest = min((layout for ranked in readings for layout in ranked), key=lambda layout: layout.misfit)
@@ -185,6 +190,10 @@ def _finalists(readings: Sequence[Sequence[Layout]]) -> list[Layout]:
                 cuts.add(_cut(layout))
                 finalists.append(layout)
     return finalists
+
+
+def _is_copy(layout: Layout) -> bool:
+    return any(page_of(row).host for fit in layout.fits for row in fit.rows[:1])
 
 
 def _cut(layout: Layout) -> tuple[object, ...]:
@@ -245,14 +254,30 @@ def _learn_children(
         for item in found
         if any(any(read_record((child,), item, span_of).values()) for child in learned.witnesses)
     )
+    likely = _chances(children[0].field_rule) if node.plain else {}
     layout.gains = [
-        [gain * (item in kept) for gain, item in zip(*place, strict=True)]
+        [
+            gain * (item in kept) * (likely.get(item, 1) if gain > 0 else 1)
+            for gain, item in zip(*place, strict=True)
+        ]
         for place in zip(layout.gains, layout.unlabelled, strict=True)
     ]
     missed = sum(len(case.label.rows) - len(fit.rows) for fit, case in pairs) + sum(
         c.missed for c in children
     )
     return Outcome(learned, missed=missed, layout=layout, children=children, rows=list(kept))
+
+
+def _chances(learned: FieldRule | None) -> dict[Region, float]:
+    """A plain item counts for less if the value that it gives is unlikely."""
+    if not learned:
+        return {}
+    appraiser, found = learned.appraiser, dict[Region, float]()
+    for option in learned.chosen:
+        for n, text in enumerate(appraiser.texts(option)):
+            if option.matched[n]:
+                found.setdefault(appraiser.others[n], min(1, 2 * appraiser.chances[n].get(text, 0)))
+    return found
 
 
 def _worth(children: Sequence[Outcome]) -> float:

@@ -100,7 +100,9 @@ def field_signs(learned: FieldRule, rows: set[Region] | None) -> Iterator[Sign]:
     for name in ("cut", "new_markup"):
         yield from summed(name, [n for n, look in looks.items() if name in expected.signs_of(look)])
     known = set(expected.inner)
-    yield from summed("badge", [n for n, look in looks.items() if not look.edges <= known])
+    badged = [n for n, look in looks.items() if not look.edges <= known]
+    is_sure = _share_an_end({looks[n].text for n in badged})
+    yield from (sign._replace(is_sure=is_sure) for sign in summed("badge", badged))
     yield from summed(
         "variant", [n for n, look in looks.items() if expected.sign_of(look.text) and expected.signs_of(look)]
     )
@@ -146,6 +148,13 @@ def field_signs(learned: FieldRule, rows: set[Region] | None) -> Iterator[Sign]:
             )
             yield Sign("rival", nearness, _rivalry(texts[n], theirs[n]), texts[n], appraiser.others[n])
             break
+
+
+def _share_an_end(texts: set[str]) -> bool:
+    """Say whether several texts all begin, or all end, with one word of letters."""
+    words = [text.split() for text in texts if text]
+    ends = ({each[0] for each in words}, {each[-1] for each in words})
+    return len(words) > 1 and any(len(end) == 1 and min(end).isalpha() for end in ends)
 
 
 def _again(learned: FieldRule, value: Span | None, row: Region) -> bool:

@@ -14,7 +14,7 @@ from wrappers.page.captions import CAPTION_TAGS
 from wrappers.page.markup import BLOCKS
 from wrappers.ranking.shapes import Shape
 from wrappers.ranking.traits import Traits, lacking, marks, shape_of, stretch, surroundings
-from wrappers.ranking.weights import ITEM
+from wrappers.ranking.weights import FIXED, ITEM
 from wrappers.rules.interpreted import Page
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span, page_of, span_of
@@ -163,7 +163,7 @@ class RowLikeness:
             ITEM.bias
             + ITEM.place * least
             + ITEM.worse_place * ((place - least) * (1 - sure))
-            + (ITEM.fixed_heading if item.heading in self._fixed else ITEM.heading) * (heading * (1 - sure))
+            + (FIXED.fixed_heading if item.heading in self._fixed else ITEM.heading) * (heading * (1 - sure))
             + ITEM.stranger * (stranger * (1 - sure))
             + ITEM.sure_place * ((place - least) * sure)
             + ITEM.sure_heading * (heading * sure)
