@@ -9,22 +9,24 @@ import threading
 from collections.abc import Callable, Collection, Iterator
 from typing import Protocol
 
-from sources.health.advice import repair_command
+from sources.advice import repair_command
 from sources.problems import DriftError, SourceError
 from sources.schema import Source
 from sources.tables import shapes
 from sources.tables.shapes import Shape
 from wrappers.drift.blocked_pages import gate_before
 from wrappers.drift.notices import Notice, is_error
+from wrappers.page.phrases import says_missing as says_missing
 from wrappers.tree import PLAIN, Field, NodePath, Record
 from wrappers.wrapper import Wrapper
 
-_MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)|<[^<>]*>", re.IGNORECASE | re.DOTALL)
 _ERROR = re.compile(r"errors?(_message)?", re.IGNORECASE)
 _STATUS = re.compile(
     r"(?:\w+_)?(?:message|msg|detail|reason|status|code|success|ok|total|count)", re.IGNORECASE
 )
 _MESSAGE = re.compile(r"(?:\w+_)?(?:message|msg|detail|reason)", re.IGNORECASE)
+_OUTCOME = re.compile(r"(?:\w+_)?(?:status|code)|(?:err|ret|status)code", re.IGNORECASE)
+_OVER = re.compile(r"0|20\d|done|complete\w*|finished|end|empty|(?:zero|no)[ _]\w+", re.IGNORECASE)
 _WELL = re.compile(r"\b(?:ok|success\w*)\b", re.IGNORECASE)
 _FAILED = (("status", "error"), ("success", "false"), ("ok", "false"))
 _NO_ERROR: tuple[object, ...] = (None, "", "false", "0", [])
@@ -142,9 +144,14 @@ class JsonExtractor:
         return record
 
 
+def is_error_reply(record: Record) -> bool:
+    """Whether a first JSON reply reports an error in place of data."""
+    return _reports_error(record, {})
+
+
 def _reports_error(record: Record, usual: Shape) -> bool:
     """A message counts only where it is new, or stands nearly alone: it may be a record's own text."""
-    errors = [name for name, value in record.items() if _ERROR.fullmatch(name) and value not in _NO_ERROR]
+    errors = errors_in(record)
     errors += [
         name
         for name, value in record.items()
@@ -156,6 +163,18 @@ def _reports_error(record: Record, usual: Shape) -> bool:
     return bool(errors) and not any(
         value for name, value in record.items() if isinstance(value, list) and name not in errors
     )
+
+
+def errors_in(record: Record) -> list[str]:
+    """The keys under which a JSON reply holds errors."""
+    return [name for name, value in record.items() if _ERROR.fullmatch(name) and value not in _NO_ERROR]
+
+
+def new_statuses(record: Record, before: Record) -> tuple[str, ...]:
+    """The statuses that the reply before did not have, unless they say that all is well or over."""
+    said = (value for name, value in record.items() if _OUTCOME.fullmatch(name) and value != before.get(name))
+    texts = (value for value in said if value and isinstance(value, str))
+    return tuple(value for value in texts if not _WELL.search(value) and not _OVER.fullmatch(value))
 
 
 def is_bare(record: Record) -> bool:
@@ -180,11 +199,3 @@ def is_declared_empty(source: Source, record: Record, text: Callable[[], str]) -
 def empty_if(words: str) -> str:
     """The line of the config that makes a page with these words one without rows."""
     return f"empty_if: {json.dumps(words, ensure_ascii=False)}"
-
-
-def says_missing(text: str, phrases: list[str]) -> bool:
-    """Whether a person would see one of the phrases on the page."""
-    if not phrases:
-        return False
-    seen = "".join(html.unescape(_MARKUP.sub("", text)).split()).casefold()
-    return any("".join(phrase.split()).casefold() in seen for phrase in phrases if phrase.strip())

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from sources.files import is_archive
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from sources.config.model import HttpConfig, SourceConfig
+    from sources.config.model import HttpConfig, RenderConfig, SourceConfig
 
 Batch: TypeAlias = "dict[str, pa.Table]"
 """The rows of a few whole pages, for every table of one source."""
+Columns: TypeAlias = Mapping[str, Collection[str]]
+"""For each table that a query reads, the columns that it can see."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,14 @@ class Source:
     def is_archive(self, name: str) -> bool:
         """Whether this entry or file of its `pages` is a WARC file."""
         return hasattr(self.config.pages, "warc") or is_archive(name)
+
+    @property
+    def sample_render(self) -> RenderConfig | Literal[False]:
+        """How to render a page to learn from. Steps get each input's value in `sample`, or its first."""
+        from sources.config.templates import fill_steps
+
+        values = {each.name: each.values[0] if each.values else f"{{{each.name}}}" for each in self.inputs}
+        return fill_steps(self.config.render, values | self.config.sample) if self.config.render else False
 
     def seeds(self) -> list[Seed]:
         """Every seed of a source that follows nothing and whose inputs, if any, are all listed."""

@@ -13,7 +13,7 @@ from sources.problems import ConfigError
 
 S = TypeVar("S", bound=Section)
 _SHOWN = 5
-_NAMING = ("sources", "views", "links", "history", "inputs")
+_NAMING = ("logins", "sources", "views", "links", "history", "inputs")
 """Under these keys stand names of the user's own."""
 _FORMS: dict[str, type[Section]] = {
     "<follow>": model.FollowPages,
@@ -24,6 +24,13 @@ _FORMS: dict[str, type[Section]] = {
     "<button>": model.NextButton,
     "<number>": model.NextNumber,
     "<cursor>": model.NextCursor,
+    "<login form>": model.FormLogin,
+    "<cookies>": model.CookiesLogin,
+    "<header>": model.NextHeader,
+    "<scroll>": model.NextScroll,
+    "<click>": model.ClickStep,
+    "<fill>": model.FillStep,
+    "<press>": model.PressStep,
     "<sql>": model.SqlValues,
     "<union>": model.UnionConfig,
 }
@@ -63,6 +70,8 @@ def _message(root: type[Section], document: Document, detail: ErrorDetails) -> s
         key = str(next(iter(detail["input"])))
         known = detail["msg"].partition(": ")[2].split(", ")
         return f"{document.where(*place, key)}: unknown key {key}. {nearest(key, known)}"
+    if kind in ("model_type", "dict_type") and place[:1] == ["history"]:
+        return f"{where}: give each table its key, as in `history: {{prices: {{key: [isbn]}}}}`."
     if kind == "value_error":
         return f"{where}: {name}: {detail['ctx']['error']}."
     return f"{where}: {name} {_EXPECTED.get(kind) or detail['msg'].removeprefix('Input ')}."

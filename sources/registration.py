@@ -3,17 +3,18 @@
 from pathlib import Path
 
 from sources.config.document import Document, nearest
+from sources.config.logins import Login, with_login
 from sources.config.model import (
     FollowPages,
+    FormPages,
     HttpConfig,
-    NextCursor,
-    NextNumber,
+    NextButton,
     PostPages,
     SourceConfig,
     SqlValues,
     WarcPages,
 )
-from sources.config.templates import addresses, placeholders, templates
+from sources.config.templates import addresses, paging_placeholder, placeholders, step_templates, templates
 from sources.files import is_archive, is_known_protocol, is_remote
 from sources.problems import ConfigError
 from sources.schema import Follow, Input, Source
@@ -21,7 +22,13 @@ from sources.web.urls import is_web
 
 
 def make_source(
-    name: str, config: SourceConfig, http: HttpConfig, locale: str | None, folder: Path, document: Document
+    name: str,
+    config: SourceConfig,
+    http: HttpConfig,
+    locale: str | None,
+    folder: Path,
+    document: Document,
+    login: Login | None = None,
 ) -> Source:
     def mistake(message: str, *place: str) -> ConfigError:
         return ConfigError(f"{document.where('sources', name, *place)}: {message}")
@@ -35,13 +42,19 @@ def make_source(
         if counter not in names or counter in config.inputs:
             raise mistake(f"`next` sets {{{counter}}}, so `pages` must have it and `inputs` not.", "next")
         names.remove(counter)
+    in_pages = set(names)
+    for each in (each for text in step_templates(config.render) for each in placeholders(text)):
+        if each == counter or isinstance(config.pages, FollowPages):
+            why = "`next` sets it" if each == counter else "a source that follows links has no inputs"
+            raise mistake(f"a step cannot have {{{each}}}: {why}.", "render", "steps")
+        names += [each] * (each not in names)
     for key in ("inputs", "sample"):
         for given in getattr(config, key):
             if given not in names and not (key == "sample" and isinstance(config.pages, FollowPages)):
                 raise mistake(f"`pages` has no {{{given}}}. {nearest(given, names)}", key, given)
     if len(addresses(config.pages)) > 1:
         for address in addresses(config.pages):
-            if lacking := set(names) - set(placeholders(address)):
+            if lacking := in_pages - set(placeholders(address)):
                 raise mistake(f"{address} lacks {{{min(lacking)}}}. Every entry needs each input.", "pages")
 
     for address in addresses(config.pages):
@@ -69,16 +82,17 @@ def make_source(
 
     http = http.overlaid(config.http)
     http = http.model_copy(update={"allow_hosts": http.allow_hosts + config.allow_hosts})
+    if login and _may_keep_state(config) and "concurrency" not in config.http.model_fields_set:
+        http = http.model_copy(update={"concurrency": 1})  # a login has one session, so searches take turns
+    http = with_login(http, login)
     inputs = tuple(_input(each, config.inputs.get(each)) for each in names)
     where = document.where("sources", name)
     return Source(name, config, http, config.locale or locale, folder, where, inputs, follow)
 
 
-def paging_placeholder(config: SourceConfig) -> str | None:
-    """The placeholder that `next` sets, which is therefore no input."""
-    if isinstance(config.next, NextNumber):
-        return config.next.number
-    return config.next.cursor if isinstance(config.next, NextCursor) else None
+def _may_keep_state(config: SourceConfig) -> bool:
+    """Whether the site may remember a search from one request of a chain to the next."""
+    return isinstance(config.pages, FormPages | PostPages) or isinstance(config.next, str | NextButton)
 
 
 def _input(name: str, values: list[str] | SqlValues | None) -> Input:
