@@ -12,8 +12,7 @@ from wrappers.labelling.known.slots import Slot, marks_of, names_of, neighbours_
 from wrappers.labelling.known.values import KnownValues
 from wrappers.page.captions import as_caption, headings_of
 from wrappers.page.elements import Element, words_of
-from wrappers.page.images import LAZY_ATTRIBUTES
-from wrappers.page.markup import HEADINGS
+from wrappers.page.markup import HEADINGS, LAZY_ATTRIBUTES
 from wrappers.profile import FieldProfile
 
 _ONWARD = re.compile(r"\b(?:next|more|older|weiter|nächste|suivante?|siguiente|próxima)\b|^[>›»→]$|次|下一")
