@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -69,31 +70,52 @@ class NewSource:
         chosen = named_login(login, logins, "--login") if login else login_for(self.pages, logins.values())
         return replace(self, http=with_login(catalog.http, chosen))
 
-    def write(self, page: Page, data: Record) -> None:
-        """Write the examples, with a copy of a live page, and add the entry to the config."""
+    def write(
+        self,
+        labelled: Sequence[tuple[Page, Record]],
+        types: Mapping[str, str] | None = None,
+        joined: Mapping[str, list[str]] | None = None,
+    ) -> None:
+        """Write the examples, with a copy of each live page, and add the entry to the config.
+
+        `joined` has the tables to add to each of some unions.
+        """
         self.check()
         entry: dict[str, Any] = {"examples": self.examples.name, **self._entry()}
-        if NEXT_PAGE in data and page.url:
+        if any(NEXT_PAGE in data and page.url for page, data in labelled):
             entry["next"] = NEXT_PAGE
         if self.render:
             entry["render"] = True
-        config = _with_source(self.config, self.name, entry)
+        config = _with_source(
+            self.config, self.name, entry | ({"types": types} if types else {}), joined or {}
+        )
 
-        example: dict[str, Any] = {"page": self._relative(Path(page.name))}
-        if is_web(page.name):
-            copy = saved_copy(self.examples, page.name, self.render)
-            if copy.exists():
-                raise ConfigError(f"{copy} exists, and is left as it is. Choose another name with --name.")
-            _write(copy, page.text.encode("utf-8-sig"))  # the mark overrules the page's own <meta charset>
-            example = {"page": self._relative(copy), "url": page.url}
-        _write(self.examples, (_ADVICE + _yaml([example | {"data": data}])).encode())
+        examples = []
+        for page, data in labelled:
+            name = self.page_in_examples(page)
+            if is_web(page.name):
+                if (copy := self.config.parent / name).exists():
+                    raise ConfigError(
+                        f"{copy} exists, and is left as it is. Choose another name with --name."
+                    )
+                _write(copy, page.text.encode("utf-8-sig"))  # the mark overrules the page's <meta charset>
+            examples.append(
+                {"page": name} | ({"url": page.url} if is_web(page.name) else {}) | {"data": data}
+            )
+        write_examples(self.examples, examples)
         _write(self.config.resolve(), config)
+
+    def page_in_examples(self, page: Page) -> str:
+        is_live = is_web(page.name)
+        return self._relative(
+            saved_copy(self.examples, page.name, self.render) if is_live else Path(page.name)
+        )
 
     def write_json(self, paging: dict[str, Any]) -> None:
         """Add an entry for JSON, which needs no examples. `paging` has its `next`, and `pages` to match."""
         self.check()
         entry = self._entry() | paging
-        _write(self.config.resolve(), _with_source(self.config, self.name, entry))
+        _write(self.config.resolve(), _with_source(self.config, self.name, entry, {}))
 
     def _entry(self) -> dict[str, Any]:
         login = login_in(self.http)
@@ -129,13 +151,23 @@ def suggested_name(pages: str) -> str:
     return identifier(words) or "site"
 
 
+def write_examples(path: Path, examples: Sequence[Record]) -> None:
+    _write(path, (_ADVICE + _yaml(list(examples))).encode())
+
+
 def _read(config: Path) -> Document:
     return Document.read(config, ConfigError, FORMAT)
 
 
-def _with_source(config: Path, name: str, entry: dict[str, Any]) -> bytes:
+def _with_source(config: Path, name: str, entry: dict[str, Any], joined: Mapping[str, list[str]]) -> bytes:
     def added(old: dict[str, Any] | None) -> dict[str, Any]:
         old = old or {}
+        for union, tables in joined.items():
+            view = old["views"][union]
+            entries = view["union"] if isinstance(view["union"], list) else [view["union"]]
+            old = (
+                old | {"views": old["views"] | {union: view | {"union": entries + tables}}} if tables else old
+            )
         return old | {"sources": (old.get("sources") or {}) | {name: _as_text(entry)}}
 
     return changed_file(config, added)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agent.api import Agent
+    from wrappers.api import learn
     from wrappers.errors import SkiptoError
-    from wrappers.learner import learn
     from wrappers.wrapper import Wrapper
 
 __all__ = ["Agent", "SkiptoError", "Wrapper", "learn"]
@@ -17,7 +17,7 @@ _HOMES = {
     "Agent": "agent.api",
     "SkiptoError": "wrappers.errors",
     "Wrapper": "wrappers.wrapper",
-    "learn": "wrappers.learner",
+    "learn": "wrappers.api",
 }
 
 

@@ -121,7 +121,25 @@ class JsonExtractor:
         self._source = source
         self._lock = threading.Lock()
 
+    def _stated(self, wanted: str | list[str], text: str, url: str) -> Record:
+        from sources import linked_data
+
+        try:
+            record, shape = linked_data.parse(text, wanted)
+        except ValueError as error:
+            raise SourceError(
+                f"{self._source.name} cannot read {url}: {error}. If scripts build the page, set"
+                " `render: true`; if it means 'not found', `missing_if`.",
+                "unreadable",
+                url,
+            ) from error
+        with self._lock:
+            self.seen = shapes.widened(self.seen, shape)
+        return record
+
     def record(self, text: str, url: str) -> Record:
+        if wanted := self._source.config.jsonld:
+            return self._stated(wanted, text, url)
         try:
             record, shape = shapes.parse(text)
             known = {name for name, kind in self.shape.items() if kind is not None}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -65,25 +64,6 @@ class Learned:
     unlabelled: int
 
 
-def learn(
-    examples: Iterable[tuple[str, Record]],
-    unlabelled: Iterable[str] = (),
-    *,
-    wildcards: Mapping[str, list[str] | str] | None = None,
-) -> Wrapper:
-    """Learn a wrapper from `(html, data)` pairs. Other pages of the site, `unlabelled`, make it surer."""
-    pairs = list(examples)
-    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-        raise ExampleError('Give the examples as a list of pairs: [(html, {"name": "Yala"})].')
-    named = [Example(text, data, f"example {number}") for number, (text, data) in enumerate(pairs, 1)]
-    learned = learn_wrapper(
-        named, [unlabelled] if isinstance(unlabelled, str) else unlabelled, wildcards=wildcards
-    )
-    for misfit in learned.misfits:
-        warnings.warn(misfit, stacklevel=2)
-    return learned.wrapper
-
-
 def learn_wrapper(
     examples: Sequence[Example],
     unlabelled: Iterable[str | tuple[str, str]] = (),
@@ -98,7 +78,7 @@ def learn_wrapper(
 
     An unlabelled page is its text, or its name and its text.
     """
-    with _collector_paused():
+    with collector_paused():
         own = user_wildcards(wildcards or {})
         raw, rows = _located(
             examples, raw=raw or bool(previous and previous.raw and previous.profile.replaced)
@@ -192,7 +172,7 @@ def _keep_repairs(
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """The search makes millions of small tuples, and scanning them for cycles takes a third of its time."""
     was_on = gc.isenabled()
     gc.disable()

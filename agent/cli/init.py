@@ -22,7 +22,13 @@ Tables = dict[str, tuple[int, list[str]]]
 
 
 @click.command()
-@click.argument("pages", metavar="PAGE")
+@click.argument("sites", metavar="PAGE...", nargs=-1, required=True)
+@click.option(
+    "--like",
+    multiple=True,
+    metavar="NAME",
+    help="Find the fields of this source, union or table of the config. Then each PAGE is a site.",
+)
 @click.option("--name", help="The source's name. By default it is named after the site or the file.")
 @click.option(
     "-c",
@@ -36,12 +42,27 @@ Tables = dict[str, tuple[int, list[str]]]
 @click.option(
     "--login", metavar="NAME", help="An entry of `logins:`. By default, the first for the page's site."
 )
-def command(pages: str, name: str | None, config: Path, render: bool, login: str | None) -> None:
+def command(
+    sites: tuple[str, ...],
+    like: tuple[str, ...],
+    name: str | None,
+    config: Path,
+    render: bool,
+    login: str | None,
+) -> None:
     """Draft an examples file and a source from a page's tables, repeated records and script data.
 
     PAGE is a URL or a file. Of a folder or a quoted glob, the first page is drafted and all are
     registered. JSON is registered as it is, with the paging that it shows. Nothing is overwritten.
     """
+    if sites[1:] and (name or not like):
+        raise click.UsageError("Give one PAGE, and quote a glob. Several sites need --like, and no --name.")
+    if like:
+        from agent.cli.init_like import add_sites
+
+        add_sites(sites, like, name, config, render, login)
+        return
+    (pages,) = sites
     source = NewSource(name or suggested_name(pages), config, pages, render)
     source.check()
     source = source.with_settings(login)
@@ -62,7 +83,7 @@ def command(pages: str, name: str | None, config: Path, render: bool, login: str
             f"{source.examples} yourself, for `skipto learn`:\n\n"
             f"- page: {page.name}\n  data:\n    name: a value, as the page shows it"
         ) from error
-    source.write(page, drafted.data)
+    source.write([(page, drafted.data)])
     say(_summary(source, drafted))
 
 

@@ -27,7 +27,7 @@ class _ManyUnlabelled(click.Command):
 
 
 @click.command(cls=_ManyUnlabelled)
-@click.argument("examples", type=click.Path(path_type=Path))
+@click.argument("examples", type=click.Path(path_type=Path), required=False)
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), metavar="WRAPPER",
     help="Where to save the wrapper. By default, beside the examples.",
@@ -35,20 +35,39 @@ class _ManyUnlabelled(click.Command):
 @click.option(
     "--unlabelled", multiple=True, metavar="PAGE...", help="Other pages of the site, to choose rules by."
 )
+@click.option(
+    "--like", multiple=True, type=click.Path(path_type=Path), metavar="FILE",
+    help="Find the fields of another site's wrapper, or the columns of a data file, with no labels.",
+)  # fmt: skip
 @click.option("--render", is_flag=True, help="Load pages in Chromium, so that their scripts run.")
-def command(examples: Path, output: Path | None, unlabelled: tuple[str, ...], render: bool) -> None:
+def command(
+    examples: Path | None,
+    output: Path | None,
+    unlabelled: tuple[str, ...],
+    like: tuple[Path, ...],
+    render: bool,
+) -> None:
     """Learn a wrapper from EXAMPLES, and report each field's rule, coverage and doubts."""
-    output = output or wrapper_path(examples)
-    if output.resolve() == examples.resolve():
-        raise click.UsageError("The wrapper would overwrite the examples. Give -o another name.")
-    previous = None
-    with suppress(WrapperError):  # Learning again is the cure for a damaged wrapper.
-        previous = Wrapper.load(output)
+    if not examples and not (like and unlabelled and output):
+        raise click.UsageError("Give EXAMPLES, or else --like WRAPPER --unlabelled PAGE... -o NEW.")
+    output = output or wrapper_path(examples or Path())
+    if output.resolve() in (each.resolve() for each in (examples, *like) if each):
+        what = "a file that it is learned from" if like else "the examples"
+        raise click.UsageError(f"The wrapper would overwrite {what}. Give -o another name.")
+    notes: list[str] = []
     with progress() as report:
-        learned = learn_from_file(examples, unlabelled, previous=previous, render=render, progress=report)
+        if examples and not like:
+            previous = None
+            with suppress(WrapperError):  # Learning again is the cure for a damaged wrapper.
+                previous = Wrapper.load(output)
+            learned = learn_from_file(examples, unlabelled, previous=previous, render=render, progress=report)
+        else:
+            from agent.cli.learn_like import learn_from_others
+
+            learned, examples, notes = learn_from_others(like, examples, unlabelled, output, render, report)
     learned.wrapper.save(output)
     say("\n".join(printable(line, one_line=True) for line in report_lines(learned)))
-    say(f"\nSaved {output}.")
+    say("\n".join([f"\nSaved {output}.", *notes]))
     if any(doubt.label for doubt in learned.wrapper.profile.doubts):
         say(f"To settle a doubt, check its label against the page, and add it to {examples}.")
     elif any(report.doubts for report in learned.reports):

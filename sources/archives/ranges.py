@@ -17,7 +17,9 @@ from sources.web.codings import TooLarge
 def selection_of(source: Source) -> Selection:
     config = source.config
     patterns = config.pages.match if isinstance(config.pages, WarcPages) else ()
-    return Selection(patterns, source.http.max_size, json=config.wrapper is None and config.examples is None)
+    return Selection(
+        patterns, source.http.max_size, json=not (config.wrapper or config.examples or config.jsonld)
+    )
 
 
 @dataclass

@@ -281,6 +281,7 @@ class CsvConfig(Section):
 class SourceConfig(Section):
     examples: Text | None = None
     wrapper: Text | None = None
+    jsonld: Text | Annotated[list[Text], Field(min_length=1, max_length=1)] | None = None
     unlabelled: Texts | None = None
     pages: Pages | None = None
     file: Text | None = None
@@ -311,6 +312,8 @@ class SourceConfig(Section):
             raise ValueError("has neither `pages` nor `file`. Add `pages:` with a URL, file or glob")
         elif self.examples is not None and self.wrapper is not None:
             raise ValueError("has both `examples` and `wrapper`. Keep one")
+        elif self.jsonld is not None and (self.examples or self.wrapper or not "".join(self.jsonld)):
+            raise ValueError("`jsonld` takes a type, such as Recipe, and needs no `examples` or `wrapper`")
         elif "csv" in self.model_fields_set:
             raise ValueError("`csv` goes with `file`, not with `pages`. Remove it")
         elif self.render and isinstance(self.pages, FormPages | PostPages):

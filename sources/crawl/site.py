@@ -106,7 +106,7 @@ class Site:
         """The length of the longest list that was searched for such a sign."""
         self.is_limited = False
         """Whether `max_pages` has left pages unread."""
-        self.is_json = self.extractor.wrapper is None
+        self.is_json = self.extractor.wrapper is None and not self.source.config.jsonld
         render = self.source.config.render
         varying = sorted(item for item in self.credentials.public.items() if item[0] != "user-agent")
         self._variant = (

@@ -16,7 +16,10 @@ FORMAT = 1
 
 
 def shape_path(state: Path, source: Source) -> Path:
-    digest = hashlib.sha256(repr((source.config.pages, source.config.sample)).encode()).hexdigest()[:8]
+    config = source.config
+    digest = hashlib.sha256(
+        repr((config.pages, config.sample, *filter(None, [config.jsonld]))).encode()
+    ).hexdigest()[:8]
     return state / "shapes" / f"{source.name}-{digest}.json"
 
 

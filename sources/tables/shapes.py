@@ -20,6 +20,8 @@ from wrappers.values.numbers import Numeral, fits_double
 
 Shape: TypeAlias = "dict[str, str | Shape | None]"
 TOP_LIST = "items"
+LIST_MARK = "[]"
+"""Ends the key of a list that has the name of a column."""
 MAX_COLUMNS = 2000
 _LONG = "long"
 """The type of an integer that a double would round. Beside fractions, it makes the column `EXACT`."""
@@ -109,7 +111,7 @@ def layout_of_shape(table: str, shape: Shape, key: str | None = None) -> Layout:
     columns, children = [], []
     for name, kind in shape.items():
         if isinstance(kind, dict):
-            children.append(layout_of_shape(f"{table}_{name}", kind, name))
+            children.append(layout_of_shape(f"{table}_{name.removesuffix(LIST_MARK)}", kind, name))
         elif kind in ("text", None):
             columns.append(Column(name))
         else:

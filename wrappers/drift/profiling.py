@@ -59,7 +59,7 @@ def profile_of(wrapper: Wrapper, texts: Sequence[str], records: Sequence[Record]
         if found and isinstance(node, Field):
             trace = replace(
                 trace,
-                samples=_samples(found),
+                samples=samples_of(found),
                 lengths=(min(map(len, found)), max(map(len, found))),
                 distinct=len(set(found)),
                 medium=max(seen.media, key=seen.media.count, default=""),
@@ -159,7 +159,7 @@ def _common_start(texts: Sequence[str]) -> str:
     return "".join(first for first, *_ in takewhile(lambda c: len(set(c)) == 1, zip(*texts, strict=False)))
 
 
-def _samples(values: Sequence[str]) -> tuple[str, ...]:
+def samples_of(values: Sequence[str]) -> tuple[str, ...]:
     """Keep the first values, which a page fetched again will repeat, and one of each further make-up."""
     distinct = list(dict.fromkeys(values[:5000]))
     kinds = {frozenset(pattern_of(value)) & {"a", "9"}: value for value in reversed(distinct)}

@@ -84,7 +84,7 @@ def survey(html: str, *, paging: bool = False) -> Record:
         fields = {"title": title.text} | fields
 
     named = [*fields.items(), *((found.name, found.rows()) for found in lists)]
-    if paging and lists and (link := _next_link(root, in_lists)):
+    if paging and lists and (link := next_link(root, in_lists)):
         named.insert(0, (NEXT_PAGE, link))
     return dict(zip(distinct(name for name, _ in named), (held for _, held in named), strict=True))
 
@@ -196,7 +196,7 @@ def _elements_in(lists: Iterable[FoundList]) -> set[Element]:
     return {element for found in lists for item in found.items for element in item.walk()}
 
 
-def _next_link(root: Element, in_lists: set[Element]) -> str | None:
+def next_link(root: Element, in_lists: set[Element]) -> str | None:
     def says_next(link: Element) -> bool:
         words = (link.text, link.attributes.get("aria-label", ""), link.attributes.get("title", ""))
         return "next" in link.attributes.get("rel", "").lower().split() or any(map(_NEXT.fullmatch, words))

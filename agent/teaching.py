@@ -1,0 +1,145 @@
+"""What `--like` names, and adding sites to a config that are learned from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from agent.api import Agent
+from agent.mediator.answering import Mediator
+from agent.mediator.database import quoted
+from agent.mediator.unions import Member, members_of
+from agent.starting import NewSource
+from sources.config.histories import Union
+from sources.examples import read_examples, wrapper_path
+from sources.opened_source import OpenedSource
+from sources.pages import expand, read_pages
+from sources.problems import ConfigError
+from sources.tables.layout import layout_of
+from wrappers.labelling.known.table import Table
+from wrappers.labelling.structure.survey import NEXT_PAGE
+from wrappers.like import GUESSED, Guess, learn_like
+from wrappers.samples import spread
+from wrappers.values.locales import is_unsettled
+from wrappers.wrapper import Wrapper
+
+_PAGES, _PAGES_FOR_A_TABLE = 12, 200
+
+
+def table_in_file(path: Path) -> Table:
+    with Agent() as agent:
+        agent.register("known", file=path)
+        return _table(agent, "known")
+
+
+def _table(agent: Agent, name: str) -> Table:
+    """Give each column as text: a typed one as its page spelled it, and none of the provenance."""
+    table = agent.query(f"SELECT COLUMNS(*)::VARCHAR FROM {quoted(name)}").to_arrow()
+    columns = {name: table[name].to_pylist() for name in table.column_names}
+    beside = {
+        f"{name}_{part}" for name in columns if f"{name}_text" in columns for part in ("text", "currency")
+    }
+    own = (name for name in columns if name not in beside and not name.startswith("_"))
+    return {name: columns.get(f"{name}_text", columns[name]) for name in own}
+
+
+@dataclass
+class Teachers:
+    """The sources and tables of a config that new sites are learned from."""
+
+    like: list[Wrapper | Table] = field(default_factory=list)
+    types: dict[str, str] = field(default_factory=dict)
+    """Of their fields, by the table's name after the source's and the column: `_rows.date`."""
+    unions: dict[Union, set[str]] = field(default_factory=dict)
+    """Each union that has tables of theirs, with what follows the source's name in those tables' names."""
+
+    @classmethod
+    def named(cls, names: Sequence[str], config: Path, progress: Callable[[str], None]) -> Teachers:
+        """Of a union, a site that is itself a doubtful guess teaches nothing until its labels are changed."""
+        found, sites = cls(), dict[str, OpenedSource]()
+        with closing(Mediator(config)) as mediator, mediator.tables(progress=progress) as tables:
+            catalog = mediator.catalog
+            unions = {
+                each: members_of(tables, each, {})
+                for each in catalog.views.values()
+                if isinstance(each, Union)
+            }
+            for name in names:
+                members = next(
+                    (own for each, own in unions.items() if each.name.lower() == name.lower()), None
+                )
+                source = None if members else catalog.source_of(name, progress=progress)
+                own = [catalog.sources.get(each.site) for each in members or ()] or [source]
+                opened = [catalog.open(each, progress=progress) for each in own if each]
+                opened = [each for each in opened if each.extractor.wrapper]
+                sites |= {each.source.name: each for each in opened if not members or not _is_guess(each)}
+                if not opened:
+                    with Agent(config) as agent:
+                        found.like.append(_table(agent, name))
+        found.like = [*map(_without_paging, sites.values()), *found.like]
+        if not found.like:
+            raise ConfigError(f"Each site of {names[0]} is a doubtful guess. Settle the doubts of one first.")
+        for site, opened_site in reversed(sites.items()):
+            for schema in opened_site.schemas:
+                found.types |= {
+                    f"{schema.name.removeprefix(site)}.{name}": kind for name, kind in schema.types.items()
+                }
+        found.unions = {
+            union: ends for union, members in unions.items() if (ends := _endings(members, sites))
+        }
+        return found
+
+    def add(self, source: NewSource, progress: Callable[[str], None]) -> Guess:
+        """Learn a site, write its examples and wrapper, register it, and add its tables to the unions."""
+        most = _PAGES if all(isinstance(each, Wrapper) for each in self.like) else _PAGES_FOR_A_TABLE
+        read = read_pages(spread(expand([source.pages]), most), render=source.render, http=source.http)
+        pages = {source.page_in_examples(page): page for page in read}
+        paging = all(page.url for page in pages.values())
+        guess = learn_like(
+            self.like, [(name, page.text) for name, page in pages.items()], paging=paging, progress=progress
+        )
+        layouts = [each for _, each in layout_of("", guess.learned.wrapper.nodes).walk()]
+        # A union needs one type for a column, whatever this site's values alone would suggest.
+        types = {
+            f"{source.name}{each.table}.{column.name}": kind
+            for each in layouts
+            for column in each.columns
+            if (kind := self.types.get(f"{each.table}.{column.name}"))
+            and (kind != column.type or is_unsettled(column.stored))
+        }
+        joined = {
+            union.name: list(
+                _new_entries(union, [source.name + each.table for each in layouts if each.table in endings])
+            )
+            for union, endings in self.unions.items()
+        }
+        source.write([(pages[each.name], each.data) for each in guess.examples], types, joined)
+        origin = read_examples(source.examples).fingerprint()
+        replace(guess.learned.wrapper, origin=origin).save(wrapper_path(source.examples))
+        return guess
+
+
+def _is_guess(opened: OpenedSource) -> bool:
+    wrapper = opened.extractor.wrapper
+    return bool(wrapper and any(doubt.sign == GUESSED for doubt in wrapper.profile.doubts))
+
+
+def _without_paging(opened: OpenedSource) -> Wrapper:
+    wrapper = opened.extractor.wrapper
+    assert wrapper
+    paging = (opened.next_field, opened.total_field, NEXT_PAGE)
+    return replace(wrapper, nodes=tuple(node for node in wrapper.nodes if node.name not in paging))
+
+
+def _endings(members: Sequence[Member], sites: dict[str, Any]) -> set[str]:
+    return {each.table.removeprefix(each.site) for each in members if each.site in sites}
+
+
+def _new_entries(union: Union, tables: Sequence[str]) -> Iterator[str]:
+    return (
+        name for name in tables if not any(fnmatchcase(name.lower(), each.lower()) for each in union.entries)
+    )
