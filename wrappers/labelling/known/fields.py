@@ -13,7 +13,7 @@ from wrappers.labelling.known.targets import FieldTarget
 from wrappers.page.elements import Element
 from wrappers.samples import spread
 
-_IN_PAGES, _IN_ROWS = 15, 4
+_IN_PAGES, _IN_ROWS = 15, 6
 """So many columns are looked at closely for their values, and as many again for their names."""
 _VALUES, _PLACES = 5, 6
 
@@ -63,8 +63,8 @@ class Fields:
         features |= target.values.of_column(found) | self._of_frame(best.text)
         features |= {
             "bias": 1,
-            "gaps": max(0, target.usual - len(found) / len(parents)),
-            "any_gap": len(found) < len(parents),
+            "gaps": (gaps := max(0, target.usual - len(found) / len(parents))),
+            "page_gaps": bool(self._frame) and gaps,
             "copies": min(
                 3, log1p(len({(slot.element.parent, slot.attribute) for slot in column.places}) - 1)
             ),

@@ -56,7 +56,7 @@ class Finder:
     ) -> dict[str, Reading]:
         """Choose a reading for each node, one after another. Each choice is evidence for the next.
 
-        A date or a price goes before the text that may hold it, a link after the text that it is on, and
+        A date, a price or a code goes before the text that may hold it, a link after the text that it is on, and
         otherwise the surest goes first.
         """
         ranked = self._fields(above, *(node.name for node in nodes if isinstance(node, Field))).readings(
@@ -66,10 +66,9 @@ class Finder:
         chosen: dict[str, Reading] = {}
 
         def turn(name: str) -> tuple[int, float]:
-            best = ranked[name][0]
-            return self.sought[*above, name].is_address - (
-                best.features.get("same_kind", 0) > 0.5
-            ), -best.score
+            own = ranked[name][0].features
+            is_first = own.get("same_kind", 0) > 0.5 or (own.get("same_code", 0) > 0.3 and not own["piece"])
+            return self.sought[*above, name].is_address - is_first, -ranked[name][0].score
 
         while ranked := {name: best_first(own) for name, own in ranked.items() if own}:
             best, *others = ranked.pop(name := min(ranked, key=turn))

@@ -7,6 +7,7 @@ from math import log1p
 from statistics import fmean
 from typing import Any
 
+from wrappers.example import cells
 from wrappers.labelling.known.makeup import as_known
 from wrappers.labelling.known.readings import FINDING, RUN, Features, Reading, best_first, mean_of, scored
 from wrappers.labelling.known.targets import FieldTarget
@@ -146,12 +147,21 @@ def _promise(text: str, leaf: FieldTarget) -> float:
     return chance(FINDING.glance * leaf.values.glance(text)) if text else 0
 
 
+def _values(reading: Reading) -> set[str]:
+    return {text for parent in reading.parents for _, text in cells(reading.read(parent))}
+
+
 def _among(part: Reading, readings: Sequence[Reading]) -> Features:
     """Say whether a list is only a section of another, or a lone row that another has as several."""
-    own, strength = set(part.texts), part.features["strength"]
-    wholes = [each for each in readings if own < set(each.texts)]
+    own, size, strength = _values(part), len(set(part.texts)), part.features["strength"]
+    wholes = [
+        each
+        for each in readings
+        if len(set(each.texts)) > size
+        and len(own - _values(each)) <= len(own) / 2 * bool(len(part.children) > 1)
+    ]
     sections = (
-        (1 - len(own) / len(set(each.texts))) ** 0.5 * chance(each.features["strength"] - strength + 1)
+        (1 - size / len(set(each.texts))) ** 0.5 * chance(each.features["strength"] - strength + 1)
         for each in wholes
     )
     row = part.texts[0] if len(part.texts) == 1 else ""

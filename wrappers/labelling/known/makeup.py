@@ -17,7 +17,7 @@ _KINDS = {
     rf"|{_DAY}\.? (?:\w\w )?{_WORD}\.?,? (?:\w\w )?{_YEAR}|{_DAY} {_MONTH})",
     "time": rf"(?i:{_CLOCK}(?: ?(?:[-–]|to) ?{_CLOCK})?)",
     "money": rf"(?:{_CURRENCY})\.? ?{_NUMBER}|{_NUMBER}(?:,-)? ?(?:{_CURRENCY})",
-    "number": _NUMBER,
+    "number": rf"(?!\d{{6}}\d*(?![.,\d])){_NUMBER}",
     "quantity": rf"{_NUMBER} ?[^\W\d_]{{1,3}}[23.]?",
     "code": r"(?=[\w/:-]{4})(?=[A-Z/:_-]*\d|[a-z]+\d)[^\W_]+(?:[-/:_][^\W_]+)*",
 }
@@ -28,7 +28,7 @@ SERIAL = re.compile(r"(?:[^\W\d_]{3,10} \d\d?[.):]?|\d\d?[.)]) ?")
 """The number of a row, as in `2. Stir` or `Step 2: Stir`."""
 _IMAGE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.IGNORECASE)
 _TOKEN = re.compile(r"[\u2e80-\ud7af]|[^\W\d_]+|[^\w\s]")
-TRAITS = ("kind", "inner_kind", "begins", "ends", "digits", "case")
+TRAITS = ("kind", "inner_kind", "begins", "ends", "digits", "case", "spaces")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -62,5 +62,6 @@ def makeup_of(text: str) -> tuple[tuple[Hashable, ...], frozenset[str]]:
         pattern_of(text[-1]),
         (digits > 0) + (5 * digits > len(start)) + (2 * digits > len(start)),
         "upper" if start.isupper() else (capitals > 0) + (2 * capitals > len(words)),
+        len(words) > 1,
     )
     return traits, frozenset(_TOKEN.findall(start.casefold()))

@@ -17,7 +17,7 @@ from typing import Any, TypeAlias
 from wrappers.labelling.known.slots import Slot
 from wrappers.page.elements import Element
 from wrappers.ranking.shapes import Memory
-from wrappers.ranking.weights import Weights
+from wrappers.ranking.weights import Weights, chance
 
 Features: TypeAlias = dict[str, float]
 COLUMN, RUN, FINDING = map(Weights, ("column", "run", "finding"))
@@ -85,30 +85,39 @@ class Reading:
 
     @property
     def chance(self) -> float:
-        """That its values are right, but for their signs and case."""
-        top, bare = self.score, _bare(self.texts)
-        odds = [(exp(min(30, each.score - top)), _bare(each.texts) == bare) for each in (self, *self.others)]
-        return sum(own for own, agrees in odds if agrees) / (exp(min(30, -top)) + sum(own for own, _ in odds))
+        """That its values are right, but for their signs and case, and for a few that another reading lacks."""
+        top, own = self.score, _bare(self.texts)
+        agreeing = total = 0.0
+        for each in (self, *self.others):
+            odds, other = exp(min(30, each.score - top)), _bare(each.texts)
+            agreeing += odds * (20 * len(own & other) >= 19 * len(other) and 4 * len(other) >= 3 * len(own))
+            total += odds
+        return agreeing / (total + exp(min(30, -top)))
 
     def note(self, chosen: Reading) -> None:
         """Add the feature that says how it stands to another node's reading, if they share their text."""
+        own = set(self.texts) if self.children else "\n".join(self.texts)
         if self.texts == chosen.texts:
             self.features["copy"] = 1
         elif self.link_texts:
             if any(text in link for link in self.link_texts for text in chosen.texts):
-                self.features["on_field"] = 1
-        elif bool(self.children) == bool(chosen.children):
-            own = set(self.texts) if self.children else "\n".join(self.texts)
-            if (
-                2 * sum(text in own for text in chosen.texts) > len(self.texts)
-                and self.slots[0].attribute != "src"
+                self.features["on_field"] = max(self.features.get("on_field", 0), chance(chosen.score - 1))
+        elif bool(self.children) != bool(chosen.children) or self.slots[0].attribute == "src":
+            return
+        elif 2 * sum(text in own for text in chosen.texts) > len(self.texts):
+            self.features["holds"] = 1
+        elif not self.children and not self.slots[0].is_whole:
+            lines = {slot.element for slot in chosen.slots if not slot.is_whole}
+            whole = "\n".join(chosen.texts)
+            if 2 * sum(slot.element in lines and slot.text not in whole for slot in self.slots) > len(
+                self.slots
             ):
-                self.features["holds"] = 1
+                self.features["beside"] = 1
 
 
 def best_first(readings: Iterable[Reading]) -> list[Reading]:
     return sorted(readings, key=lambda reading: -reading.score)
 
 
-def _bare(texts: Sequence[str]) -> list[str]:
-    return [re.sub(r"[.,]00\b|\W", "", text).casefold() for text in texts]
+def _bare(texts: Sequence[str]) -> set[str]:
+    return {re.sub(r"[.,]00\b|\W", "", text).casefold() for text in texts}

@@ -67,6 +67,7 @@ class KnownValues:
         letters = [word for word in words if word.isalpha()]
         has_unit = kind != "quantity" or any(word[0] in self._units for word in letters)
         same_kind = self.share_of(kind) * (kind in _TYPED) * has_unit
+        same_kind += (kind == "quantity") * self.share_of("money") / 2  # The unit may be a rare currency.
         # Each site has its own way to write a date, a price or a link.
         spelling = 1 if self._is_own else 1 - 0.8 * (self.share_of(kind) if kind in _LINKS else same_kind)
         shorter = (self._size - log(min(len(text), KEPT_LENGTH) + 2)) / self._spread
@@ -84,10 +85,12 @@ class KnownValues:
             "own_shape": self._is_own and 1 - self.shape.fit(text),
             "lacks_word": spelling * lacking,
             "same_kind": same_kind,
+            "same_code": (kind == "code") * self.share_of(kind),
             "familiar": kind not in _LINKS
             and sum(word in self._words for word in letters) / (len(letters) + 1),
             "usual_word": max((self._words.get(word, 0) for word in letters), default=0),
-            "recalled": kind not in _LINKS and telling * self.memory.recall(text) ** 3,
+            "recalled": (recalled := kind not in _LINKS and telling * self.memory.recall(text) ** 3),
+            "own_recalled": self._is_own and recalled,
             "given": bool(self.given) and telling * (as_known(text) in self.given),
             "stated": telling * stated**2,
             "stated_exactly": text in self._stated,
