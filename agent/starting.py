@@ -69,10 +69,10 @@ class NewSource:
         chosen = named_login(login, logins, "--login") if login else login_for(self.pages, logins.values())
         return replace(self, http=with_login(catalog.http, chosen))
 
-    def write(self, page: Page, data: Record) -> None:
-        """Write the examples, with a copy of a live page, and add the entry to the config."""
+    def write(self, page: Page, data: Record, paging: dict[str, Any]) -> None:
+        """Write the examples, with a copy of a live page, and add the entry with its `paging` keys."""
         self.check()
-        entry: dict[str, Any] = {"examples": self.examples.name, **self._entry()}
+        entry: dict[str, Any] = {"examples": self.examples.name, **self._entry(), **paging}
         if NEXT_PAGE in data and page.url:
             entry["next"] = NEXT_PAGE
         if self.render:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -139,6 +139,9 @@ class PageReader:
             return Page(name, text, response.final_url, response.link)
         text = read_file(Path(name), self._http.max_size if self._http else MAX_SIZE)
         return Page(name, self._started().render_file(Path(name), text) if self._render else text)
+
+    def scrolled(self, url: str) -> Generator[str, None, None]:
+        return self._started().scrolled(url)
 
     def __enter__(self) -> Self:
         return self

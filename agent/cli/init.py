@@ -1,6 +1,7 @@
 """`skipto init`: draft an examples file and a source from a page."""
 
 import shlex
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -8,9 +9,10 @@ import click
 from agent.cli.terminal import counted, progress, say
 from agent.starting import NewSource, suggested_name
 from sources.config.logins import login_in
-from sources.crawl.discovery import Paging, discover_paging
+from sources.crawl.discovery import Paging, discover_action, discover_paging
 from sources.extraction import is_error_reply
 from sources.pages import Page, PageReader, expand, read_pages
+from sources.problems import SourceError
 from sources.tables import shapes
 from wrappers.drafting import Draft, draft
 from wrappers.errors import DraftError
@@ -62,8 +64,29 @@ def command(pages: str, name: str | None, config: Path, render: bool, login: str
             f"{source.examples} yourself, for `skipto learn`:\n\n"
             f"- page: {page.name}\n  data:\n    name: a value, as the page shows it"
         ) from error
-    source.write(page, drafted.data)
-    say(_summary(source, drafted))
+    may_act = render and page.url and NEXT_PAGE not in drafted.data and _is_listing(drafted)
+    paging = _action(source, page) if may_act else Paging({})
+    source.write(page, drafted.data, paging.keys)
+    say(_summary(source, drafted, paging))
+
+
+def _is_listing(drafted: Draft) -> bool:
+    """On a page about one thing, Load more brings its comments."""
+    fields = [name for name, held in drafted.data.items() if not isinstance(held, list)]
+    return len(fields) < len(drafted.data) and "price" not in fields
+
+
+def _action(source: NewSource, page: Page) -> Paging:
+    with PageReader(source.http, True) as site, closing(site.scrolled(page.name)) as scrolled:
+        try:
+            return discover_action(page, scrolled)
+        except SourceError as error:
+            say(f"Could not tell whether scrolling brings more rows. {error}")
+            return Paging({})
+
+
+def _reads_on(paging: Paging) -> str:
+    return f"It {paging.sign}, so queries read on. Set `next: false` to read this page alone."
 
 
 def _register_json(source: NewSource, page: Page) -> str:
@@ -86,7 +109,7 @@ def _register_json(source: NewSource, page: Page) -> str:
             tables[f"{source.name}_{name}"] = (len(record[name]), columns)
     lines = [f"Added {source.name} to {source.config}. This page is JSON, and gives:", *_listed(tables)]
     if paging.keys:
-        lines.append(f"It {paging.sign}, so queries read on. Set `next: false` to read this page alone.")
+        lines.append(_reads_on(paging))
     elif paging.sign:
         lines.append(
             f"It {paging.sign}, but no way to the next page was found. Add `next` as the API's manual "
@@ -113,7 +136,7 @@ def _first_query(source: NewSource, table: str) -> str:
     return f'  skipto query{option} "FROM {table} LIMIT 10"'
 
 
-def _summary(source: NewSource, drafted: Draft) -> str:
+def _summary(source: NewSource, drafted: Draft, paging: Paging) -> str:
     tables: Tables = {}
     if fields := [name for name, held in drafted.data.items() if not isinstance(held, list)]:
         tables[source.name] = (1, fields)
@@ -126,6 +149,8 @@ def _summary(source: NewSource, drafted: Draft) -> str:
     lines += _listed(tables)
     if NEXT_PAGE in drafted.data:
         lines.append("Queries follow its link to the next page. Remove `next:` to read this page alone.")
+    if paging.keys:
+        lines.append(_reads_on(paging))
     if drafted.doubtful:
         lines.append(f"Check these, which may be read wrongly or in part: {', '.join(drafted.doubtful)}.")
     if drafted.left_out:

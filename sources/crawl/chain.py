@@ -7,16 +7,19 @@ starts over.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
 
+from sources.config.model import FormLogin
 from sources.crawl.jobs import Outcome, Read
 from sources.crawl.pages import Pages, SessionNeeded, Start
 from sources.crawl.rows import SeenRows
 from sources.crawl.site import Site
+from sources.crawl.tab_endings import TurnedAway
 from sources.crawl.tab_walk import TabWalk, is_acted, view_key
 from sources.crawl.walk import Outdated, Walk
 from sources.problems import ChainChanged, SourceError
 from sources.web import urls
+from wrappers.tree import Record
 
 
 class Chain:
@@ -39,13 +42,13 @@ class Chain:
         """Holds stored pages back until it is known that they stay."""
         walk, held = self._walk(live=False), []
         try:
-            for outcome in walk:
+            for outcome in self._logged_in(walk):
                 held.append(outcome)
                 if not walk.may_start_over:
                     yield from held
                     held.clear()
         except (Outdated, SessionNeeded):
-            yield from self._walk(live=True)
+            yield from self._logged_in(self._walk(live=True))
         except SourceError:
             yield from held
             raise
@@ -57,27 +60,47 @@ class Chain:
         if self._site.crawl.has_started_over:
             yield from self.run()
             return
-        given, rows = [], SeenRows(self._site.opened)
+        given: list[Record] = []
         try:
-            for outcome in self._walk(live=False):
-                given += [outcome.visit.record] if isinstance(outcome, Read) else []
-                yield outcome
+            yield from _noted(self._logged_in(self._walk(live=False)), given)
             return
         except (Outdated, SessionNeeded):
             pass
-        for outcome in self._walk(live=True):
+        if not (yield from self._beyond(given, self._logged_in(self._walk(live=True)))):
+            self._site.crawl.has_started_over = True
+            raise ChainChanged(
+                f"{self._start.request.url} has changed since it was stored. Run the query again."
+            )
+
+    def _logged_in(self, walk: Walk | TabWalk) -> Iterator[Outcome]:
+        """A tab that is turned away in mid-list is opened once more, which renews an expired login."""
+        given: list[Record] = []
+        try:
+            yield from _noted(walk, given)
+        except TurnedAway:
+            login = self._site.session.login
+            is_renewable = login and isinstance(login.config, FormLogin)
+            if not is_renewable or not (yield from self._beyond(given, self._walk(live=True))):
+                raise
+
+    def _beyond(self, given: list[Record], again: Iterable[Outcome]) -> Generator[Outcome, None, bool]:
+        """What a new reading has after the pages that were given. Returns whether it began with those."""
+        rows = SeenRows(self._site.opened)
+        for outcome in again:
             if not given or not isinstance(outcome, Read):
                 yield outcome
             elif rows.of(given[0]) == rows.of(outcome.visit.record):
                 del given[0]
             else:
                 break
-        if given:
-            self._site.crawl.has_started_over = True
-            raise ChainChanged(
-                f"{self._start.request.url} has changed since it was stored. Run the query again."
-            )
+        return not given
 
     def _walk(self, live: bool) -> Walk | TabWalk:
         kind = TabWalk if is_acted(self._site.source.config) else Walk
         return kind(self._site, self._start, self._pages, live)
+
+
+def _noted(outcomes: Iterable[Outcome], records: list[Record]) -> Iterator[Outcome]:
+    for outcome in outcomes:
+        records += [outcome.visit.record] if isinstance(outcome, Read) else []
+        yield outcome

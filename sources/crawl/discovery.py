@@ -1,9 +1,9 @@
-"""Finding how a JSON API pages: its first reply suggests some ways, and a way counts if it gives new rows."""
+"""Finding how a JSON API or a rendered list pages. A way counts if it gives new rows."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote, urlsplit
 
@@ -13,12 +13,21 @@ from sources.pages import Page
 from sources.problems import SourceError
 from sources.tables import shapes
 from sources.web.exchange import Request, Response
+from wrappers.drift.paging import Pager
+from wrappers.example import cells
+from wrappers.labelling.structure.survey import survey
+from wrappers.page.visible import visible
 from wrappers.tree import Record
 
 _AFTER_ROW = ("starting_after", "after", "after_id", "since_id", "cursor")
 _AFTER_TOKEN = ("cursor", "after", "start_cursor", "page_token")
 _OFFSETS = ("offset", "skip", "start")
 _PAGES = ("page", "page_number", "pageNumber")
+_LIKE_TOKEN = re.compile(
+    r"(?:^|_)(after|offset|cursor|bookmark|marker|continuation|continue)$", re.IGNORECASE
+)
+"""Keys that may hold a cursor, or something else. Only a trial tells."""
+_PAGE_SIZES = range(2, 1001)
 
 
 class Paging(NamedTuple):
@@ -35,12 +44,29 @@ def discover_paging(url: str, first: Page, read: Callable[[str], Page]) -> Pagin
     response = Response(url, first.url or url, 200, b"", 0, link=first.link)
     page = ChainPage(1, Request(url), "", response, first.text, record)
     signs = Signs(page, is_json=True, rows=len(record[name]) if name else 0, is_paged=False)
-    if not signs.more:
-        return Paging({})
-    if signs.more.next:
+    if signs.more and signs.more.next:
         return Paging({"pages": url, "next": signs.more.next}, signs.more.what)
-    trials = _Trials(url, record, name, read).working(signs) if name else iter(())
-    return Paging(next(trials, {}), signs.more.what)
+    trials = _Trials(url, record, name, read) if name else None
+    if signs.more:
+        return Paging(next(trials.working(signs), {}) if trials else {}, signs.more.what)
+    if trials and signs.rows in _PAGE_SIZES and not signs.is_last:
+        keys = next(trials.working(signs), {})
+        if keys and trials.is_steady():
+            return Paging(keys, f"has more rows at {keys['pages']}")
+    return Paging({})
+
+
+def discover_action(first: Page, scrolled: Iterable[str]) -> Paging:
+    """`first` is a rendered list with no link to a next page, and `scrolled` shows it further down."""
+    if button := Pager(first.text, first.url or "").next:
+        return Paging({"next": {"button": button.label}}, f"has a button {button.label!r}")
+    name, shown = longest_list(survey(first.text)), visible(first.text)
+    for text in scrolled if name else ():
+        rows, now = {"rows": survey(text).get(name or "")}, visible(text)
+        # Pictures that load late add values too, but no text.
+        if sum(value in now and value not in shown for _, value in cells(rows)) > 1:
+            return Paging({"next": {"scroll": True}}, "shows more rows when it is scrolled")
+    return Paging({})
 
 
 class _Trials:
@@ -52,8 +78,11 @@ class _Trials:
     def working(self, signs: Signs) -> Iterator[dict[str, Any]]:
         flag = {"while": signs.flag_name} if signs.flag_name else {}
         cursors = [(field, self._record[field], _parameters_for(field)) for field in signs.token_names]
-        if not cursors and flag and self._rows[-1].get("id"):
-            cursors = [(f"{self._name}[-1].id", self._rows[-1]["id"], list(_AFTER_ROW))]
+        for field, value in self._record.items():
+            if (like := _LIKE_TOKEN.search(field)) and isinstance(value, str) and value.strip("0123456789"):
+                cursors.append((field, value, [like[1]]))
+        if not signs.token_names and flag and self._rows[-1].get("id"):
+            cursors += [(f"{self._name}[-1].id", self._rows[-1]["id"], list(_AFTER_ROW))]
         yield from self._counted(each for each in (*_PAGES, *_OFFSETS) if each in self._given)
         for field, value, parameters in cursors:
             # A cursor that the address already has would be lost from the first page.
@@ -62,6 +91,10 @@ class _Trials:
                     how = {"cursor": "after", "field": field} | flag
                     yield {"pages": self._with(parameter, "{after}"), "next": how}
         yield from self._counted(each for each in (_PAGES[0], *_OFFSETS[:2]) if each not in self._given)
+
+    def is_steady(self) -> bool:
+        """A feed that has other rows at every request would pass any trial."""
+        return any(row in self._rows for row in self._rows_of(self._url))
 
     def _counted(self, parameters: Iterator[str]) -> Iterator[dict[str, Any]]:
         for parameter in parameters:
@@ -88,9 +121,11 @@ class _Trials:
         return bool(rows) and not any(row in self._rows for row in rows)
 
     def _rows_at(self, parameter: str, value: object) -> list[Record]:
+        return self._rows_of(self._with(parameter, quote(str(value), safe="")))
+
+    def _rows_of(self, url: str) -> list[Record]:
         try:
-            page = self._read(self._with(parameter, quote(str(value), safe="")))
-            rows = shapes.parse(page.text)[0].get(self._name)
+            rows = shapes.parse(self._read(url).text)[0].get(self._name)
         except (SourceError, ValueError):  # many APIs refuse a parameter that they do not know
             return []
         return rows if isinstance(rows, list) else []

@@ -248,7 +248,21 @@ class Pages:
                 site.session.check_refusals(
                     self.trail.visitor, response.url, list(tab.network.refusals.values())
                 )
+            self._check_search(tab, response.url)
             return tab.response()
+
+    def _check_search(self, tab: Tab, url: str) -> None:
+        """A page whose search was refused may go on showing the rows that it began with."""
+        if not (refusal := tab.refused_search):
+            return
+        try:
+            records = [self._site.extractor.record(text, url) for text in (tab.html_before_steps, tab.html())]
+        except SourceError:
+            return
+        before, after = ([each.get(name) for name in row_lists(self._site.opened)] for each in records)
+        if before == after and any(after):
+            message = f"{refusal.message} It still shows the rows from before its `steps`. {refusal.cure}"
+            raise SourceError(message, "fetch", url)
 
     def _on_later_pages(self, how: RenderConfig) -> RenderConfig:
         """A link to a search's next page holds the search, and a banner that was clicked away stays away."""

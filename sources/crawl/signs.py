@@ -239,7 +239,7 @@ def _by_control(control: Control) -> str:
     line = f"add `next: {{button: {json.dumps(control.label, ensure_ascii=False)}}}`"
     if control.url:
         return line
-    return f"{line} if it submits a form. If it runs a script, add `render: true` too"
+    return f"{line} if it submits a form. If it runs a script, the source needs `render: true` too"
 
 
 def _by_address(url: str) -> str:

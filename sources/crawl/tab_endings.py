@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from sources.crawl.endings import VOUCH, Doubt, Endings
 from sources.crawl.next_page import NextPage
@@ -23,10 +24,17 @@ from wrappers.drift.notices import is_error
 from wrappers.example import cells
 from wrappers.page.visible import visible
 
+if TYPE_CHECKING:
+    from sources.web.browser.network import Replies
+
 _TELLING_ROWS = 3
 """Fewer rows than this may equal an earlier page's by chance."""
 _SOUGHT_VALUES = 2000
 """By so many of the rows' values we know the replies that brought them."""
+
+
+class TurnedAway(SourceError):
+    """A list was denied further rows, as it would be if its login had expired."""
 
 
 class TabEndings(Endings):
@@ -107,7 +115,11 @@ class TabEndings(Endings):
         network = tab.network
         for refusal in view.response.refusals:
             if refusal.at > (self._first_acted_at if refusal.is_read else self.acted_at):
-                raise SourceError(f"{refusal.message} {refusal.cure}", "fetch", view.url)
+                kind = TurnedAway if refusal.status in (401, 403) else SourceError
+                raise kind(f"{refusal.message} {refusal.cure}", "fetch", view.url)
+        if (replies := self._replies(tab)) and replies.is_turned_away and not self._last_was_short:
+            shown = " ".join(visible(replies.last).split())[:120]
+            raise self._stopped(view, f"its script was sent a page in place of data: {shown!r}", TurnedAway)
         if (reply := self._last_reply(tab)) and is_error_reply(reply.record or {}):
             raise self._stopped(view, f"its script was told {' '.join(reply.text[:120].split())}")
         if error := self._error_on(view, tab):
@@ -130,15 +142,19 @@ class TabEndings(Endings):
         errors = filter(is_error, tab.new_lines())
         return next((line for line in errors if not any(value in line for value in values)), None)
 
-    def _last_reply(self, tab: Tab) -> Page | None:
-        """The last reply of an endpoint that has sent rows. It has a record if it is JSON."""
+    def _replies(self, tab: Tab) -> Replies | None:
+        """Of the endpoints that have sent rows, those of the one that answered last."""
         values = {value for _, value in islice(cells(self.records[::-1]), _SOUGHT_VALUES) if len(value) > 1}
         values |= {json.dumps(value)[1:-1] for value in values}
         replies = list(tab.network.replies.values())
         own = [each for each in replies if sum(value in each.largest for value in values) >= _TELLING_ROWS]
-        if not own:
+        return max(own, key=lambda each: each.at, default=None)
+
+    def _last_reply(self, tab: Tab) -> Page | None:
+        """It has a record if it is JSON."""
+        if not (replies := self._replies(tab)):
             return None
-        text, record = max(own, key=lambda each: each.at).last, None
+        text, record = replies.last, None
         with suppress(ValueError):
             record = shapes.parse(text)[0]
         return replace(self.taken[-1], text=text, record=record)
@@ -155,9 +171,9 @@ class TabEndings(Endings):
         sizes = [sum(map(len, self.rows.of(record).values())) for record in self.records[-2:]]
         return sizes[-1] < sizes[0]
 
-    def _stopped(self, view: Page, why: str) -> SourceError:
+    def _stopped(self, view: Page, why: str, kind: type[SourceError] = SourceError) -> SourceError:
         message = f"{view.url} stopped after {self.rows.count:,} rows: {why}. Try again later."
-        return SourceError(message, "fetch", view.url)
+        return kind(message, "fetch", view.url)
 
     def _unfinished(self, view: Page, what: str) -> Doubt:
         return self._doubt(

@@ -26,11 +26,9 @@ from sources.crawl.tab_endings import TabEndings
 from sources.crawl.totals import check_total
 from sources.crawl.walk import Outdated, Walk, too_long, visit_of
 from sources.problems import SourceError
-from sources.web.browser.tab import ENDING, Button, Tab
+from sources.web.browser.tab import ENDING, SCREENS, Button, Tab
 from sources.web.exchange import Response
 
-_SCREENS = 0.75
-"""How far one step scrolls. Less than a screen, so that two views of a recycled list overlap."""
 _SHORTEST_STEP = 0.1
 _LAST_LOOK = 4
 """Screens to go back at the bottom, since what loads more rows may stand above a tall footer."""
@@ -136,6 +134,8 @@ class TabWalk:
             if is_pressed and not _has_new(changes):
                 tab.settle(ENDING)
                 view, changes = self._looked(tab)
+            if not is_pressed and not _has_new(changes):
+                view, changes = self._grown_by_scrolling(tab) or (view, changes)
             if not _has_new(changes):
                 yield from self._told(self._endings.at_button(view, tab, label, is_pressed))
                 return True
@@ -145,12 +145,20 @@ class TabWalk:
             if not (yield from self._taken(view, changes)):
                 return False
 
+    def _grown_by_scrolling(self, tab: Tab) -> tuple[Page, dict[str, Overlap]] | None:
+        """Many lists need their button only once, or only every few pages, and else load at the bottom."""
+        for _ in tab.scroll_down():
+            view, changes = self._looked(tab)
+            if any(name and len(each.rows) > len(self._rows.get(name, ())) for name, each in changes.items()):
+                return view, changes
+        return None
+
     def _scrolled(self, tab: Tab) -> Generator[Outcome, None, bool]:
         """Returns False if it stopped before the end."""
-        endings, screens, has_looked_back = self._endings, _SCREENS, False
+        endings, screens, has_looked_back = self._endings, SCREENS, False
         endings.begin_action()
         while True:
-            has_moved = tab.scroll(screens, once=screens < _SCREENS)
+            has_moved = tab.scroll(screens, once=screens < SCREENS)
             view, changes = self._looked(tab)
             if not has_moved and not _has_new(changes):
                 if not has_looked_back:

@@ -21,6 +21,7 @@ from sources.web.logged_out import (
     is_sent_to_login,
     links_to,
     names_a_login,
+    refreshes_to,
     shows_login_form,
 )
 from sources.web.login import (
@@ -103,6 +104,8 @@ class Account:
             text = decode(response.body, url, response.content_type)
         except SourceError:
             return  # a gzipped sitemap, say
+        if target := refreshes_to(text, url):
+            self.check_redirect(url, target, is_closed=True)
         if config.logged_out_if:
             if says_missing(text, config.logged_out_if):
                 raise LoggedOut(response.url, "has the `logged_out_if` text")

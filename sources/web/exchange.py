@@ -46,6 +46,8 @@ class Refusal(NamedTuple):
     is_read: bool
     """Whether it asked for data, and was no mere report to the site."""
     at: float
+    had_data: bool = False
+    """Whether its endpoint had sent JSON before."""
 
     @property
     def cure(self) -> str:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 from enum import Enum
+from html import unescape
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from sources.problems import SourceError
@@ -19,6 +20,10 @@ _LOGIN_PATH = re.compile(
 )
 _LOGIN_HOST = re.compile(r"(?:login|signin|sso|auth)\.")
 _HREF = re.compile(r"""href\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
+_REFRESH = re.compile(
+    r"""<noscript\b.*?</noscript|<meta\b[^<>]*?\bcontent\s*=\s*["']\s*\d\s*[;,]\s*url\s*=\s*['"]?([^"'<>]+)""",
+    re.IGNORECASE | re.DOTALL,
+)
 _MOST_BOXES = 3
 """A name, and perhaps an organisation and a code. A form with more edits an account."""
 
@@ -67,6 +72,13 @@ def is_sent_to_login(url: str, target: str, text: str | None = None) -> bool:
     ways = {value.removeprefix(urls.origin(url)).partition("?")[0] for _, value in parse_qsl(parts.query)}
     leads_back = path != parts.path and not ways.isdisjoint((path, unquote(path)))
     return names_a_login(target) or (leads_back and (text is None or shows_login_form(text, target)))
+
+
+def refreshes_to(text: str, url: str) -> str | None:
+    """Where a <meta> refresh leads within seconds. A later one only marks when the session will end."""
+    with suppress(ValueError):
+        return next((urls.resolve(url, unescape(link)) for link in _REFRESH.findall(text) if link), None)
+    return None
 
 
 def login_needed(url: str, login_url: str, text: str = "") -> SourceError:

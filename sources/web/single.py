@@ -1,5 +1,6 @@
 """Pages that are asked for one by one, outside any source: by `learn`, `extract` and examples files."""
 
+from collections.abc import Generator
 from pathlib import Path
 
 from sources.config.model import HttpConfig, RenderConfig
@@ -7,7 +8,7 @@ from sources.config.templates import fill_steps, placeholders, step_templates
 from sources.problems import SourceError
 from sources.web import urls
 from sources.web.browser.chromium import Chromium
-from sources.web.browser.tab import rendered, rendered_file
+from sources.web.browser.tab import Tab, rendered, rendered_file
 from sources.web.credentials import Credentials
 from sources.web.decoding import decode
 from sources.web.exchange import Request, Response
@@ -32,18 +33,29 @@ class SingleFetcher:
         return rendered_file(self._chromium, path, text, self._render or RenderConfig(), self._http)
 
     def fetch(self, name: str) -> Response:
+        url, session, visitor = self._visit(name)
+        response = session.logged_in(visitor, lambda: self._fetched(url, session, visitor))
+        text = decode(response.body, url, response.content_type)
+        if not session.login and is_sent_to_login(url, response.final_url, text):
+            raise login_needed(url, response.final_url, text)
+        return response
+
+    def scrolled(self, name: str) -> Generator[str, None, None]:
+        """The page's HTML at each stop on the way to its bottom."""
+        url, session, visitor = self._visit(name)
+        with Tab.of(self._chromium, session.fetch(Request(url), visitor), session, visitor) as tab:
+            tab.load(RenderConfig())
+            for _ in tab.scroll_down():
+                yield tab.html()
+
+    def _visit(self, name: str) -> tuple[str, Session, Visitor]:
         credentials = Credentials(self._http.headers, [name, *self._typed], "this URL")
         try:
             url = urls.normalise(credentials.site_expanded(name))
         except ValueError as error:
             raise SourceError(f"{name} is not a URL: {error}.") from None
         session = Session(self._traffic, self._http, credentials, None)
-        visitor = Visitor(frozenset([urls.origin(url)]))
-        response = session.logged_in(visitor, lambda: self._fetched(url, session, visitor))
-        text = decode(response.body, url, response.content_type)
-        if not session.login and is_sent_to_login(url, response.final_url, text):
-            raise login_needed(url, response.final_url, text)
-        return response
+        return url, session, Visitor(frozenset([urls.origin(url)]))
 
     def _fetched(self, url: str, session: Session, visitor: Visitor) -> Response:
         response = session.fetch(Request(url), visitor)

@@ -6,7 +6,10 @@ import threading
 from pathlib import Path
 
 import pytest
+import yaml
+from click.testing import CliRunner
 
+from agent.cli.main import main
 from skipto import Agent
 from sources.problems import ConfigError, SourceError
 from sources.reading import Options, Reader
@@ -20,6 +23,14 @@ pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chro
 
 MORE = "render: true, next: {button: Load more}"
 SCROLL = "render: true, next: {scroll: true}"
+CHECK = f"<!doctype html><title>Wait</title><p>Are you human?</p>{'<br>' * 100}"
+STUCK = LOAD_MORE.replace(
+    "() => load()", "e => { e.target.disabled = true; load().then(() => e.target.disabled = false) }"
+)
+ONCE = LOAD_MORE.replace(
+    "() => load()",
+    "e => { e.target.remove(); load(); onscroll = () => at > 10 && scrollY > 1000 && load() }",
+)
 
 
 def by_case(project, site, keys, **cases):
@@ -59,7 +70,7 @@ def test_a_lazy_read_presses_no_further_and_only_a_whole_list_is_served_from_the
 
 def test_a_button_gives_every_row_once_or_says_why_not(project, site):
     twenty, twins = NAMES[:20], ["a", "a", "b"] * 7
-    more = NEXT.replace("Next", "Load more")
+    more, site.routes["/check"] = NEXT.replace("Next", "Load more"), CHECK
     found = by_case(
         project,
         site,
@@ -69,6 +80,10 @@ def test_a_button_gives_every_row_once_or_says_why_not(project, site):
         twins=(LOAD_MORE, data(twins)),
         refused=(LOAD_MORE, data(at20=Reply("", 403))),
         told=(LOAD_MORE, data(at20='{"error": "rate limit"}')),
+        checked=(STUCK, data(at20=CHECK)),
+        sent_off=(STUCK, data(at20=redirect("/check"))),
+        counting=(LOAD_MORE.replace("Load more ↓", "Load more results (13 left)"), data()),
+        once=(ONCE, data(flag=False)),
         dead=(LOAD_MORE.replace("() => load()", "() => fetch('/counter')"), data(flag=False)),
     )
     assert [found[name] for name in ("replaced", "stays", "twins")] == [
@@ -76,8 +91,10 @@ def test_a_button_gives_every_row_once_or_says_why_not(project, site):
         (twenty, ""),
         (twins, ""),
     ]
+    assert found["counting"] == found["once"] == (NAMES, "")
     assert "brought no new rows" in found["dead"][1]
-    for name, said in {"refused": "answered 403", "told": "rate limit"}.items():
+    stops = {"refused": "answered 403", "told": "rate limit", "checked": "human", "sent_off": "human"}
+    for name, said in stops.items():
         assert found[name][0] == twenty
         assert said in found[name][1]
 
@@ -140,6 +157,36 @@ def test_steps_take_inputs_as_text_and_each_value_has_its_own_page(project, site
     terms = ["tea", "');${HOME} <i>"]
     project.guide(site.url, f"render: {{steps: {steps}}}, inputs: {{q: {json.dumps(terms)}}}")
     assert project.read().names == project.read(offline=True).names == [terms[0], "la", terms[1], "la"]
+
+
+def test_a_search_that_is_refused_does_not_answer_with_the_rows_from_before_it(project, site):
+    script = """load(); $("#go").onclick = () => { at = 10; load(true) }"""
+    page = app(script, before="<input name=q><button id=go>Go</button>")
+    found = by_case(
+        project,
+        site,
+        "render: {steps: [{fill: {q: tea}}, {click: Go}]}",
+        refused=(page, data(at10=Reply("", 403))),
+        guest=(page.replace("at = 10;", 'at = 10; fetch("/data?at=90");'), data(at90=Reply("", 401))),
+    )
+    assert (found["refused"][0], found["guest"]) == ([], (NAMES[10:20], ""))
+    assert "rows from before its `steps`" in found["refused"][1]
+
+
+@pytest.mark.parametrize(
+    ("page", "how"),
+    [(LOAD_MORE, {"button": "Load more ↓"}), (FEED, {"scroll": True}), (app("load()"), None)],
+    ids=["button", "scroll", "neither"],
+)
+def test_init_registers_the_action_that_brings_more_rows(project, site, page, how):
+    names = [f"<a href=/r/{each}>Tea house {each}</a> <i>Open until {each}</i>" for each in NAMES]
+    site.routes = {
+        "/": page.replace("<hr>", "<hr>" + "<script>onload = () => load()</script>"),
+        "/data": data(names),
+    }
+    result = CliRunner().invoke(main, ["init", site.url, "--render", "-c", str(project.config)])
+    assert result.exit_code == 0, result.output
+    assert yaml.safe_load(project.config.read_text())["sources"]["site"].get("next") == how
 
 
 def test_a_step_that_finds_nothing_fails_and_an_input_is_no_selector(project, site):

@@ -139,6 +139,14 @@ def counted(parameter, first, rows_per_step, extra):
     return reply
 
 
+def by_word(parameter, key):
+    def reply(hit):
+        at = int(hit.query.get(parameter, "").removeprefix("at") or 0)
+        return json.dumps({"data": ROWS[at : at + 3]} | ({key: f"at{at + 3}"} if ROWS[at + 3 :] else {}))
+
+    return reply
+
+
 def init(project, url):
     return CliRunner().invoke(main, ["init", url, "--name", "api", "-c", str(project.config)])
 
@@ -159,6 +167,9 @@ def init(project, url):
             "api_data",
             {"cursor": "after", "field": "nextPageToken"},
         ),
+        (counted("page", 1, 3, lambda _: {}), "api_data", {"number": "page"}),
+        (by_word("offset", "offset"), "api_data", {"cursor": "after", "field": "offset"}),
+        (by_word("after", "paging_after"), "api_data", {"cursor": "after", "field": "paging_after"}),
         (counted("page", 1, 3, lambda _: {"total_pages": 3}), "api_data", {"number": "page"}),
         (counted("page", 0, 3, lambda at: {"more": bool(at)}), "api_data", {"number": "page", "start": 0}),
         (
@@ -174,6 +185,12 @@ def test_init_registers_json_with_the_paging_that_works(project, site, reply, ta
     assert yaml.safe_load(project.config.read_text())["sources"]["api"].get("next") == how
     answer = project.read("api")
     assert (answer.column(table, "id"), answer.kinds) == (IDS, [])
+
+
+def test_init_finds_no_paging_in_a_feed_that_is_new_at_every_request(project, site):
+    site.routes["/"] = lambda _: json.dumps([{"id": f"{len(site.hits)}-{at}"} for at in range(3)])
+    init(project, site.url)
+    assert "next" not in yaml.safe_load(project.config.read_text())["sources"]["api"]
 
 
 def test_init_says_when_it_finds_no_way_to_the_next_page(project, site):

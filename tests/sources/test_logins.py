@@ -15,6 +15,7 @@ from sources.web.cookie_files import read_cookies
 from sources.web.cookies import Cookie
 from sources.web.store import PageStore
 from tests.agent.studio.client import Client
+from tests.sources import apps
 from tests.sources.loopback import Reply, redirect
 from tests.sources.office import FORM, NAMES, PASSWORD, Office, session_of
 from tests.sources.project import detail, listing
@@ -68,6 +69,7 @@ def test_one_login_serves_every_source_and_query_and_stored_pages_need_none(
 TURNED_AWAY = {
     "redirect": lambda hit: redirect(f"/enter?back={hit.path}"),
     "redirect elsewhere": redirect("/account/signin"),
+    "refresh": '<html><meta http-equiv=refresh content="0; url=/enter?back=/list">One moment</html>',
     "form": FORM,
     "401": Reply("", 401),
     "403": Reply("", 403),
@@ -96,6 +98,8 @@ def test_a_text_can_say_that_the_session_has_expired(project, office, configure)
     "extra",
     [
         '<a href="/enter">Switch account</a>',
+        '<meta http-equiv=refresh content="1800; url=/enter">',
+        '<noscript><meta http-equiv=refresh content="0; url=/enter"></noscript>',
         "<form><input type=password name=password><button>Delete account</button></form>",
         "<form><input name=user><input type=password name=password><input type=password name=again></form>",
     ],
@@ -387,3 +391,17 @@ def test_a_rendered_page_gets_the_logins_cookies_and_new_ones_when_its_data_is_r
     office.lifetime, office.turned_away = 3, lambda _: Reply("", 401)
     configure(pages=json.dumps([f"{office.site.url}/{number}" for number in (1, 2)]), keys="render: true")
     assert (project.read().names, office.tries) == (["${cookie_sid}"] * 2, 2)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_a_login_that_expires_between_two_presses_is_renewed(project, office, configure):
+    pytest.importorskip("playwright")
+
+    def page(hit):
+        office.lifetime = 1000  # of the next session
+        return apps.data()(hit) if hit.path == "/data" else apps.LOAD_MORE
+
+    office.page, office.lifetime, office.turned_away = page, 3, lambda _: Reply("", 401)
+    configure(keys="render: true, next: {button: Load more}")
+    answer = project.read()
+    assert (answer.names, answer.kinds, office.tries) == (apps.NAMES, [], 2)

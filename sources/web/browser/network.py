@@ -31,6 +31,7 @@ _UNSEEN = ("image", "media", "font")
 _DATA = ("xhr", "fetch", "document")
 _HTML = "text/html; charset=utf-8"
 _MISSING = (404, 410)
+_DOCUMENT = re.compile(r"\W*<(?:!doctype|html|head|title|meta)\b", re.IGNORECASE)
 _TURN_SECONDS = 10
 """A request that stays open longer, as a long poll does, no longer counts against `concurrency`."""
 
@@ -41,8 +42,14 @@ class Replies(NamedTuple):
     """What one endpoint has answered. A 404 counts as an empty text."""
 
     largest: str
+    """A whole page counts only where the first reply was one."""
     last: str
     at: float
+
+    @property
+    def is_turned_away(self) -> bool:
+        """Whether a whole page, such as a login or a bot check, came in place of the usual data."""
+        return _is_document(self.last) and not _is_document(self.largest)
 
 
 class Network:
@@ -227,7 +234,9 @@ class Network:
             if response and (response.ok or response.status in _MISSING):
                 text = (await response.body()).decode(errors="replace") if response.status == 200 else ""
                 known = self.replies.get(endpoint := _endpoint(request))
-                largest = max(text, known.largest if known else "", key=len)
+                largest = known.largest if known else text
+                if not _is_document(text) or _is_document(largest):
+                    largest = max(text, largest, key=len)
                 self.replies[endpoint] = Replies(largest, text, time.monotonic())
         finally:
             self._ended(request)
@@ -260,7 +269,7 @@ class Network:
             self.failures.append(SourceError(f"{message} Try again later.", "fetch", self.url))
         elif request.resource_type in _DATA and (is_own or is_known):
             is_read = is_known or request.method == "GET"
-            refusal = Refusal(message, status, is_read, time.monotonic())
+            refusal = Refusal(message, status, is_read, time.monotonic(), is_known)
             self.refusals[request.url, request.post_data_buffer] = refusal
 
     def _concealed(self, text: str) -> str:
@@ -272,7 +281,13 @@ def _is_fault(status: int | None) -> bool:
     return status is None or status >= 500 or status == 429
 
 
+def _is_document(text: str) -> bool:
+    return bool(_DOCUMENT.match(text))
+
+
 def _endpoint(request: Request) -> str:
+    while request.redirected_from:
+        request = request.redirected_from
     return re.sub(r"\d+", "0", request.url.partition("?")[0])
 
 

@@ -132,6 +132,8 @@
     const escaped = wanted.replace(/[^\p{L}\d ]/gu, (sign) => `\\u{${sign.codePointAt().toString(16)}}`);
     const tail = /\d$/.test(wanted) ? "[^\\p{L}\\d]*" : "\\P{L}*";
     const decorated = new RegExp(`^[^\\p{L}\\d]*${escaped}${tail}$`, "u");
+    // "Next" also finds "Next page", and "Load more" finds "Load more (13 left)".
+    const longer = new RegExp(`^[^\\p{L}\\d]*${escaped}(?: (?:page|results|items|products|posts))?(?: ?\\(.*\\d.*\\))?[^\\p{L}\\d]*$`, "u");
     const every = [...elements()].filter((each) =>
       purpose !== "next" || !around(each).some((part) => WIDGET.test(part.getAttribute("class") ?? "")));
     const controls = every.filter((each) => each.matches(isField ? FIELDS : CONTROLS));
@@ -141,6 +143,7 @@
     const ways = [
       () => controls.filter((each) => labels(each, isField).some((text) => plain(text) === wanted)),
       () => controls.filter((each) => labels(each, isField).some((text) => decorated.test(plain(text)))),
+      () => (purpose === "next" ? controls.filter((each) => labels(each).some((text) => longer.test(plain(text)))) : []),
       () => (maySelect && !isWord ? [...elements()].filter((each) => selects(each, label)) : []),
       () => texts.filter((each) => decorated.test(plain(each.textContent))),
     ];

@@ -23,7 +23,7 @@ from sources.config.model import (
 from sources.problems import SourceError
 from sources.web.browser.chromium import Chromium
 from sources.web.decoding import rendered_type, text_and_charset
-from sources.web.exchange import Response
+from sources.web.exchange import Refusal, Response
 from sources.web.session import Session, Visitor
 
 if TYPE_CHECKING:
@@ -37,6 +37,9 @@ _RESTLESS_SECONDS = 3
 """A page that polls or animates is never quiet. After so long, we wait only for what it has already begun."""
 _BUSY_SECONDS = 12
 """The same, for a page that begins one request or timer after another."""
+SCREENS = 0.75
+"""How far one step scrolls. Less than a screen, so that two views of a recycled list overlap."""
+_MOST_STOPS = 20
 _COVERED_MS = 1500
 _YES = ("true", "yes", "on", "1")
 
@@ -90,6 +93,9 @@ class Tab:
         self._acted_at = self._waits_since = 0.0
         self._has_pressed_control = False
         self._first_lines: set[str] | None = None
+        self.html_before_steps = ""
+        self.refused_search: Refusal | None = None
+        """A request that the steps made for data, in vain."""
 
     @classmethod
     def of(cls, chromium: Chromium, response: Response, session: Session, visitor: Visitor) -> Self:
@@ -119,6 +125,8 @@ class Tab:
         is_named = bool(how.wait_for or how.wait_for_text)
         if how.steps or not is_named:
             self.settle(LOADING, is_strict=not is_named and not how.steps)
+        refused_before = {each.message for each in list(self.network.refusals.values())}
+        self.html_before_steps = self.html() if how.steps else ""
         for number, step in enumerate(how.steps, 1):
             self._take(step, number)
         for _ in self._polls() if is_named else ():
@@ -126,6 +134,10 @@ class Tab:
                 break
         self._chromium.pause(how.wait)
         self._check()
+        is_search = any(isinstance(step, FillStep | FilledClickStep) for step in how.steps)
+        for refusal in list(self.network.refusals.values()) if how.steps else ():
+            if refusal.message not in refused_before and (is_search or refusal.had_data):
+                self.refused_search = refusal
 
     def response(self) -> Response:
         """The page as it is now."""
@@ -188,6 +200,15 @@ class Tab:
         self._acted_at = time.monotonic()
         self.settle(PRESSING if once else SCROLLING)
         return has_moved
+
+    def scroll_down(self) -> Iterator[None]:
+        """Go to the bottom, and stop wherever the page has done something."""
+        for _ in range(_MOST_STOPS):
+            if not self.scroll(SCREENS):
+                break
+            yield
+        self.settle(PRESSING)
+        yield
 
     def scroll_back(self) -> None:
         """To where the last `scroll` began."""
