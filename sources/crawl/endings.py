@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sources.config.model import NextCursor, NextHeader, NextNumber, SitemapPages
 from sources.crawl.next_page import NextPage
-from sources.crawl.pages import Page, Start
+from sources.crawl.pages import SCROLLS, Page, Start
 from sources.crawl.rows import SeenRows, row_lists
 from sources.crawl.signs import Sign, Signs
 from sources.crawl.site import Site
@@ -280,6 +280,9 @@ class Endings:
         page, site, config = self.taken[0], self._site, self._config
         if config.next is False or config.max_pages or config.total or site.unfollowed:
             return
+        if page.response.etag == SCROLLS:
+            self._unfollowed(page, Sign("shows more rows when it is scrolled", "add `next: {scroll: true}`"))
+            return
         record = page.record or {}
         rows = max((len(record.get(name) or ()) for name in self._lists), default=0)
         is_listing = site.is_json or (self._start.seed.url is None and len(site.opened.layout.columns) < 3)
@@ -294,11 +297,15 @@ class Endings:
             return
         # On a page about one thing, Next leads to another thing, and Load more to its comments.
         if is_listing or (sign.url and Position.of(sign.url).is_after(Position.of(page.response.final_url))):
-            message = (
-                f"{page.url} {sign.what}, and {site.source.name} reads no further pages. To read them, "
-                f"{sign.cure}. If one page is meant, add `next: false` ({site.source.where})."
-            )
-            site.unfollowed = Problem(page.url, site.source.name, None, "paging", message)
+            self._unfollowed(page, sign)
+
+    def _unfollowed(self, page: Page, sign: Sign) -> None:
+        source = self._site.source
+        message = (
+            f"{page.url} {sign.what}, and {source.name} reads no further pages. To read them, "
+            f"{sign.cure}. If one page is meant, add `next: false` ({source.where})."
+        )
+        self._site.unfollowed = Problem(page.url, source.name, None, "paging", message)
 
     @property
     def _lists(self) -> list[str]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from http import HTTPStatus
+from typing import Any
 
 from sources.config.model import ClickStep, FillStep, FormPages, NextHeader, RenderConfig
 from sources.config.templates import fill_steps, step_templates
+from sources.crawl.overlap import overlap
 from sources.crawl.rows import row_lists
 from sources.crawl.site import Site, Trail
 from sources.crawl.truncation import Ending, ending_of
@@ -22,6 +24,9 @@ from sources.web.exchange import Request, Response
 from sources.web.forms import Forms
 from sources.web.session import Visitor
 from wrappers.tree import Record
+
+SCROLLS = "has more rows further down"
+"""Stored in place of an ETag, which no rendered page has."""
 
 
 @dataclass(frozen=True)
@@ -223,7 +228,7 @@ class Pages:
         site, visitor = self._site, self.trail.visitor
         known = known if known and ending_of(known.body) in (Ending.CLOSED, Ending.FRAGMENT) else None
         # "Not modified" speaks for the body alone: the last page may have gained a next link.
-        response = site.session.fetch(request, visitor, None if self._by_header else known)
+        response = site.session.fetch(request, visitor, None if self._by_header or self._render else known)
         for tries in range(1, site.source.http.retries + 1):
             ending = ending_of(b"" if response.is_missing else response.body)
             if not ending.is_cut(self._are_closed) and (ending is not Ending.OPEN or tries > 1):
@@ -249,17 +254,37 @@ class Pages:
                     self.trail.visitor, response.url, list(tab.network.refusals.values())
                 )
             self._check_search(tab, response.url)
-            return tab.response()
+            response = tab.response()
+            return replace(response, etag=SCROLLS) if self._grows_unasked(tab, response.url) else response
+
+    def _grows_unasked(self, tab: Tab, url: str) -> bool:
+        """Whether scrolling brings rows to a listing without `next`. Only the longest so far is tried."""
+        site, config = self._site, self._config
+        if config.next is not None or config.max_pages or config.total or self._start.seed.url is not None:
+            return False
+        with suppress(SourceError):  # the page itself is whole
+            lists = self._lists_in(tab.html(), url)
+            if (rows := sum(map(len, lists))) <= site.most_scrolled_rows:
+                return False
+            site.most_scrolled_rows = rows
+            for _ in tab.scroll_down():
+                pairs = zip(lists, self._lists_in(tab.html(), url), strict=True)
+                if any(overlap(old, now, is_scrolled=True).new for old, now in pairs):
+                    return True
+        return False
+
+    def _lists_in(self, text: str, url: str) -> list[list[Any]]:
+        record = self._site.extractor.record(text, url)
+        return [record.get(name) or [] for name in row_lists(self._site.opened)]
 
     def _check_search(self, tab: Tab, url: str) -> None:
         """A page whose search was refused may go on showing the rows that it began with."""
         if not (refusal := tab.refused_search):
             return
         try:
-            records = [self._site.extractor.record(text, url) for text in (tab.html_before_steps, tab.html())]
+            before, after = (self._lists_in(text, url) for text in (tab.html_before_steps, tab.html()))
         except SourceError:
             return
-        before, after = ([each.get(name) for name in row_lists(self._site.opened)] for each in records)
         if before == after and any(after):
             message = f"{refusal.message} It still shows the rows from before its `steps`. {refusal.cure}"
             raise SourceError(message, "fetch", url)

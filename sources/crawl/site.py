@@ -104,6 +104,8 @@ class Site:
         """The first sign of more pages, in a source without `next`."""
         self.most_rows = 0
         """The length of the longest list that was searched for such a sign."""
+        self.most_scrolled_rows = 0
+        """The length of the longest rendered list that was scrolled to see whether it grows."""
         self.is_limited = False
         """Whether `max_pages` has left pages unread."""
         self.is_json = self.extractor.wrapper is None

@@ -117,6 +117,16 @@ def test_scrolling_gives_every_row_once_or_says_why_not(project, site):
     assert "says has_more" in found["stalled"][1]
 
 
+@pytest.mark.parametrize(
+    "page", [FEED.replace("new Int", "load(); new Int"), recycling(NAMES)], ids=["feed", "pane"]
+)
+def test_a_list_that_scrolls_on_without_next_is_a_problem_also_from_the_store(project, site, page):
+    site.routes = {"/": page, "/data": data()}
+    project.guide(site.url, "render: true")
+    for answer in (project.read(), project.read(offline=True)):
+        assert ["`next: {scroll: true}`" in each.message for each in answer.reader.problems] == [True]
+
+
 def test_a_refused_request_fails_only_a_page_without_rows(project, site):
     page = app("fetch('/data?at=90'); load()".replace("'", '"'))
     found = by_case(
