@@ -169,10 +169,11 @@ def _finalists(readings: Sequence[Sequence[Layout]]) -> list[Layout]:
     """Take each reading's best layout, then the next best that cut the labelled rows differently."""
     top = max((ranked[0].score for ranked in readings), default=0)
     # A copy of the list in a script must be about as plain to read, or its junk would pass for more rows.
+    is_read = any(ranked[0].score == top and all(ranked[0].items) for ranked in readings)
     readings = [
         ranked
         for ranked in readings
-        if ranked[0].score > top - (_COPY if _is_copy(ranked[0]) else _FAR_BEHIND)
+        if ranked[0].score > top - (_COPY if is_read and _is_copy(ranked[0]) else _FAR_BEHIND)
     ]
     finalists = [ranked[0] for ranked in readings]
     if finalists and all(layout.misfit for layout in finalists):

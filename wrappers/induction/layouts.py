@@ -180,7 +180,8 @@ class Judge:
 
         Given the amounts of text that they yield, one that only cuts the same text more coarsely is let off.
         """
-        totals = [[self._total(layout, n) for n in range(len(layout.gains))] for layout in layouts]
+        likely = _LIKELY / 2 if amounts else _LIKELY
+        totals = [[self._total(layout, n, likely) for n in range(len(layout.gains))] for layout in layouts]
         # A layout that contradicts the labels sets no standard, however many items it finds.
         least = min((layout.misfit for layout in layouts), default=0)
         slack = 0.35 if all(case.label.gaps for case in self.cases) else 0.1  # It allows a header or two.
@@ -202,7 +203,7 @@ class Judge:
             evidence = RULE.list_loss * (loss * share) + RULE.list_short * (any_loss * share)
             layout.score = -(evidence + FIXED.misfit * layout.misfit + layout.risk)
 
-    def _total(self, layout: Layout, place: int) -> float:
+    def _total(self, layout: Layout, place: int, likely: float) -> float:
         """Count the good items of a parent, less the bad ones and those after the list breaks off."""
         items = [self._item(item) for item in layout.items[place]]
         rows = [[self._item(row) for row in fit.rows[:4]] for fit in layout.fits]
@@ -220,7 +221,7 @@ class Judge:
         layout.breaks_off |= kept < len(gains)
         # A likely row counts in full, or the plainest copy of a list would seem the longest.
         good = {
-            items[skipped + n].line if by_line else n: min(1, gain / _LIKELY)
+            items[skipped + n].line if by_line else n: min(1, gain / likely)
             for n, gain in enumerate(gains[:kept])
             if gain > 0
         }

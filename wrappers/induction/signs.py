@@ -23,6 +23,7 @@ from wrappers.tree import ListNode
 
 _CLOSE_CALL = 2.0
 """A rival's score is no further than this behind."""
+_TOSS_UP = 0.25
 _HEADING = 45
 """Fewer letters than this between two rows are taken for a section's heading."""
 _COMPARED_RIVALS = 4
@@ -146,7 +147,10 @@ def field_signs(learned: FieldRule, rows: set[Region] | None) -> Iterator[Sign]:
             nearness = strength(len(differing), len(places)) * min(
                 1, 1 - float(best - rival.score()) / _CLOSE_CALL / 2
             )
-            yield Sign("rival", nearness, _rivalry(texts[n], theirs[n]), texts[n], appraiser.others[n])
+            # A page shows the label in two places, and on another page the two differ: only the user knows.
+            is_toss_up = rows is None and appraiser.chances[n].get(theirs[n], 0) > _TOSS_UP
+            message = _rivalry(texts[n], theirs[n])
+            yield Sign("rival", nearness, message, texts[n], appraiser.others[n], is_toss_up)
             break
 
 

@@ -11,7 +11,7 @@ from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from wrappers.page.captions import CAPTION_TAGS
-from wrappers.page.markup import BLOCKS
+from wrappers.page.markup import BLOCKS, attributes
 from wrappers.ranking.shapes import Shape
 from wrappers.ranking.traits import Traits, lacking, marks, shape_of, stretch, surroundings
 from wrappers.ranking.weights import FIXED, ITEM
@@ -42,6 +42,8 @@ class Item(NamedTuple):
     """The block boundary that its text follows."""
     heading: tuple[str, ...]
     """The name and the first word of the last heading before it, and `9` if that has a number."""
+    array: str
+    """For an entry of an array in script data, the name of the member that holds it."""
     words: frozenset[str]
     extent: tuple[int, int]
     """How many of the page's words come before its start, and before its end."""
@@ -63,6 +65,7 @@ def describe_item(item: Region) -> Item:
         parts |= {("opens", n, page.names[at]) for n, at in enumerate(inside[:2])}
     elif page.names[own] == "tr" and (row := page.tables.at(item.tag)):
         parts.add(("columns", len(row.grid.rows[row.row].slots), row.grid.names(row.row, 0)))
+    is_entry = page.host and is_element and page.names[own] == "item"
     return Item(
         text,
         # An item's own classes vary from row to row, so they are not part of its place.
@@ -77,6 +80,7 @@ def describe_item(item: Region) -> Item:
         holders[1:2],
         (page, page.break_before(span.first if span else first)),
         _heading(page, own),
+        attributes(page.tokens[holders[1]]).get("name", "") if is_entry and holders[1:] else "",
         frozenset(filter(str.isalpha, page.tokens[first : min(stop, first + 60)])),
         (bisect_left(page.words, first), bisect_left(page.words, stop)),
     )
@@ -134,6 +138,7 @@ class RowLikeness:
         self._lengths = min(row.length for row in rows), max(row.length for row in rows)
         self._names = frozenset.intersection(*(row.names for row in rows))
         self._lines = max(row.lines for row in rows)
+        self._arrays = {row.array for row in rows}
         self._headings = {row.heading for row in rows}
         self._titled = set[Hashable]().union(*map(_signs_of_title, rows))
         seen = [{_heading(page, at + 1) for at in page.headings} for page in dict.fromkeys(pages)]
@@ -163,7 +168,8 @@ class RowLikeness:
             ITEM.bias
             + ITEM.place * least
             + ITEM.worse_place * ((place - least) * (1 - sure))
-            + (FIXED.fixed_heading if item.heading in self._fixed else ITEM.heading) * (heading * (1 - sure))
+            + (FIXED.fixed_heading if self._is_other_list(item) else ITEM.heading) * (heading * (1 - sure))
+            + FIXED.fixed_heading * (item.array not in self._arrays and not sure)
             + ITEM.stranger * (stranger * (1 - sure))
             + ITEM.sure_place * ((place - least) * sure)
             + ITEM.sure_heading * (heading * sure)
@@ -191,6 +197,10 @@ class RowLikeness:
         is_dated = ours[:1] == theirs[:1] and ours[2:] == theirs[2:] == ("9",)
         fixed = self._all_fixed or not self._fixed.isdisjoint((ours, theirs))
         return fixed and not is_dated and theirs not in self._headings and theirs[:1] <= ours[:1]
+
+    def _is_other_list(self, item: Item) -> bool:
+        """Rows with classes of their own may stand under a template's heading where theirs is absent."""
+        return item.heading in self._fixed and (self._rows[0].heading in self._fixed or not self._names)
 
     def is_title(self, item: Item) -> bool:
         """Say whether an item reads like a sub-heading: it ends in a colon, or is all bold or capitals."""

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 MANUAL = (Path(__file__).parents[3] / "docs/learning.md").read_text("utf-8")
-PAGE = "<h1>{0}</h1><table><tr><th>Chef<td>{1}<tr><th>Phone<td>555-01{2}</table>"
-PAGE += "<ul class=cards>{3}</ul><p>By {4}</p>"
+PAGE = "<h1>{0}</h1><p class=lead>{1}</p><p>555-01{2}</p>"
+PAGE += "<ul class=cards>{3}</ul><p class=byline>{4}</p>"
 CARDS = ["Visa", "Amex", "Cash", "Diners Club"]
 ROWS = [
     ("Yala", "Ann Lee"),

@@ -250,4 +250,4 @@ def test_a_pattern_with_words_counts_only_if_the_values_keep_to_it(labelled, lat
 def test_a_new_pattern_in_new_markup_is_doubted_though_learning_saw_it():
     project(swap(r">(\$\d.[5-8]5)<", r'><span class="was">$9.99</span> now \1<'), unlabelled="[pages]")
     report = skipto("query", "SELECT price FROM shop_goods", "--sure", code=1).stderr
-    assert '"$9.99 now $3.55" lacks the pattern' in report
+    assert 'goods.price: "$9.99 now $3.55"' in report
