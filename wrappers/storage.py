@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NoReturn, cast, get_args
@@ -18,11 +18,21 @@ from wrappers.page.noise import KEEP_ALL, KEEP_NONE, Keep, Noise
 from wrappers.profile import FieldProfile, Profile
 from wrappers.ranking.expectations import Expectation
 from wrappers.rules.notation import describe, read_steps, write_steps
-from wrappers.rules.syntax import END_OPS, SEARCH_OPS, START_OPS, Disjunct, Op, Rule, Step, Steps, Terminal
+from wrappers.rules.syntax import (
+    END_OPS,
+    SEARCH_OPS,
+    START_OPS,
+    Disjunct,
+    Landmark,
+    Op,
+    Rule,
+    Step,
+    Steps,
+    Terminal,
+)
 from wrappers.rules.terminals import SPACE, user_wildcards
 from wrappers.tree import PLAIN, Field, ListNode, Node, NodePath, walk
 from wrappers.values.types import ValueType
-from wrappers.wrapper import Wrapper
 
 FORMAT = 2
 _READABLE = ("1", "2")
@@ -34,6 +44,24 @@ _DOUBT = ("sign", "message", "value", "page", "label")
 _EXPECTED = ("always", "patterns", "whole", "inner", "strays")
 _COUNTS = ("seen", "found", "rows", "distinct")
 _TEXTS = ("samples", "captions", "marks", "around", "echoes", "neighbours")
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a wrapper file holds."""
+
+    nodes: tuple[Node, ...]
+    wildcards: Mapping[str, list[str] | str] = field(default_factory=dict)
+    origin: str = ""
+    """A fingerprint of the files that it was learned from."""
+    template: tuple[Landmark, ...] = ()
+    """Landmarks that every page had when it was learned, outside the values."""
+    rivals: tuple[tuple[NodePath, Node], ...] = ()
+    """Other rules that fitted the labels, each of which could stand at its path."""
+    profile: Profile = field(default_factory=Profile)
+    """What it extracted when it was learned, for `check` and `repair`."""
+    raw: bool = False
+    """Whether its rules see into templates, textareas and the like, as those of format 1 do."""
 
 
 class _Line(dict[str, Any]):
@@ -57,13 +85,13 @@ _Dumper.add_representer(
 )
 
 
-def save_wrapper(wrapper: Wrapper, path: Path) -> None:
-    text = wrapper_text(wrapper)
+def save_wrapper(wrapper: Contents, path: Path) -> None:
+    text = _text(wrapper)
     with replacing(path) as scratch:
         scratch.write_bytes(text.encode())
 
 
-def wrapper_text(wrapper: Wrapper) -> str:
+def _text(wrapper: Contents) -> str:
     wildcards = wrapper.wildcards
     digests = _digests(wrapper.nodes)
     learned = {
@@ -120,7 +148,7 @@ def _write_node(node: Node, wildcards: Mapping[str, object]) -> dict[str, Any]:
     }
 
 
-def load_wrapper(path: Path) -> Wrapper:
+def load_wrapper(path: Path) -> Contents:
     try:
         text = path.read_text("utf-8-sig")
     except OSError as error:
@@ -157,7 +185,7 @@ class _Reading:
         self.is_format_1 = False
         self.parts = 0
 
-    def wrapper(self, root: yaml.Node) -> Wrapper:
+    def wrapper(self, root: yaml.Node) -> Contents:
         version = self.mapping(root).get("format")
         if version is None:
             self.fail(root, f"this is not a wrapper, which begins with `format: {FORMAT}`")
@@ -174,7 +202,7 @@ class _Reading:
         rivals = [self.rival(rival) for rival in self.sequence(learned.get("rivals"))]
         # The user may have deleted or renamed a field since.
         shapes = {(path, _shape(node)) for path, node in walk(nodes)}
-        return Wrapper(
+        return Contents(
             nodes,
             definitions,
             self.text(learned.get("origin")),

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -12,40 +12,22 @@ from wrappers.errors import SkiptoError
 from wrappers.extraction import Extractor, read_record
 from wrappers.page.inert import as_shown
 from wrappers.page.noise import Keep
-from wrappers.profile import Profile
 from wrappers.rules.compiled import RawPage
 from wrappers.rules.regions import Region, whole
-from wrappers.rules.syntax import Landmark
 from wrappers.rules.values import text_of
+from wrappers.storage import Contents, load_wrapper, save_wrapper
 from wrappers.tree import PLAIN, Field, Node, NodePath, Record
 
 
 @dataclass(frozen=True, repr=False)
-class Wrapper:
+class Wrapper(Contents):
     """Make one with `skipto.learn` or `Wrapper.load`. `load`, `save` and `extract` are public."""
-
-    nodes: tuple[Node, ...]
-    wildcards: Mapping[str, list[str] | str] = field(default_factory=dict)
-    origin: str = ""
-    """A fingerprint of the files that it was learned from."""
-    template: tuple[Landmark, ...] = ()
-    """Landmarks that every page had when it was learned, outside the values."""
-    rivals: tuple[tuple[NodePath, Node], ...] = ()
-    """Other rules that fitted the labels, each of which could stand at its path."""
-    profile: Profile = field(default_factory=Profile)
-    """What it extracted when it was learned, for `check` and `repair`."""
-    raw: bool = False
-    """Whether its rules see into templates, textareas and the like, as those of format 1 do."""
 
     @staticmethod
     def load(path: str | PathLike[str]) -> Wrapper:
-        from wrappers.storage import load_wrapper
-
-        return load_wrapper(Path(path))
+        return Wrapper(**vars(load_wrapper(Path(path))))
 
     def save(self, path: str | PathLike[str]) -> None:
-        from wrappers.storage import save_wrapper
-
         save_wrapper(self, Path(path))
 
     def extract(self, html: str, url: str | None = None) -> Record:
