@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -16,9 +17,10 @@ from sources.config.editing import changed_file
 from sources.config.logins import login_in, named_login, with_login
 from sources.config.model import FORMAT, HttpConfig
 from sources.config.templates import placeholders
+from sources.crawl.discovery import Paging, discover_action
 from sources.examples import saved_copy, wrapper_path
-from sources.pages import Page
-from sources.problems import ConfigError
+from sources.pages import Page, PageReader
+from sources.problems import ConfigError, SourceError
 from sources.web.login import login_for
 from sources.web.urls import is_web
 from wrappers.files import replacing
@@ -70,25 +72,32 @@ class NewSource:
         chosen = named_login(login, logins, "--login") if login else login_for(self.pages, logins.values())
         return replace(self, http=with_login(catalog.http, chosen))
 
+    def action(self, page: Page, say: Callable[[str], None]) -> Paging:
+        """Find whether a button or scrolling brings more rows to a rendered list."""
+        with PageReader(self.http, True) as site, closing(site.scrolled(page.name)) as scrolled:
+            try:
+                return discover_action(page, scrolled)
+            except SourceError as error:
+                say(f"Could not tell whether scrolling brings more rows to {page.name}. {error}")
+                return Paging({})
+
     def write(
         self,
         labelled: Sequence[tuple[Page, Record]],
-        types: Mapping[str, str] | None = None,
+        keys: Mapping[str, Any],
         joined: Mapping[str, list[str]] | None = None,
     ) -> None:
-        """Write the examples, with a copy of each live page, and add the entry to the config.
+        """Write the examples, with a copy of each live page, and add the entry with its further `keys`.
 
         `joined` has the tables to add to each of some unions.
         """
         self.check()
-        entry: dict[str, Any] = {"examples": self.examples.name, **self._entry()}
+        entry: dict[str, Any] = {"examples": self.examples.name, **self._entry(), **keys}
         if any(NEXT_PAGE in data and page.url for page, data in labelled):
             entry["next"] = NEXT_PAGE
         if self.render:
             entry["render"] = True
-        config = _with_source(
-            self.config, self.name, entry | ({"types": types} if types else {}), joined or {}
-        )
+        config = _with_source(self.config, self.name, entry, joined or {})
 
         examples = []
         for page, data in labelled:

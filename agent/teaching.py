@@ -22,7 +22,7 @@ from sources.problems import ConfigError
 from sources.tables.layout import layout_of
 from wrappers.labelling.known.table import Table
 from wrappers.labelling.structure.survey import NEXT_PAGE
-from wrappers.like import GUESSED, Guess, learn_like
+from wrappers.like import GUESSED, Guess, is_listing, learn_like
 from wrappers.samples import spread
 from wrappers.values.locales import is_unsettled
 from wrappers.wrapper import Wrapper
@@ -93,7 +93,7 @@ class Teachers:
         }
         return found
 
-    def add(self, source: NewSource, progress: Callable[[str], None]) -> Guess:
+    def add(self, source: NewSource, progress: Callable[[str], None], say: Callable[[str], None]) -> Guess:
         """Learn a site, write its examples and wrapper, register it, and add its tables to the unions."""
         most = _PAGES if all(isinstance(each, Wrapper) for each in self.like) else _PAGES_FOR_A_TABLE
         read = read_pages(spread(expand([source.pages]), most), render=source.render, http=source.http)
@@ -117,7 +117,11 @@ class Teachers:
             )
             for union, endings in self.unions.items()
         }
-        source.write([(pages[each.name], each.data) for each in guess.examples], types, joined)
+        keys: dict[str, Any] = {"types": types} if types else {}
+        names = {node.name for node in guess.learned.wrapper.nodes}
+        if source.render and paging and NEXT_PAGE not in names and is_listing(guess.learned.wrapper.nodes):
+            keys |= source.action(next(iter(pages.values())), say).keys
+        source.write([(pages[each.name], each.data) for each in guess.examples], keys, joined)
         origin = read_examples(source.examples).fingerprint()
         replace(guess.learned.wrapper, origin=origin).save(wrapper_path(source.examples))
         return guess

@@ -28,6 +28,7 @@ GUESSED = "guessed"
 _PAGES, _LABELLED_PAGES = 4, 2
 _FIRST_ROWS, _MORE_ROWS, _PLAIN_ROWS = 3, 3, 30
 _AGREED = 0.9
+_SUBJECT_FIELDS = 3
 
 
 class UnlikeError(SkiptoError):
@@ -89,6 +90,13 @@ def learn_like(
     )
 
 
+def is_listing(nodes: Sequence[Node]) -> bool:
+    """Whether a page is there for its list. One with fields of its own is about one thing."""
+    return any(isinstance(node, ListNode) and not node.plain for node in nodes) and (
+        sum(isinstance(node, Field) and node.name != NEXT_PAGE for node in nodes) < _SUBJECT_FIELDS
+    )
+
+
 def _found(
     like: Sequence[Wrapper | Table], texts: list[str], labelled: set[str], *, paging: bool
 ) -> tuple[tuple[Node, ...], dict[str, Reading], dict[str, Record]]:
@@ -127,7 +135,7 @@ def _found(
             }
     for name, (reading, text, root) in best.items():
         readings[name], records[text][name] = reading, reading.read(root)
-    if paging and best and (link := next_link(roots[0], set())):
+    if paging and best and is_listing(nodes) and (link := next_link(roots[0], set())):
         records[texts[0]][NEXT_PAGE] = link
     return nodes, readings, records
 

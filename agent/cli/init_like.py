@@ -29,7 +29,7 @@ def add_sites(
             source = NewSource(name or _free_name(pages, config), config, pages, render)
             source.check()
             with progress() as report:
-                lines.append((source.name, *_cells(teachers.add(source.with_settings(login), report))))
+                lines.append((source.name, *_cells(teachers.add(source.with_settings(login), report, say))))
             added += 1
         except SkiptoError as error:
             if not sites[1:]:
