@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from statistics import median_low
 from typing import Any
 
@@ -15,13 +15,10 @@ from wrappers.page.captions import as_caption, column_caption, headings_of
 from wrappers.page.elements import Element
 from wrappers.page.whole import whole_tree
 from wrappers.profile import FieldProfile, Profile, header_order
-from wrappers.ranking.patterns import pattern_of
-from wrappers.ranking.shapes import Memory, remembered
+from wrappers.ranking.shapes import Memory, remembered, samples_of
 from wrappers.tree import Field, NodePath, Record, values_at, walk
 from wrappers.wrapper import Wrapper
 
-_SAMPLES = 24
-_SAMPLED_TEXT = 1600
 _PAGES = 3
 _PAGES_SIZE = 600_000
 _ROWS = 8
@@ -157,19 +154,3 @@ def _affixes(around: Sequence[tuple[str, str]]) -> tuple[str, ...]:
 
 def _common_start(texts: Sequence[str]) -> str:
     return "".join(first for first, *_ in takewhile(lambda c: len(set(c)) == 1, zip(*texts, strict=False)))
-
-
-def samples_of(values: Sequence[str]) -> tuple[str, ...]:
-    """Keep the first values, which a page fetched again will repeat, and one of each further make-up."""
-    distinct = list(dict.fromkeys(values[:5000]))
-    kinds = {frozenset(pattern_of(value)) & {"a", "9"}: value for value in reversed(distinct)}
-    cuts = [len(distinct) * n // (_SAMPLES // 2) for n in range(_SAMPLES // 2 + 1)]
-    spread = [distinct[at] for at, after in pairwise(cuts) if at < after]
-    kept: list[str] = []
-    for value in dict.fromkeys(
-        map(remembered, (*kinds.values(), *distinct[: _SAMPLES // 2], *spread, *distinct[:_SAMPLES]))
-    ):
-        if value and len(kept) < _SAMPLES and sum(map(len, kept)) < _SAMPLED_TEXT:
-            kept.append(value)
-    first = [value for value in map(remembered, distinct[:_SAMPLES]) if value in kept]
-    return tuple(dict.fromkeys([*first, *kept]))

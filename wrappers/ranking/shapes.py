@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import pairwise
 from math import log
 
 from wrappers.ranking.patterns import pattern_of
 
+_SAMPLES, _SAMPLED_TEXT = 24, 1600
 KEPT_LENGTH = 120
 """So much of a value is remembered and compared."""
 
@@ -127,3 +129,19 @@ class Memory:
         """The share of a text's words that some remembered value has."""
         words = words_in(text)
         return sum(word in self._holders for word in words) / (len(words) or 1)
+
+
+def samples_of(values: Sequence[str]) -> tuple[str, ...]:
+    """Keep the first values, which a page fetched again will repeat, and one of each further make-up."""
+    distinct = list(dict.fromkeys(values[:5000]))
+    kinds = {frozenset(pattern_of(value)) & {"a", "9"}: value for value in reversed(distinct)}
+    cuts = [len(distinct) * n // (_SAMPLES // 2) for n in range(_SAMPLES // 2 + 1)]
+    spread = [distinct[at] for at, after in pairwise(cuts) if at < after]
+    kept: list[str] = []
+    for value in dict.fromkeys(
+        map(remembered, (*kinds.values(), *distinct[: _SAMPLES // 2], *spread, *distinct[:_SAMPLES]))
+    ):
+        if value and len(kept) < _SAMPLES and sum(map(len, kept)) < _SAMPLED_TEXT:
+            kept.append(value)
+    first = [value for value in map(remembered, distinct[:_SAMPLES]) if value in kept]
+    return tuple(dict.fromkeys([*first, *kept]))

@@ -56,8 +56,8 @@ class Finder:
     ) -> dict[str, Reading]:
         """Choose a reading for each node, one after another. Each choice is evidence for the next.
 
-        A date, a price or a code goes before the text that may hold it, a link after the text that it is on, and
-        otherwise the surest goes first.
+        A date, a price or a code goes before the text that may hold it, a link after the text that it
+        is on, and otherwise the surest goes first.
         """
         ranked = self._fields(above, *(node.name for node in nodes if isinstance(node, Field))).readings(
             parents

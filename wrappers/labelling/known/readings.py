@@ -85,7 +85,7 @@ class Reading:
 
     @property
     def chance(self) -> float:
-        """That its values are right, but for their signs and case, and for a few that another reading lacks."""
+        """That its values are right, but for signs and case, and for a few that another reading lacks."""
         top, own = self.score, _bare(self.texts)
         agreeing = total = 0.0
         for each in (self, *self.others):

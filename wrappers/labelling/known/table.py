@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from wrappers.drift.profiling import samples_of
 from wrappers.errors import ExampleError
 from wrappers.labelling.known.makeup import as_known
 from wrappers.page.markup import MARKUP
 from wrappers.page.visible import decode
 from wrappers.profile import FieldProfile, Profile
+from wrappers.ranking.shapes import samples_of
 from wrappers.samples import spread
 from wrappers.tree import Field, ListNode, Node, NodePath, walk
 from wrappers.wrapper import Wrapper
