@@ -22,9 +22,9 @@ _BULLET = re.compile(rf"{SERIAL.pattern}(\D.+)|[^\w\s$€£(\"“] ?(.+)")
 
 
 class Column:
-    """The values that some places give alike. Each place is known by one of its slots, and has its key."""
+    """The values that some places give alike. Each place is known by one of its slots, and has its keys."""
 
-    def __init__(self, found: list[str], places: dict[Slot, Hashable]) -> None:
+    def __init__(self, found: list[str], places: dict[Slot, list[Hashable]]) -> None:
         self.found, self.places, self.sample = found, places, spread(found, 3)
         self.media = {slot.medium for slot in places}
 
@@ -45,9 +45,6 @@ class Cutter:
     """Those that are looked at, if not all."""
     _known: dict[Element, dict[Hashable, Slot]] = field(default_factory=dict)
 
-    def read(self, key: Hashable, parent: Element) -> str | None:
-        return slot.text if (slot := self.slots(parent).get(key)) else None
-
     def slots(self, parent: Element) -> dict[Hashable, Slot]:
         if (found := self._known.get(parent)) is None:
             found = self._known[parent] = {}
@@ -67,10 +64,10 @@ class Cutter:
         for parent in parents:
             for key, slot in self.slots(parent).items():
                 held[key].append(slot)
-        columns: dict[tuple[str, ...], dict[Slot, Hashable]] = defaultdict(dict)
+        columns: dict[tuple[str, ...], dict[Slot, list[Hashable]]] = defaultdict(dict)
         for key, slots in held.items():
             if 6 * len(slots) > len(parents):
-                columns[tuple(slot.text for slot in slots)].setdefault(slots[len(slots) // 2], key)
+                columns[tuple(slot.text for slot in slots)].setdefault(slots[len(slots) // 2], []).append(key)
         return [Column(list(texts), places) for texts, places in columns.items()]
 
     def _cuts(self, slot: Slot) -> Iterator[tuple[Hashable, Slot]]:

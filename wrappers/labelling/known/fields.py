@@ -1,13 +1,13 @@
 """The readings of some sibling fields: the likeliest columns of their pages or rows, with features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from math import log1p
 
 from wrappers.labelling.known.columns import Column, Cutter
 from wrappers.labelling.known.makeup import kind_of
-from wrappers.labelling.known.readings import COLUMN, Features, Reading, mean_of, scored
+from wrappers.labelling.known.readings import COLUMN, FINDING, Features, Reading, mean_of, scored
 from wrappers.labelling.known.slots import hints_of
 from wrappers.labelling.known.targets import FieldTarget
 from wrappers.page.elements import Element
@@ -16,6 +16,8 @@ from wrappers.samples import spread
 _IN_PAGES, _IN_ROWS = 15, 6
 """So many columns are looked at closely for their values, and as many again for their names."""
 _VALUES, _PLACES = 5, 6
+_ALWAYS = 0.9
+"""A field that is in fewer of its rows may well be missing where its best key is."""
 
 
 class Fields:
@@ -70,10 +72,23 @@ class Fields:
             ),
             "media": len(column.media) > 1,
         }
-        key = column.places[best]
-        shown = [slot for parent in parents if (slot := self._cutter.slots(parent).get(key))]
+        keys = [key for slot in (best, *places) for key in column.places[slot]]
+        shown = [slot for parent in parents if (slot := self._cutter.slots(parent).get(keys[0]))]
         links = [slot.element.text for slot in slots if slot.attribute == "href"]
-        return Reading(features, partial(self._cutter.read, key), found, shown, parents, link_texts=links)
+        read = partial(self._read, target, keys, column.sample)
+        return Reading(features, read, found, shown, parents, link_texts=links)
+
+    def _read(
+        self, target: FieldTarget, keys: Sequence[Hashable], sample: Sequence[str], parent: Element
+    ) -> str | None:
+        """Keys that agree on the sampled rows may differ on another. Its value must look like theirs."""
+        slots = self._cutter.slots(parent)
+        texts = [slots[key].text if key in slots else None for key in keys]
+        if len(set(texts)) > 1:
+            least = min(0, *map(target.values.glance, sample)) - FINDING.odd
+            if fitting := [text for text in texts if text and target.values.glance(text) >= least]:
+                return fitting[0] if texts[0] or target.usual > _ALWAYS else None
+        return texts[0] if 2 * texts.count(texts[0]) > len(texts) else None
 
     def _of_frame(self, text: str) -> Features:
         titles, addresses = self._frame or ("", "")
