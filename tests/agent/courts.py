@@ -60,6 +60,16 @@ def lines(rows, onward=None):
     return framed("Judgments", f"<ol>{body}</ol>", onward)
 
 
+def two_days(rows):
+    """Nothing says which of a row's days is that of the decision."""
+    body = "".join(
+        f'<tr><td>{docket}</td><td><a href="{link}">{name}</a></td>'
+        f"<td><i>{day:%B %d, %Y}</i></td><td><b>{day - timedelta(40):%B %d, %Y}</b></td></tr>\n"
+        for name, docket, day, link in rows
+    )
+    return framed("Rulings", f"<table>{body}</table>")
+
+
 def labels(rows):
     """Those of `table`."""
     first = [

@@ -1,0 +1,301 @@
+import json
+from datetime import date
+from pathlib import Path
+
+import pytest
+import yaml
+from click.testing import CliRunner
+
+from agent.cli.main import main
+from skipto import SkiptoError, Wrapper, learn
+from tests.agent import courts
+from tests.sources.loopback import Loopback
+
+OHIO, IOWA, UTAH = (courts.cases(seed) for seed in (0, 3, 6))
+CONFIG = """\
+sources:
+  # The one with labels.
+  ohio: {examples: ohio.examples.yaml, pages: ohio.html}
+views:
+  opinions: {union: [ohio_rows]}
+"""
+
+
+def skipto(line, code=0):
+    result = CliRunner().invoke(main, line.split() if isinstance(line, str) else line)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def query(sql, *options):
+    answer = skipto(["query", sql, "--format", "json", *options])
+    return [tuple(row.values()) for row in json.loads(answer.stdout)]
+
+
+def rows(site):
+    return query(f"SELECT name, docket, decided FROM opinions WHERE _source = '{site}' ORDER BY _url, _position")
+
+
+def wanted(cases):
+    return [(name, docket, str(day)) for name, docket, day, _ in cases]
+
+
+def write(name, text):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(text, "utf-8")
+
+
+def read(wrapper, page):
+    return Wrapper.load(wrapper).extract(Path(page).read_text("utf-8"))
+
+
+def files():
+    return {path: path.read_bytes() for path in Path().glob("*.yaml")}
+
+
+@pytest.fixture(scope="module")
+def ohio():
+    return learn([(courts.table(OHIO), courts.labels(OHIO))])
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch, ohio):
+    monkeypatch.chdir(tmp_path)
+    write("ohio.html", courts.table(OHIO))
+    write("ohio.examples.yaml", yaml.safe_dump([{"page": "ohio.html", "data": courts.labels(OHIO)}], sort_keys=False))
+    write("sources.yaml", CONFIG)
+    write("iowa.html", courts.cards(IOWA))
+    write("utah.html", courts.lines(UTAH))
+    write("shop.html", courts.SHOP)
+    ohio.save("teacher.yaml")
+
+
+def test_many_sites_join_the_union_and_a_page_of_another_kind_stops_none():
+    done = skipto("init iowa.html shop.html utah.html --like opinions", code=1)
+    assert [line.split()[:2] for line in done.stdout.splitlines()] == [
+        ["site", "rows"], ["iowa", "8"], ["shop.html", "left"], ["utah", "8"],
+    ]  # fmt: skip
+    assert "another kind" in done.stderr
+    assert rows("iowa") == wanted(IOWA)
+    assert rows("utah") == wanted(UTAH)
+    assert "# The one with labels." in Path("sources.yaml").read_text("utf-8")
+    assert not list(Path().glob("shop.*.yaml"))
+
+
+def test_a_page_of_another_kind_changes_no_file():
+    query("FROM ohio_rows")
+    before = files()
+    assert "another kind" in skipto("init shop.html --like ohio", code=1).stderr
+    assert "another kind" in skipto("learn --like teacher.yaml --unlabelled shop.html -o new.yaml", 1).stderr
+    assert files() == before
+
+
+def test_a_live_site_is_registered_with_its_paging():
+    cases = courts.cases(4, 14)
+    pages = {"/1": courts.cards(cases[:8], "/2"), "/2": courts.cards(cases[8:])}
+    with Loopback(pages) as site:
+        skipto(f"init {site.url}/1 --like ohio --name maine")
+        assert rows("maine") == wanted(cases)
+        assert query("SELECT max(link) FROM maine_rows") == [(f"{site.url}/files/4-9.pdf",)]
+
+
+@pytest.mark.parametrize(("column", "field"), [("Docket", "docket"), ("Decided", "decided")])
+def test_a_field_that_a_site_lacks_is_null(column, field):
+    write("idaho.html", courts.table(IOWA, without=column))
+    assert skipto("init idaho.html --like opinions").stdout.splitlines()[1].split() == ["idaho", "8", f"rows.{field}"]
+    assert query(f"SELECT name, {field} FROM idaho_rows") == [(case[0], None) for case in IOWA]
+    assert len(query("FROM opinions")) == 16
+
+
+def test_the_examples_can_be_corrected():
+    write("idaho.html", courts.table(IOWA, without="Docket"))
+    skipto("init idaho.html --like ohio")
+    (example,) = yaml.safe_load(Path("idaho.examples.yaml").read_text("utf-8"))
+    for row in example["data"]["rows"][:3]:
+        row["docket"] = str(len(row["name"]))
+    write("idaho.examples.yaml", yaml.safe_dump([example]))
+    assert [row[1] for row in rows("idaho")] == [str(len(case[0])) for case in IOWA]
+
+
+def test_a_guess_is_doubted_in_queries_and_teaches_only_once_it_is_confirmed():
+    write("texas.html", courts.two_days(IOWA))
+    assert skipto("init texas.html --like opinions").stdout.splitlines()[1].split()[2:] == ["rows.decided"]
+    doubted = CliRunner().invoke(main, ["query", "SELECT decided FROM texas_rows", "--sure"])
+    assert doubted.exit_code
+    assert "only a guess" in doubted.stderr
+
+    from agent.teaching import Teachers
+
+    assert len(Teachers.named(["opinions"], Path("sources.yaml"), print).like) == 1
+    skipto("learn texas.examples.yaml")
+    assert len(query("SELECT decided FROM texas_rows", "--sure")) == 8
+    assert len(Teachers.named(["opinions"], Path("sources.yaml"), print).like) == 2
+
+
+def test_a_site_teaches_the_next_a_field_that_the_first_lacked():
+    labels = courts.labels(OHIO)
+    labels["rows"][:3] = [row | {"docket": None} for row in labels["rows"][:3]]
+    first = learn([(courts.table(OHIO, without="Docket"), labels)])
+    page = courts.cards(IOWA)
+    assert not learn(unlabelled=[page], like=[first]).extract(page)["rows"][0]["docket"]
+    both = learn(unlabelled=[page], like=[first, Wrapper.load("teacher.yaml")])
+    assert [row["docket"] for row in both.extract(page)["rows"]] == [case[1] for case in IOWA]
+
+
+def test_a_union_with_a_pattern_is_left_as_it_is():
+    write("sources.yaml", CONFIG.replace("[ohio_rows]", '["*_rows"]'))
+    skipto("init iowa.html --like opinions")
+    assert 'opinions: {union: ["*_rows"]}' in Path("sources.yaml").read_text("utf-8")
+    assert rows("iowa") == wanted(IOWA)
+
+
+def test_without_a_union_the_message_shows_one():
+    write("sources.yaml", CONFIG.partition("views")[0])
+    told = skipto("init iowa.html --like ohio").stderr
+    write("sources.yaml", Path("sources.yaml").read_text("utf-8") + told[told.index("views:") :])
+    assert query("SELECT count(*) FROM all_rows") == [(16,)]
+
+
+def test_the_same_pages_are_not_added_twice():
+    skipto("init iowa.html --like ohio")
+    before = files()
+    assert "already has these pages, as iowa" in skipto("init iowa.html --like ohio", code=1).stderr
+    assert files() == before
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "message"),
+    [
+        ("init iowa.html --like ohi", 1, "ohi"),
+        ("init iowa.html --like ohio -c none.yaml", 1, "none.yaml"),
+        ("init none.html --like ohio", 1, "none.html"),
+        ("init iowa.html utah.html", 2, "--like"),
+        ("init iowa.html utah.html --like ohio --name both", 2, "--name"),
+        ("learn --like teacher.yaml -o new.yaml", 2, "--unlabelled"),
+        ("learn --like teacher.yaml --unlabelled iowa.html -o teacher.yaml", 2, "overwrite"),
+        ("learn --like none.yaml --unlabelled iowa.html -o new.yaml", 1, "none.yaml"),
+        ("learn --like none.csv --unlabelled iowa.html -o new.yaml", 1, "none.csv"),
+        ("learn --like ohio.examples.yaml --unlabelled iowa.html -o new.yaml", 1, "ohio.examples.yaml"),
+    ],
+)
+def test_a_mistake_is_named(line, code, message):
+    assert message in skipto(line, code).stderr
+    assert Path("sources.yaml").read_text("utf-8") == CONFIG
+
+
+def test_learn_splits_a_text_that_holds_several_fields_and_keeps_its_labels():
+    Path("out").mkdir()
+    skipto("learn --like teacher.yaml --unlabelled utah.html -o out/utah.wrapper.yaml")
+    skipto("learn out/utah.examples.yaml -o again.yaml")
+    cases = [
+        {"name": name, "docket": docket, "decided": f"{day.day} {day:%B %Y}", "link": link}
+        for name, docket, day, link in UTAH
+    ]
+    assert read("out/utah.wrapper.yaml", "utah.html") == read("again.yaml", "utah.html") == {"rows": cases}
+
+
+def test_learn_adds_the_known_fields_to_those_of_an_examples_file():
+    write("own.yaml", "- {page: iowa.html, data: {title: Recent decisions}}")
+    skipto("learn own.yaml --like teacher.yaml -o new.yaml")
+    record = read("new.yaml", "iowa.html")
+    assert record["title"] == "Recent decisions"
+    assert [row["name"] for row in record["rows"]] == [case[0] for case in IOWA]
+
+
+BOOKS = [
+    ("The Salt Road", "Mara Quill", "9780306406157"),
+    ("Winter Orchard", "Tomas Reed", "9781861972712"),
+    ("Alice Brandt", "Ines Okafor", "9780140449136"),
+    ("Café at Dusk", "Noël Varga", "9780262033848"),
+    ("Nine Bridges", "Petra Lund", "9780131103627"),
+    ("Low Tide", "Omar Haddad", "9780201633610"),
+]
+KNOWN = [("title", "author", "isbn"), *BOOKS[:4], ("Elsewhere", "Ruth Amsel", "9780596007126")]
+
+
+def book_pages():
+    for number, (title, author, isbn) in enumerate(BOOKS):
+        other = BOOKS[number - 1]
+        write(
+            f"books/{number}.html",
+            f"<html><div>Paper Moon</div><div><p>{title}</p><i>{author}</i><u>{number + 100}0000000000</u>"
+            f"<b>{isbn}</b></div><aside>Also read <span>{other[0]}</span></aside></html>",
+        )
+
+
+def joined(table, separator=",", end="\n"):
+    return "".join(separator.join(row) + end for row in table)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        joined(KNOWN).encode(),
+        joined(KNOWN, ";", "\r\n").encode("cp1252"),
+        ("My books\n\n" + joined(KNOWN) + ",,\n").encode("utf-8-sig"),
+        joined(KNOWN, "\t").encode("utf-16"),
+        joined([KNOWN[0], *((t.upper(), a, f"{n[:3]}-{n[3:]}") for t, a, n in KNOWN[1:])]).encode(),
+    ],
+    ids=["plain", "semicolons", "title", "utf-16", "respelled"],
+)
+def test_known_values_label_detail_pages(saved):
+    book_pages()
+    Path("known.csv").write_bytes(saved)
+    skipto("learn --like known.csv --unlabelled books -o new.yaml")
+    assert [tuple(read("new.yaml", f"books/{n}.html").values()) for n in range(6)] == BOOKS
+
+
+def test_headers_that_are_no_names_become_names():
+    book_pages()
+    write("known.csv", joined([("Book title", "Author(s)", "ISBN-13"), *KNOWN[1:]]))
+    skipto("learn --like known.csv --unlabelled books -o new.yaml")
+    assert tuple(read("new.yaml", "books/5.html").values()) == BOOKS[5]
+
+
+def test_a_table_of_the_config_labels_a_list_that_it_overlaps():
+    write("known.csv", joined([("case", "number", "day"), *(map(str, case[:3]) for case in IOWA[2:5])]))
+    write("sources.yaml", "sources:\n  known: {file: known.csv}\n")
+    write("idaho.html", courts.table(IOWA))
+    skipto("init idaho.html --like known")
+    assert query('SELECT "case", number, day FROM idaho_rows') == wanted(IOWA)
+
+
+def test_known_values_settle_which_of_two_dates_is_meant():
+    write("texas.html", courts.two_days(IOWA))
+    for shift in (0, 1):
+        days = [str(date.fromordinal(case[2].toordinal() - 40 * shift)) for case in IOWA]
+        write("known.csv", joined([("docket", "decided"), *((c[1], d) for c, d in zip(IOWA[:4], days))]))
+        skipto("learn --like teacher.yaml --like known.csv --unlabelled texas.html -o new.yaml")
+        got = [row["decided"] for row in read("new.yaml", "texas.html")["rows"]]
+        assert got == [f"{date.fromisoformat(day):%B %d, %Y}" for day in days]
+
+
+def test_a_table_with_no_row_on_the_pages_is_refused():
+    write("known.csv", joined(KNOWN))
+    assert "no row of the table" in skipto("learn --like known.csv --unlabelled iowa.html -o new.yaml", 1).stderr
+
+
+def test_a_wrapper_of_detail_pages_finds_its_fields_by_captions_and_metadata():
+    def first(title, author, isbn):
+        return f"<html><h1>{title}</h1><p>Author: <b>{author}</b></p><p>ISBN: <i>{isbn}</i></p></html>"
+
+    def second(title, author, isbn):
+        return (
+            f"<html><title>{title} | Paper Moon</title><h1>{title}</h1><dl><dt>Editor<dd>{author[::-1].title()}"
+            f'<dt>Author<dd>{author}<dt>Pages<dd>{isbn[-3:]}</dl><meta itemprop="isbn" content="{isbn}"></html>'
+        )
+
+    teacher = learn([(first(*book), dict(zip(KNOWN[0], book, strict=True))) for book in BOOKS[:3]])
+    wrapper = learn(unlabelled=[second(*book) for book in BOOKS[3:]], like=[teacher])
+    assert tuple(wrapper.extract(second(*BOOKS[0])).values()) == BOOKS[0]
+    with pytest.raises(SkiptoError, match="another kind"):
+        learn(unlabelled=[courts.SHOP], like=[teacher])
+
+
+def test_python_warns_of_a_guess_and_names_a_mistake(ohio):
+    with pytest.warns(UserWarning, match="rows.decided: It is only a guess"):
+        learn(unlabelled=[courts.two_days(IOWA)], like=[ohio])
+    with pytest.raises(SkiptoError, match="list of wrappers"):
+        learn(unlabelled=[courts.SHOP], like=["teacher.yaml"])
+    with pytest.raises(SkiptoError, match="no page"):
+        learn(like=[ohio])
