@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -21,9 +21,11 @@ from sources.pages import expand, read_pages
 from sources.problems import ConfigError
 from sources.tables.layout import layout_of
 from wrappers.labelling.known.table import Table
+from wrappers.labelling.structure.names import identifier
 from wrappers.labelling.structure.survey import NEXT_PAGE
 from wrappers.like import GUESSED, Guess, is_listing, learn_like
 from wrappers.samples import spread
+from wrappers.tree import ListNode
 from wrappers.values.locales import is_unsettled
 from wrappers.wrapper import Wrapper
 
@@ -44,7 +46,14 @@ def _table(agent: Agent, name: str) -> Table:
         f"{name}_{part}" for name in columns if f"{name}_text" in columns for part in ("text", "currency")
     }
     own = (name for name in columns if name not in beside and not name.startswith("_"))
-    return {name: columns.get(f"{name}_text", columns[name]) for name in own}
+    return {_field_name(name, columns): columns.get(f"{name}_text", columns[name]) for name in own}
+
+
+def _field_name(column: str, columns: Collection[str]) -> str:
+    """`Book title` is `book_title`, unless that name is taken."""
+    name = identifier(column)
+    is_shared = sum(identifier(each) == name for each in columns) > 1
+    return column if column.isidentifier() or is_shared or not name else name
 
 
 @dataclass
@@ -56,6 +65,8 @@ class Teachers:
     """Of their fields, by the table's name after the source's and the column: `_rows.date`."""
     unions: dict[Union, set[str]] = field(default_factory=dict)
     """Each union that has tables of theirs, with what follows the source's name in those tables' names."""
+    tables: tuple[str, list[str]] | None = None
+    """What follows the source's name in the name of their main table, and that table of each."""
 
     @classmethod
     def named(cls, names: Sequence[str], config: Path, progress: Callable[[str], None]) -> Teachers:
@@ -88,6 +99,13 @@ class Teachers:
                 found.types |= {
                     f"{schema.name.removeprefix(site)}.{name}": kind for name, kind in schema.types.items()
                 }
+        if sites:
+            wrapper = found.like[0]
+            assert isinstance(wrapper, Wrapper)
+            lists = (f"_{node.name}" for node in wrapper.nodes if isinstance(node, ListNode) and not node.plain)
+            ending = next(lists) if is_listing(wrapper.nodes) else ""
+            names = [schema.name for each in sites.values() for schema in each.schemas]
+            found.tables = ending, [site + ending for site in sites if site + ending in names]
         found.unions = {
             union: ends for union, members in unions.items() if (ends := _endings(members, sites))
         }

@@ -77,7 +77,7 @@ def learn_like(
         others = [(name, text) for text, name in names.items()]
         return learn_wrapper([*given, *examples], others, wildcards=wildcards, progress=progress)
 
-    learned, examples, agreed = _best_attempt(learn, found, absent)
+    learned, examples, agreed = _best_attempt(learn, found, nodes, absent)
     wrapper = learned.wrapper
     doubts = [each for each in wrapper.profile.doubts if each.path not in lacking]
     doubts += _doubts(wrapper, readings, agreed, found)
@@ -100,7 +100,7 @@ def is_listing(nodes: Sequence[Node]) -> bool:
 def _found(
     like: Sequence[Wrapper | Table], texts: list[str], labelled: set[str], *, paging: bool
 ) -> tuple[tuple[Node, ...], dict[str, Reading], dict[str, Record]]:
-    """Give the tree that is sought, the readings that are believed, and what they read on some pages."""
+    """Give the tree that is sought, each node's best reading, and what those that are believed read."""
     wrappers = [each for each in like if isinstance(each, Wrapper)]
     if any(not each.profile.traces for each in wrappers):
         raise ExampleError("A wrapper with no profile says nothing of its fields. Learn it again first.")
@@ -114,24 +114,23 @@ def _found(
     sought = [node for node in nodes if node.name not in labelled]
     records: dict[str, Record] = {text: {} for text in texts}
 
-    def believed(nodes: Sequence[Node], pages: Sequence[str]) -> tuple[dict[str, Reading], list[Element]]:
+    def best_of(nodes: Sequence[Node], pages: Sequence[str]) -> tuple[dict[str, Reading], list[Element]]:
         finder = Finder(Wrapper(tuple(nodes)), pages, (), known, wrappers)
-        found = finder.find(nodes, finder.pages).items()
-        return {name: each for name, each in found if each.score > FINDING.least}, finder.pages
+        return finder.find(nodes, finder.pages), finder.pages
 
     # Several pages show which of their values change. A list is clear enough on one, if not on the first.
-    readings, roots = believed([node for node in sought if isinstance(node, Field)], texts)
+    readings, roots = best_of([node for node in sought if isinstance(node, Field)], texts)
     for text, root in zip(texts, roots, strict=True):
-        records[text] |= {name: each.read(root) for name, each in readings.items()}
+        records[text] |= {name: each.read(root) for name, each in readings.items() if each.score > FINDING.least}
     lists = [node for node in sought if isinstance(node, ListNode)]
     best: dict[str, tuple[Reading, str, Element]] = {}
     for text in texts[:_LABELLED_PAGES]:
         if any(node.name not in best or best[node.name][0].chance < FINDING.sure for node in lists):
-            found, (root,) = believed(lists, [text])
+            found, (root,) = best_of(lists, [text])
             best |= {
                 name: (each, text, root)
                 for name, each in found.items()
-                if name not in best or each.score > best[name][0].score
+                if each.score > (best[name][0].score if name in best else FINDING.least)
             }
     for name, (reading, text, root) in best.items():
         readings[name], records[text][name] = reading, reading.read(root)
@@ -140,11 +139,11 @@ def _found(
     return nodes, readings, records
 
 
-def _reading_at(readings: dict[str, Reading], path: NodePath) -> Reading | None:
+def _reading_at(readings: dict[str, Reading], path: NodePath, least: float = FINDING.least) -> Reading | None:
     reading = readings.get(path[0])
-    if reading and path[1:] and (reading := _reading_at(reading.children, path[1:])):
-        return reading if path[-1] == PLAIN or reading.score > FINDING.least else None
-    return reading
+    if reading and path[1:]:
+        return _reading_at(reading.children, path[1:], least) if reading.score > FINDING.least else None
+    return reading if reading and (path[0] == PLAIN or reading.score > least) else None
 
 
 def _is_lacking(readings: dict[str, Reading], path: NodePath) -> bool:
@@ -155,7 +154,7 @@ def _is_lacking(readings: dict[str, Reading], path: NodePath) -> bool:
 def _refuse_unlike(nodes: Sequence[Node], readings: dict[str, Reading], page: str) -> None:
     """Any page has a heading and some numbers. Where there are lists, one of them must be there."""
     telling = [node.name for node in nodes if isinstance(node, ListNode)] or [node.name for node in nodes]
-    if not any(name in readings and readings[name].is_anchored for name in telling):
+    if not any((each := _reading_at(readings, (name,))) and each.is_anchored for name in telling):
         raise UnlikeError(
             f"{page} seems to be a page of another kind: nothing on it is enough like {' or '.join(telling)}."
             " If scripts build the page, render it. If it does have them, label it in an examples file."
@@ -163,14 +162,16 @@ def _refuse_unlike(nodes: Sequence[Node], readings: dict[str, Reading], page: st
 
 
 def _best_attempt(
-    learn: Callable[[Sequence[Example]], Learned], found: Sequence[Example], absent: Sequence[NodePath]
+    learn: Callable[[Sequence[Example]], Learned],
+    found: Sequence[Example],
+    nodes: Sequence[Node],
+    absent: Sequence[NodePath],
 ) -> tuple[Learned, tuple[Example, ...], dict[NodePath, float]]:
     """Label a little, and then more, until the rules give what was found. Also say how far they do."""
     attempts, errors, tried = [], [], []
     for wide in (False, True):
-        examples = tuple(
-            replace(each, data=_with_absent(each.data, absent)) for each in _labels(found, wide=wide)
-        )
+        labels = _labels(found, wide=wide)
+        examples = tuple(replace(each, data=_arranged(each.data, nodes, absent)) for each in labels)
         if examples in tried:
             continue
         tried.append(examples)
@@ -217,14 +218,18 @@ def _cut(held: Any, wide: bool) -> Any:
     return [_cut(row, wide) if at in shown else MORE for at, row in enumerate(held) if {at, at - 1} & shown]
 
 
-def _with_absent(held: Any, absent: Sequence[NodePath], path: NodePath = ()) -> Any:
-    """Say that each field which the site lacks is not there, so that it is a column all the same."""
+def _arranged(held: Any, nodes: Sequence[Node], absent: Sequence[NodePath], path: NodePath = ()) -> Any:
+    """Put the fields in their known order. One that the site lacks is null, so that it is a column too."""
     if isinstance(held, list):
-        return [_with_absent(row, absent, path) for row in held]
+        return [_arranged(row, nodes, absent, path) for row in held]
     if not isinstance(held, dict):
         return held
-    inner = {name: _with_absent(value, absent, (*path, name)) for name, value in held.items()}
-    return inner | {each[-1]: None for each in absent if each[:-1] == path}
+    known = {
+        node.name: _arranged(held.get(node.name), getattr(node, "children", ()), absent, (*path, node.name))
+        for node in nodes
+        if node.name in held or (*path, node.name) in absent
+    }
+    return known | {name: value for name, value in held.items() if name not in known}
 
 
 def _agreement(wrapper: Wrapper, found: Sequence[Example]) -> dict[NodePath, float]:
@@ -240,12 +245,15 @@ def _agreement(wrapper: Wrapper, found: Sequence[Example]) -> dict[NodePath, flo
 def _doubts(
     wrapper: Wrapper, readings: dict[str, Reading], agreed: dict[NodePath, float], found: Sequence[Example]
 ) -> Iterator[Doubt]:
-    """Doubt a reading that others come near, and rules that do not give what was found."""
+    """Doubt a reading that others come near, a NULL that was a close call, and rules that give other values."""
     for path, node in walk(wrapper.nodes):
-        if not (reading := _reading_at(readings, path)):
+        if not (reading := _reading_at(readings, path, FINDING.near)):
             continue
         share = agreed.get(path[:-1] if path[-1] == PLAIN else path, 1) if isinstance(node, Field) else 1
-        if reading.chance < FINDING.sure:
+        page = next((each for each in found if each.data.get(path[0])), found[0])
+        if not _reading_at(readings, path):
+            message = f"It is left NULL, but it could be {_shown(reading)}."
+        elif reading.chance < FINDING.sure:
             rival = (
                 f" It could also be {_shown(reading.others[0])}."
                 if reading.others and reading.others[0].score > FINDING.least
@@ -254,13 +262,19 @@ def _doubts(
             message = f"It is only a guess that this is {_shown(reading)}.{rival}"
         elif share < _AGREED:
             message = f"Its rule gives only {share:.0%} of the values that the pages seem to have."
+        elif isinstance(node, ListNode) and not path[1:] and (surplus := _surplus(wrapper, page, node.name)):
+            message = surplus
         else:
             continue
-        page = next(each for each in found if each.data.get(path[0]))
         within = path if isinstance(node, ListNode) else path[:-1]
         rows = records_at(wrapper.nodes, wrapper.extract(page.text), within)
         label = label_for(wrapper.nodes, within, rows[0]) if rows else ""
         yield Doubt(path, GUESSED, message, reading.texts[0], page.name, label)
+
+
+def _surplus(wrapper: Wrapper, page: Example, name: str) -> str:
+    found, read = (len(record.get(name) or ()) for record in (page.data, wrapper.extract(page.text)))
+    return f"Its rules give {read} rows where the page seems to have {found}." * (found < _AGREED * read)
 
 
 def _shown(reading: Reading) -> str:

@@ -23,6 +23,8 @@ def sampled_shape(sampler: Sampler, source: Source, parent: OpenedSource | None)
     opened = OpenedSource(
         replace(source, config=config), (), Layout(source.name, ()), extractor, parent=parent
     )
+    if config.jsonld and sampler.across(opened).pages:  # Each site states other properties, or none.
+        return extractor.seen
     problems: list[Problem] = []
     try:
         for outcome in sampler.from_start(opened, _SEEDS_TRIED):

@@ -109,6 +109,7 @@ def _cuts(element: Element, most_leads: int) -> Iterator[tuple[_Likeness, list[E
                 if isinstance(lead, Element)
             ]
             yield _Likeness("lead", kind), rows
+    yield from _row_groups(element, most_leads)
     heads = [at for at, child in enumerate(children) if child.tag in HEADINGS]
     for at in heads if len(heads) <= _MOST_SECTIONS else ():
         end = next((n for n in heads if n > at and children[n].tag <= children[at].tag), len(children))
@@ -117,6 +118,19 @@ def _cuts(element: Element, most_leads: int) -> Iterator[tuple[_Likeness, list[E
             if count > 1:
                 name = as_caption(children[at].text), tag
                 yield _Likeness("heading", name), [child for child in under if child.tag == tag]
+
+
+def _row_groups(element: Element, most_leads: int) -> Iterator[tuple[_Likeness, list[Element]]]:
+    """Cut a table whose records take several rows, from each row with certain cells to the next."""
+    starts: dict[Hashable, list[int]] = defaultdict(list)
+    for at, row in enumerate(element.content if element.tag in ("table", "tbody") else ()):
+        if isinstance(row, Element) and row.tag == "tr" and row.size:
+            starts[tuple((cell.kind, cell.attribute("colspan")) for cell in row.children)].append(at)
+    total = sum(map(len, starts.values()))
+    leads = [(cells, own) for cells, own in starts.items() if MIN_RECORDS <= len(own) <= total * 2 / 3]
+    for cells, own in leads[:most_leads]:
+        spans = pairwise([*own, len(element.content)])
+        yield _Likeness("cells", cells), [stretch(element, element.content[lo:hi]) for lo, hi in spans]
 
 
 def _separated(element: Element) -> list[Element]:

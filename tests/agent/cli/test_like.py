@@ -1,5 +1,5 @@
 import json
-from datetime import date
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -7,6 +7,7 @@ import yaml
 from click.testing import CliRunner
 
 from agent.cli.main import main
+from agent.teaching import Teachers
 from skipto import SkiptoError, Wrapper, learn
 from tests.agent import courts
 from tests.sources.loopback import Loopback
@@ -112,9 +113,9 @@ def test_the_examples_can_be_corrected():
     skipto("init idaho.html --like ohio")
     (example,) = yaml.safe_load(Path("idaho.examples.yaml").read_text("utf-8"))
     for row in example["data"]["rows"][:3]:
-        row["docket"] = str(len(row["name"]))
+        row["docket"] = row["name"].split()[0]
     write("idaho.examples.yaml", yaml.safe_dump([example]))
-    assert [row[1] for row in rows("idaho")] == [str(len(case[0])) for case in IOWA]
+    assert [row[1] for row in rows("idaho")] == [case[0].split()[0] for case in IOWA]
 
 
 def test_a_guess_is_doubted_in_queries_and_teaches_only_once_it_is_confirmed():
@@ -123,8 +124,6 @@ def test_a_guess_is_doubted_in_queries_and_teaches_only_once_it_is_confirmed():
     doubted = CliRunner().invoke(main, ["query", "SELECT decided FROM texas_rows", "--sure"])
     assert doubted.exit_code
     assert "only a guess" in doubted.stderr
-
-    from agent.teaching import Teachers
 
     assert len(Teachers.named(["opinions"], Path("sources.yaml"), print).like) == 1
     skipto("learn texas.examples.yaml")
@@ -249,7 +248,7 @@ def test_headers_that_are_no_names_become_names():
     book_pages()
     write("known.csv", joined([("Book title", "Author(s)", "ISBN-13"), *KNOWN[1:]]))
     skipto("learn --like known.csv --unlabelled books -o new.yaml")
-    assert tuple(read("new.yaml", "books/5.html").values()) == BOOKS[5]
+    assert read("new.yaml", "books/5.html") == dict(zip(("book_title", "author", "isbn_13"), BOOKS[5], strict=True))
 
 
 def test_a_table_of_the_config_labels_a_list_that_it_overlaps():
@@ -263,11 +262,11 @@ def test_a_table_of_the_config_labels_a_list_that_it_overlaps():
 def test_known_values_settle_which_of_two_dates_is_meant():
     write("texas.html", courts.two_days(IOWA))
     for shift in (0, 1):
-        days = [str(date.fromordinal(case[2].toordinal() - 40 * shift)) for case in IOWA]
-        write("known.csv", joined([("docket", "decided"), *((c[1], d) for c, d in zip(IOWA[:4], days))]))
+        days = [case[2] - timedelta(40 * shift) for case in IOWA]
+        write("known.csv", joined([("docket", "decided"), *((IOWA[n][1], str(days[n])) for n in range(4))]))
         skipto("learn --like teacher.yaml --like known.csv --unlabelled texas.html -o new.yaml")
         got = [row["decided"] for row in read("new.yaml", "texas.html")["rows"]]
-        assert got == [f"{date.fromisoformat(day):%B %d, %Y}" for day in days]
+        assert got == [f"{day:%B %d, %Y}" for day in days]
 
 
 def test_a_table_with_no_row_on_the_pages_is_refused():

@@ -17,6 +17,8 @@ from wrappers.samples import spread
 _LONGEST_LINE = 250
 _MOST_PARTS, _MOST_FOUND = 7, 3
 _SEPARATOR = re.compile(r"[,;:] | [-–—|/·•] | ?[()\[\]] ?")
+_STRONG_SEPARATOR = re.compile(r"; | [-–—|·•] ")
+"""A value between these may have commas and brackets of its own."""
 _DIGIT, _DIGITS = re.compile(r"\d"), re.compile(r"[\d\W]+")
 _BULLET = re.compile(rf"{SERIAL.pattern}(\D.+)|[^\w\s$€£(\"“] ?(.+)")
 
@@ -93,14 +95,15 @@ class Cutter:
             yield as_caption(found[1]), part("caption", found.end(), len(text))
         if slot.is_whole and slot.element.has_block:
             return
-        edges = [0, *(at for found in _SEPARATOR.finditer(text) for at in found.span()), len(text)]
-        spans = list(zip(edges[::2], edges[1::2], strict=True))
-        if 1 < len(spans) <= _MOST_PARTS:
-            for number, span in enumerate(spans):
-                yield ("part", number), part("part", *span)
-                yield ("part", number - len(spans)), part("part", *span)
-            yield "tail", part("part", spans[1][0], len(text))
-            yield "head", part("part", 0, spans[-2][1])
+        for separator in (_SEPARATOR, _STRONG_SEPARATOR):
+            edges = [0, *(at for found in separator.finditer(text) for at in found.span()), len(text)]
+            spans = list(zip(edges[::2], edges[1::2], strict=True))
+            if 1 < len(spans) <= _MOST_PARTS:
+                for number, span in enumerate(spans):
+                    piece = part("part", *span)
+                    yield from (((separator.pattern, at), piece) for at in (number, number - len(spans)))
+                yield (separator.pattern, "tail"), part("part", spans[1][0], len(text))
+                yield (separator.pattern, "head"), part("part", 0, spans[-2][1])
         has_digit = _DIGIT.search(text)
         for form in (*(KINDS[kind] for kind in self.kinds if has_digit), *self.forms):
             for number, found in zip(range(_MOST_FOUND), form.finditer(text), strict=False):

@@ -7,7 +7,7 @@ from math import log1p
 
 from wrappers.labelling.known.columns import Column, Cutter
 from wrappers.labelling.known.makeup import kind_of
-from wrappers.labelling.known.readings import COLUMN, FINDING, Features, Reading, mean_of, scored
+from wrappers.labelling.known.readings import COLUMN, FINDING, Features, Reading, is_named, mean_of, scored
 from wrappers.labelling.known.slots import hints_of
 from wrappers.labelling.known.targets import FieldTarget
 from wrappers.page.elements import Element
@@ -72,6 +72,9 @@ class Fields:
             ),
             "media": len(column.media) > 1,
         }
+        is_plain = not target.is_own and not (target.is_address or is_named(features) or features["says_name"])
+        features["rare"] = is_plain * (1 - target.share) * max(0, 1 - features["same_kind"])
+        features["other_constant"] = is_plain * (len(set(found)) == 1 < len(found))
         keys = [key for slot in (best, *places) for key in column.places[slot]]
         shown = [slot for parent in parents if (slot := self._cutter.slots(parent).get(keys[0]))]
         links = [slot.element.text for slot in slots if slot.attribute == "href"]

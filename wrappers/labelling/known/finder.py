@@ -75,7 +75,7 @@ class Finder:
             best.others, chosen[name] = others, best
             for other, readings in ranked.items() if best.score > 0 else ():
                 for reading in () if self._are_twins((*above, name), (*above, other)) else readings:
-                    reading.note(best)
+                    reading.note(best, is_own=self._is_own)
         return chosen
 
     def of_subject(self, name: str) -> set[str]:

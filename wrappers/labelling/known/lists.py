@@ -67,7 +67,19 @@ class Rows:
                 finalists.setdefault(repr(records), reading)
         for reading in finalists.values():
             reading.features |= _among(reading, list(finalists.values()))
+            if not self._target.is_own and not self._plain:
+                reading.features["other_section"] = reading.features["section"]
+                reading.features["untyped"] = max(map(self._typed, finalists.values())) - self._typed(reading)
         return list(finalists.values())
+
+    def _typed(self, reading: Reading) -> float:
+        """How far its rows have the date, time or price that the known lists have."""
+        found = (
+            self._children[name].weight * child.features.get("same_kind", 0)
+            for name, child in reading.children.items()
+            if child.score > FINDING.least
+        )
+        return max(found, default=0)
 
     def _promise(self, row: Element) -> float:
         """A quick look at whether an element could be a row, before its parts are tried."""
@@ -126,12 +138,13 @@ class Rows:
             ]
 
         scores = [(self._children[name].weight, child.score) for name, child in children.items()]
+        worst = -3 if self._target.is_own or self._plain else -2  # Another site may well lack a field.
         total = sum(child.weight for child in self._children.values())
         features = setting | {
             "bias": 1,
             "own_bias": self._target.is_own,
             "fields": sum(weight * chance(score) for weight, score in scores) / total,
-            "strength": sum(weight * max(-3, min(12, score)) for weight, score in scores) / total,
+            "strength": sum(weight * max(worst, min(12, score)) for weight, score in scores) / total,
             "several": not self._plain
             and log1p(sum(weight**0.5 * chance(score) for weight, score in scores)),
             "unfilled": 1 - min(1, len(lead.texts) / len(sample)),

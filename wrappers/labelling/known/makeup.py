@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from functools import lru_cache
 
 from wrappers.ranking.patterns import pattern_of
+from wrappers.values import dates, money
 from wrappers.values.currencies import WRITTEN
 
 _NUMBER = r"(?:\d{1,3}(?:[ .,']\d{3})+|\d+)(?:[.,]\d{1,2})?"
@@ -23,25 +24,38 @@ _KINDS = {
 }
 KINDS = {kind: re.compile(rf"(?<!\w)(?:{form})(?!\w)") for kind, form in _KINDS.items()}
 """Each finds its kind of value in a line."""
+_WHOLES = {kind: form.pattern for kind, form in KINDS.items()} | {
+    "date": rf"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}}\.?,? )?{_KINDS['date']}",
+    "money": rf"(?:{_KINDS['money']})(?: ?(?:[-–]|to) ?(?:{_KINDS['money']}))?",
+}
+"""A date that stands alone may have its weekday, and a price may be a range."""
+_WHOLE = re.compile("|".join(f"(?P<{kind}>{form})" for kind, form in _WHOLES.items()))
 _INNER = re.compile("|".join(KINDS[kind].pattern for kind in ("date", "time", "money")))
 SERIAL = re.compile(r"(?:[^\W\d_]{3,10} \d\d?[.):]?|\d\d?[.)]) ?")
 """The number of a row, as in `2. Stir` or `Step 2: Stir`."""
 _IMAGE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.IGNORECASE)
+_DOCUMENT = re.compile(r"\w\.(?:pdf|docx?|xlsx?|html?|aspx?|php)(?:\?|$)", re.IGNORECASE)
 _TOKEN = re.compile(r"[\u2e80-\ud7af]|[^\W\d_]+|[^\w\s]")
 TRAITS = ("kind", "inner_kind", "begins", "ends", "digits", "case", "spaces")
 
 
 @lru_cache(maxsize=1 << 14)
 def kind_of(text: str) -> str:
-    if len(text) < 45 and (kind := next((k for k, form in KINDS.items() if form.fullmatch(text)), "")):
-        return kind
+    if len(text) < 45 and (found := _WHOLE.fullmatch(text)):
+        return found.lastgroup or ""
     if " " not in text and len(text) > 5 and any(sign in text[:-1] for sign in "/?."):
         return "image" if _IMAGE.search(text) else "address"
-    return ""
+    return "address" if _DOCUMENT.search(text) else ""
 
 
+@lru_cache(maxsize=1 << 14)
 def as_known(text: str) -> str:
-    """Two sites may give one value in another case, and with other signs."""
+    """Two sites may give one value in another case and with other signs, and a day or an amount in any way."""
+    kind = kind_of(text)
+    if kind == "date" and len(days := set(dates.readings(text).values())) == 1:
+        return f"{days.pop():%Y%m%d}"
+    if kind in ("money", "number") and len(amounts := set(money.read(text).readings.values())) == 1:
+        return f"{amounts.pop().normalize():f}"
     return "".join(filter(str.isalnum, text.casefold()))
 
 

@@ -34,6 +34,13 @@ def mean_of(features: Sequence[Features]) -> Features:
     return {name: total / len(features) for name, total in zip(features[0], sums, strict=True)}
 
 
+def is_named(features: Features) -> bool:
+    """Whether a caption, a name, a remembered value or the like says which field it is."""
+    is_recalled = max(features.get(name, 0) for name in ("recalled", "stated")) > 0.7
+    is_recalled = (is_recalled and not features.get("same_kind")) or features.get("given", 0) > 0.2
+    return is_recalled or any(features.get(name) for name in _ANCHORS)
+
+
 @dataclass(eq=False)
 class Reading:
     features: Features
@@ -53,12 +60,9 @@ class Reading:
 
     @property
     def is_anchored(self) -> bool:
-        """Whether a caption, a name or a remembered value speaks for it, or several fields that fit."""
-        own = self.features
-        is_recalled = max(own.get("recalled", 0), own.get("stated", 0)) > 0.7 and not own.get("same_kind")
+        """Whether it is named, or has several fields that fit."""
         fitting = [child for child in self.children.values() if child.score > 0]
-        is_named = any(own.get(name) for name in _ANCHORS)
-        return is_named or is_recalled or len(fitting) > 1 or any(child.is_anchored for child in fitting)
+        return is_named(self.features) or len(fitting) > 1 or any(child.is_anchored for child in fitting)
 
     @cached_property
     def build(self) -> frozenset[tuple[Hashable, ...]]:
@@ -94,11 +98,11 @@ class Reading:
             total += odds
         return agreeing / (total + exp(min(30, -top)))
 
-    def note(self, chosen: Reading) -> None:
+    def note(self, chosen: Reading, *, is_own: bool) -> None:
         """Add the feature that says how it stands to another node's reading, if they share their text."""
         own = set(self.texts) if self.children else "\n".join(self.texts)
         if self.texts == chosen.texts:
-            self.features["copy"] = 1
+            self.features |= {"copy": 1} if is_own or self.children else {"copy": 1, "other_copy": 1}
         elif self.link_texts:
             if any(text in link for link in self.link_texts for text in chosen.texts):
                 self.features["on_field"] = max(self.features.get("on_field", 0), chance(chosen.score - 1))

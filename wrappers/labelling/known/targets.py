@@ -40,7 +40,7 @@ class FieldTarget:
         self.shape, self.memory = values.shape, values.memory
         self.usual = fmean(trace.found / max(1, trace.seen) for trace in traces)
         """The share of pages or rows that have it, on a site that does."""
-        self.weight = self.usual * share
+        self.weight, self.share = self.usual * share, share
         self._name = words_of(name) or frozenset({name.lower()})
         self._captions = {caption for trace in traces for caption in trace.captions}
         self._caption_words = self._name.union(*map(words_of, self._captions))

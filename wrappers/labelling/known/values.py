@@ -64,7 +64,9 @@ class KnownValues:
 
     def _of_value(self, text: str) -> Features:
         (traits, words), kind = makeup_of(text), kind_of(text)
-        letters = [word for word in words if word.isalpha()]
+        # That another site's dates fall in the same month is chance.
+        is_worded = kind not in _LINKS and (self._is_own or kind != "date")
+        letters = [word for word in words if word.isalpha() and (self._is_own or kind != "date")]
         has_unit = kind != "quantity" or any(word[0] in self._units for word in letters)
         same_kind = self.share_of(kind) * (kind in _TYPED) * has_unit
         same_kind += (kind == "quantity") * self.share_of("money") / 2  # The unit may be a rare currency.
@@ -89,7 +91,7 @@ class KnownValues:
             "familiar": kind not in _LINKS
             and sum(word in self._words for word in letters) / (len(letters) + 1),
             "usual_word": max((self._words.get(word, 0) for word in letters), default=0),
-            "recalled": (recalled := kind not in _LINKS and telling * self.memory.recall(text) ** 3),
+            "recalled": (recalled := is_worded and telling * self.memory.recall(text) ** 3),
             "own_recalled": self._is_own and recalled,
             "given": bool(self.given) and telling * (as_known(text) in self.given),
             "stated": telling * stated**2,
