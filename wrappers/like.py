@@ -11,7 +11,7 @@ from wrappers.doubt import Doubt, label_for, quote
 from wrappers.errors import ExampleError, SkiptoError
 from wrappers.example import MORE, Example, cells
 from wrappers.labelling.known.finder import Finder
-from wrappers.labelling.known.readings import FINDING, Reading
+from wrappers.labelling.known.readings import FINDING, Reading, is_named
 from wrappers.labelling.known.table import Table, of_table
 from wrappers.labelling.known.teachers import merged
 from wrappers.labelling.structure.survey import NEXT_PAGE, next_link
@@ -152,9 +152,17 @@ def _is_lacking(readings: dict[str, Reading], path: NodePath) -> bool:
 
 
 def _refuse_unlike(nodes: Sequence[Node], readings: dict[str, Reading], page: str) -> None:
-    """Any page has a heading and some numbers. Where there are lists, one of them must be there."""
-    telling = [node.name for node in nodes if isinstance(node, ListNode)] or [node.name for node in nodes]
-    if not any((each := _reading_at(readings, (name,))) and each.is_anchored for name in telling):
+    """Any page has a heading and some numbers. Where there are lists, one must be named, or two found."""
+    lists = [node.name for node in nodes if isinstance(node, ListNode)]
+    telling = lists or [node.name for node in nodes]
+    found = [each for name in telling if (each := _reading_at(readings, (name,)))]
+    if lists:
+        is_like = len(found) > 1 or any(each.is_anchored for each in found)
+    else:
+        is_like = any(
+            each.features["in_address"] or is_named(each.features, by_tag=not telling[1:]) for each in found
+        )
+    if not is_like:
         raise UnlikeError(
             f"{page} seems to be a page of another kind: nothing on it is enough like {' or '.join(telling)}."
             " If scripts build the page, render it. If it does have them, label it in an examples file."

@@ -19,6 +19,8 @@ _MOST_PARTS, _MOST_FOUND = 7, 3
 _SEPARATOR = re.compile(r"[,;:] | [-–—|/·•] | ?[()\[\]] ?")
 _STRONG_SEPARATOR = re.compile(r"; | [-–—|·•] ")
 """A value between these may have commas and brackets of its own."""
+_DIVIDING, _JOINTS = ("date", "code"), " ,;:-–—|·•()"
+"""What stands before or after such a value, less these signs, may be another field."""
 _DIGIT, _DIGITS = re.compile(r"\d"), re.compile(r"[\d\W]+")
 _BULLET = re.compile(rf"{SERIAL.pattern}(\D.+)|[^\w\s$€£(\"“] ?(.+)")
 
@@ -109,3 +111,8 @@ class Cutter:
             for number, found in zip(range(_MOST_FOUND), form.finditer(text), strict=False):
                 # In a column, one value may fill its element where another has a word beside it.
                 yield (form.pattern, number), slot if found[0] == text else part("form", *found.span())
+        for kind in (kind for kind in self.kinds if has_digit and kind in _DIVIDING):
+            if (found := KINDS[kind].search(text)) and found[0] != text:
+                head, tail = text[: found.start()].rstrip(_JOINTS), text[found.end() :].lstrip(_JOINTS)
+                yield (kind, "before"), part("part", 0, len(head))
+                yield (kind, "after"), part("part", len(text) - len(tail), len(text))

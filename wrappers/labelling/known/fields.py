@@ -74,7 +74,9 @@ class Fields:
         }
         is_plain = not target.is_own and not (target.is_address or is_named(features) or features["says_name"])
         features["rare"] = is_plain * (1 - target.share) * max(0, 1 - features["same_kind"])
-        features["other_constant"] = is_plain * (len(set(found)) == 1 < len(found))
+        features["other_constant"] = len(set(found)) == 1 < len(found) and not (
+            target.is_own or features["named"] or features["caption_word"]
+        )
         keys = [key for slot in (best, *places) for key in column.places[slot]]
         shown = [slot for parent in parents if (slot := self._cutter.slots(parent).get(keys[0]))]
         links = [slot.element.text for slot in slots if slot.attribute == "href"]

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from wrappers.example import cells
-from wrappers.labelling.known.makeup import as_known
+from wrappers.labelling.known.makeup import KINDS, as_known
 from wrappers.labelling.known.readings import FINDING, RUN, Features, Reading, best_first, mean_of, scored
 from wrappers.labelling.known.targets import FieldTarget
 from wrappers.page.elements import Element
@@ -19,7 +19,7 @@ from wrappers.tree import PLAIN, Field, ListNode, NodePath, walk
 
 _RUNS, _FINALISTS = 14, 6
 """So many runs are looked at closely, and the best of those are read whole."""
-_ROWS, _READ_ROWS, _LARGEST_ROW = 8, 300, 20_000
+_ROWS, _READ_ROWS, _LARGEST_ROW, _LINE = 8, 300, 20_000, 250
 
 
 class Rows:
@@ -69,17 +69,18 @@ class Rows:
             reading.features |= _among(reading, list(finalists.values()))
             if not self._target.is_own and not self._plain:
                 reading.features["other_section"] = reading.features["section"]
-                reading.features["untyped"] = max(map(self._typed, finalists.values())) - self._typed(reading)
+                reading.features["typed"] = self._typed(reading)
         return list(finalists.values())
 
     def _typed(self, reading: Reading) -> float:
-        """How far its rows have the date, time or price that the known lists have."""
+        """From 0.5 if its rows have a date, price or code as the known lists do, to -0.5 if they have none."""
+        typed = {name: each for name, each in self._children.items() if each.values.is_typed}
         found = (
-            self._children[name].weight * child.features.get("same_kind", 0)
+            typed[name].weight * max(child.features.get(each, 0) for each in ("same_kind", "same_code"))
             for name, child in reading.children.items()
-            if child.score > FINDING.least
+            if name in typed and child.score > FINDING.least
         )
-        return max(found, default=0)
+        return max(found, default=0) - max((each.weight for each in typed.values()), default=0) / 2
 
     def _promise(self, row: Element) -> float:
         """A quick look at whether an element could be a row, before its parts are tried."""
@@ -157,7 +158,10 @@ class Rows:
 
 
 def _promise(text: str, leaf: FieldTarget) -> float:
-    return chance(FINDING.glance * leaf.values.glance(text)) if text else 0
+    """On another site, a date or a price may stand inside a longer text."""
+    inner = () if leaf.is_own else (KINDS[kind].search(text[:_LINE]) for kind in leaf.values.typed_kinds)
+    texts = [text, *(found[0] for found in inner if found)]
+    return chance(FINDING.glance * max(map(leaf.values.glance, texts))) if text else 0
 
 
 def _values(reading: Reading) -> set[str]:

@@ -21,7 +21,8 @@ from wrappers.ranking.weights import Weights, chance
 
 Features: TypeAlias = dict[str, float]
 COLUMN, RUN, FINDING = map(Weights, ("column", "run", "finding"))
-_ANCHORS = ("caption_word", "named_near", "telling_tag", "successor", "heading", "heading_word", "named")
+_NAMES = ("caption_word", "named_near", "successor", "heading_word", "named")
+_TAGS = ("telling_tag", "heading")
 
 
 def scored(weights: Weights, features: Features) -> float:
@@ -34,11 +35,11 @@ def mean_of(features: Sequence[Features]) -> Features:
     return {name: total / len(features) for name, total in zip(features[0], sums, strict=True)}
 
 
-def is_named(features: Features) -> bool:
+def is_named(features: Features, *, by_tag: bool = True) -> bool:
     """Whether a caption, a name, a remembered value or the like says which field it is."""
     is_recalled = max(features.get(name, 0) for name in ("recalled", "stated")) > 0.7
     is_recalled = (is_recalled and not features.get("same_kind")) or features.get("given", 0) > 0.2
-    return is_recalled or any(features.get(name) for name in _ANCHORS)
+    return is_recalled or any(features.get(name) for name in _NAMES + _TAGS * by_tag)
 
 
 @dataclass(eq=False)

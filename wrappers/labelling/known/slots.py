@@ -7,6 +7,7 @@ from collections.abc import Collection, Hashable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from wrappers.labelling.known.makeup import kind_of
 from wrappers.page.captions import LONGEST_CAPTION, as_caption, captions_of
 from wrappers.page.elements import Element, lines_of, stretch, words_of
 from wrappers.page.markup import names
@@ -36,7 +37,8 @@ class Slot(NamedTuple):
 
     @property
     def captions(self) -> set[str]:
-        return captions_of(self.element, self.before)
+        """A date before it is another value, though its month looks like a caption."""
+        return captions_of(self.element, "" if kind_of(self.before) == "date" else self.before)
 
 
 def slots_in(parent: Element, attributes: Collection[str] | None) -> Iterator[tuple[Slot, list[Hashable]]]:

@@ -56,6 +56,8 @@ class KnownValues:
         sizes = [log(len(sample) + 2) for sample in samples] or [0]
         self._size, self._spread = fmean(sizes), pstdev(sizes) + 0.2 + 0.4 / len(sizes)
         self.kinds = [kind for kind in KINDS if self.share_of(kind) > 0.15]
+        self.typed_kinds = [kind for kind in self.kinds if kind in _TYPED]
+        self.is_typed = sum(map(self.share_of, (*_TYPED, "code"))) > 0.5
         self.of_value = cache(self._of_value)
         self.glance = cache(lambda text: scored(COLUMN, self.of_value(text)))
 
