@@ -74,6 +74,11 @@ def test_the_page_on_history_prints_what_it_shows(tmp_path, monkeypatch):
     assert follow("docs/history.md") > 3
 
 
+def test_the_page_on_many_sites_prints_what_it_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert follow("docs/like.md") == 5
+
+
 def anchors(page):
     headings = re.findall(r"(?m)^#+ (.+)", page.read_text("utf-8"))
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
