@@ -76,9 +76,10 @@ class Rows:
         """From 0.5 if its rows have a date, price or code as the known lists do, to -0.5 if they have none."""
         typed = {name: each for name, each in self._children.items() if each.values.is_typed}
         found = (
-            typed[name].weight * max(child.features.get(each, 0) for each in ("same_kind", "same_code"))
+            typed[name].weight
             for name, child in reading.children.items()
             if name in typed and child.score > FINDING.least
+            if child.features.get("same_kind", 0) + child.features.get("same_code", 0) > 0.3
         )
         return max(found, default=0) - max((each.weight for each in typed.values()), default=0) / 2
 
