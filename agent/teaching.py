@@ -102,7 +102,9 @@ class Teachers:
         if sites:
             wrapper = found.like[0]
             assert isinstance(wrapper, Wrapper)
-            lists = (f"_{node.name}" for node in wrapper.nodes if isinstance(node, ListNode) and not node.plain)
+            lists = (
+                f"_{node.name}" for node in wrapper.nodes if isinstance(node, ListNode) and not node.plain
+            )
             ending = next(lists) if is_listing(wrapper.nodes) else ""
             names = [schema.name for each in sites.values() for schema in each.schemas]
             found.tables = ending, [site + ending for site in sites if site + ending in names]

@@ -121,7 +121,9 @@ def _found(
     # Several pages show which of their values change. A list is clear enough on one, if not on the first.
     readings, roots = best_of([node for node in sought if isinstance(node, Field)], texts)
     for text, root in zip(texts, roots, strict=True):
-        records[text] |= {name: each.read(root) for name, each in readings.items() if each.score > FINDING.least}
+        records[text] |= {
+            name: each.read(root) for name, each in readings.items() if each.score > FINDING.least
+        }
     lists = [node for node in sought if isinstance(node, ListNode)]
     best: dict[str, tuple[Reading, str, Element]] = {}
     for text in texts[:_LABELLED_PAGES]:
@@ -253,7 +255,7 @@ def _agreement(wrapper: Wrapper, found: Sequence[Example]) -> dict[NodePath, flo
 def _doubts(
     wrapper: Wrapper, readings: dict[str, Reading], agreed: dict[NodePath, float], found: Sequence[Example]
 ) -> Iterator[Doubt]:
-    """Doubt a reading that others come near, a NULL that was a close call, and rules that give other values."""
+    """Doubt a reading that others come near, a NULL that was a close call, and rules that differ."""
     for path, node in walk(wrapper.nodes):
         if not (reading := _reading_at(readings, path, FINDING.near)):
             continue

@@ -44,11 +44,12 @@ def add_sites(
         unions = "".join(f", and to {union.name}" for union in teachers.unions)
         say(f"\nAdded {added} of {len(sites)} to {config}{unions}. The labels are in SITE.examples.yaml.")
         if any(line[1] and line[3] for line in lines):
-            say("A query shows each doubt. Correct the labels, or confirm them: `skipto learn SITE.examples.yaml`.")
+            say("Queries show each doubt. Correct the labels, or confirm them with `skipto learn`.")
         if not teachers.unions and teachers.tables:
             ending, tables = teachers.tables
             members = ", ".join([*tables, *(line[0] + ending for line in lines if line[1])])
-            say(f"To query them as one table, add:\nviews:\n  all{ending or '_pages'}: {{union: [{members}]}}")
+            view = f"all{ending or '_pages'}: {{union: [{members}]}}"
+            say(f"To query them as one table, add:\nviews:\n  {view}")
     if added < len(sites):
         raise click.exceptions.Exit(1)
 

@@ -19,14 +19,18 @@ def page(*documents):
 
 SPELLINGS = {
     "text": page(SOUP),
-    "lists": page([SOUP | {"@type": ["Recipe", "NewsArticle"], "author": [ANN], "recipeIngredient": ["1 leek"]}]),
+    "lists": page(
+        [SOUP | {"@type": ["Recipe", "NewsArticle"], "author": [ANN], "recipeIngredient": ["1 leek"]}]
+    ),
     "objects": page(SOUP | {"author": ANN, "name": {"@value": "Soup"}, "recipeInstructions": STEPS}),
     "graph": page({"@graph": [{"@type": "WebSite"}, SOUP | {"author": {"@id": "#a"}}, ANN | {"@id": "#a"}]}),
     "main entity": page({"@type": "WebPage", "mainEntity": SOUP | {"@type": "https://schema.org/Recipe"}}),
     "sections": page(
         SOUP | {"recipeInstructions": {"@type": "HowToSection", "name": "Pot", "itemListElement": STEPS}}
     ),
-    "markup": page(SOUP | {"recipeInstructions": ["<p>Chop.</p>", " Boil &amp; serve. "], "recipeYield": "4"}),
+    "markup": page(
+        SOUP | {"recipeInstructions": ["<p>Chop.</p>", " Boil &amp; serve. "], "recipeYield": "4"}
+    ),
     "hidden": page("{broken", f"//<![CDATA[\n{json.dumps(SOUP)};\n//]]>"),
     "twice": page(SOUP, SOUP),
     "microdata": """<div itemscope itemtype="http://schema.org/Recipe"><h1 itemprop="name">Soup</h1>

@@ -11,6 +11,7 @@ from agent.teaching import Teachers
 from skipto import SkiptoError, Wrapper, learn
 from tests.agent import courts
 from tests.sources.loopback import Loopback
+from wrappers.like import learn_like
 
 OHIO, IOWA, UTAH = (courts.cases(seed) for seed in (0, 3, 6))
 CONFIG = """\
@@ -34,7 +35,9 @@ def query(sql, *options):
 
 
 def rows(site):
-    return query(f"SELECT name, docket, decided FROM opinions WHERE _source = '{site}' ORDER BY _url, _position")
+    return query(
+        f"SELECT name, docket, decided FROM opinions WHERE _source = '{site}' ORDER BY _url, _position"
+    )
 
 
 def wanted(cases):
@@ -63,7 +66,10 @@ def ohio():
 def project(tmp_path, monkeypatch, ohio):
     monkeypatch.chdir(tmp_path)
     write("ohio.html", courts.table(OHIO))
-    write("ohio.examples.yaml", yaml.safe_dump([{"page": "ohio.html", "data": courts.labels(OHIO)}], sort_keys=False))
+    write(
+        "ohio.examples.yaml",
+        yaml.safe_dump([{"page": "ohio.html", "data": courts.labels(OHIO)}], sort_keys=False),
+    )
     write("sources.yaml", CONFIG)
     write("iowa.html", courts.cards(IOWA))
     write("utah.html", courts.lines(UTAH))
@@ -103,7 +109,11 @@ def test_a_live_site_is_registered_with_its_paging():
 @pytest.mark.parametrize(("column", "field"), [("Docket", "docket"), ("Decided", "decided")])
 def test_a_field_that_a_site_lacks_is_null(column, field):
     write("idaho.html", courts.table(IOWA, without=column))
-    assert skipto("init idaho.html --like opinions").stdout.splitlines()[1].split() == ["idaho", "8", f"rows.{field}"]
+    assert skipto("init idaho.html --like opinions").stdout.splitlines()[1].split() == [
+        "idaho",
+        "8",
+        f"rows.{field}",
+    ]
     assert query(f"SELECT name, {field} FROM idaho_rows") == [(case[0], None) for case in IOWA]
     assert len(query("FROM opinions")) == 16
 
@@ -193,6 +203,35 @@ def test_learn_splits_a_text_that_holds_several_fields_and_keeps_its_labels():
     assert read("out/utah.wrapper.yaml", "utah.html") == read("again.yaml", "utah.html") == {"rows": cases}
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        '<tr><th colspan="2"><a href="{3}">{0}</a></th></tr><tr><td>No.</td><td>{1}</td></tr>'
+        "<tr><td>Day</td><td>{2}</td></tr>",
+        '<tr><td><a href="{3}">{0} {1}, Court of Appeals, {2}</a></td></tr>',
+    ],
+    ids=["several table rows", "no separator"],
+)
+def test_a_record_is_found_however_it_is_laid_out(ohio, row):
+    page = courts.framed("Rulings", f"<table>{''.join(row.format(*case) for case in IOWA)}</table>")
+    found = learn_like([ohio], [("page", page)]).learned.wrapper.extract(page)["rows"]
+    assert [tuple(each.values()) for each in found] == [tuple(map(str, case)) for case in IOWA]
+
+
+def test_spare_text_does_not_become_a_field_that_few_sites_have(ohio):
+    def judged(page, names):
+        for case, name in zip(OHIO, names, strict=True):
+            page = page.replace(f"{case[1]}</span>", f"{case[1]}</span> <em>{name}</em>")
+        return page
+
+    labels = [
+        {"name": case[0], "judge": name} for case, name in zip(OHIO[:3], courts.PEOPLE[2:], strict=False)
+    ]
+    rare = learn([(judged(courts.cards(OHIO), courts.PEOPLE[2:]), {"rows": [*labels, "..."]})])
+    page = judged(courts.cards(OHIO), ["Reversed", "Affirmed", "Vacated", "Dismissed"] * 2)
+    assert learn_like([ohio, ohio, rare], [("page", page)]).lacking == ("rows.judge",)
+
+
 def test_learn_adds_the_known_fields_to_those_of_an_examples_file():
     write("own.yaml", "- {page: iowa.html, data: {title: Recent decisions}}")
     skipto("learn own.yaml --like teacher.yaml -o new.yaml")
@@ -248,7 +287,9 @@ def test_headers_that_are_no_names_become_names():
     book_pages()
     write("known.csv", joined([("Book title", "Author(s)", "ISBN-13"), *KNOWN[1:]]))
     skipto("learn --like known.csv --unlabelled books -o new.yaml")
-    assert read("new.yaml", "books/5.html") == dict(zip(("book_title", "author", "isbn_13"), BOOKS[5], strict=True))
+    assert read("new.yaml", "books/5.html") == dict(
+        zip(("book_title", "author", "isbn_13"), BOOKS[5], strict=True)
+    )
 
 
 def test_a_table_of_the_config_labels_a_list_that_it_overlaps():
@@ -271,7 +312,9 @@ def test_known_values_settle_which_of_two_dates_is_meant():
 
 def test_a_table_with_no_row_on_the_pages_is_refused():
     write("known.csv", joined(KNOWN))
-    assert "no row of the table" in skipto("learn --like known.csv --unlabelled iowa.html -o new.yaml", 1).stderr
+    assert (
+        "no row of the table" in skipto("learn --like known.csv --unlabelled iowa.html -o new.yaml", 1).stderr
+    )
 
 
 def test_a_wrapper_of_detail_pages_finds_its_fields_by_captions_and_metadata():
@@ -280,8 +323,9 @@ def test_a_wrapper_of_detail_pages_finds_its_fields_by_captions_and_metadata():
 
     def second(title, author, isbn):
         return (
-            f"<html><title>{title} | Paper Moon</title><h1>{title}</h1><dl><dt>Editor<dd>{author[::-1].title()}"
-            f'<dt>Author<dd>{author}<dt>Pages<dd>{isbn[-3:]}</dl><meta itemprop="isbn" content="{isbn}"></html>'
+            f"<html><title>{title} | Paper Moon</title><h1>{title}</h1>"
+            f"<dl><dt>Editor<dd>{author[::-1].title()}<dt>Author<dd>{author}<dt>Pages<dd>{isbn[-3:]}</dl>"
+            f'<meta itemprop="isbn" content="{isbn}"></html>'
         )
 
     teacher = learn([(first(*book), dict(zip(KNOWN[0], book, strict=True))) for book in BOOKS[:3]])

@@ -58,7 +58,11 @@ class Cutter:
                     for key in keys if slot.text else ():
                         found.setdefault((key, part), slot)
                     # However a row is marked up, its first date or its second link is a place too.
-                    if parent.parent and (kind := slot.attribute or kind_of(slot.text)):
+                    if (
+                        parent.parent
+                        and slot.cut != "part"
+                        and (kind := slot.attribute or kind_of(slot.text))
+                    ):
                         kind += _DIGITS.sub("", slot.text)[:1] * (kind == "quantity")
                         found[kind, counted[kind].setdefault(slot.text, len(counted[kind]))] = slot
         return found

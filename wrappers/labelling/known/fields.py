@@ -75,7 +75,9 @@ class Fields:
         if given := target.values.given:  # Rows that the table lacks do not count against a column.
             matches = sum(target.values.of_value(text)["given"] for text in found)
             features["given"] = min(1, matches / min(len(given), len(parents)))
-        is_plain = not target.is_own and not (target.is_address or is_named(features) or features["says_name"])
+        is_plain = not target.is_own and not (
+            target.is_address or is_named(features) or features["says_name"]
+        )
         features["rare"] = is_plain * (1 - target.share) * max(0, 1 - features["same_kind"])
         features["other_constant"] = len(set(found)) == 1 < len(found) and not (
             target.is_own or features["named"] or features["caption_word"]

@@ -73,7 +73,7 @@ class Rows:
         return list(finalists.values())
 
     def _typed(self, reading: Reading) -> float:
-        """From 0.5 if its rows have a date, price or code as the known lists do, to -0.5 if they have none."""
+        """From 0.5 if its rows have a date, price or code as the known lists do, to -0.5 if not."""
         typed = {name: each for name, each in self._children.items() if each.values.is_typed}
         found = (
             typed[name].weight
@@ -149,6 +149,8 @@ class Rows:
             "strength": sum(weight * max(worst, min(12, score)) for weight, score in scores) / total,
             "several": not self._plain
             and log1p(sum(weight**0.5 * chance(score) for weight, score in scores)),
+            "given_gaps": bool(self._given)
+            and fmean(children[name].features.get("gaps", 0) for name in taken),
             "unfilled": 1 - min(1, len(lead.texts) / len(sample)),
             "unread": self._plain
             and max(0, 1 - len("".join(lead.texts)) / max(1, sum(row.size for row in sample))),

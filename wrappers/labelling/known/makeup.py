@@ -50,7 +50,7 @@ def kind_of(text: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def as_known(text: str) -> str:
-    """Two sites may give one value in another case and with other signs, and a day or an amount in any way."""
+    """Sites spell one value in other cases and with other signs, and a day or an amount in any way."""
     kind = kind_of(text)
     if kind == "date" and len(days := set(dates.readings(text).values())) == 1:
         return f"{days.pop():%Y%m%d}"
