@@ -228,8 +228,10 @@ def test_spare_text_does_not_become_a_field_that_few_sites_have(ohio):
         {"name": case[0], "judge": name} for case, name in zip(OHIO[:3], courts.PEOPLE[2:], strict=False)
     ]
     rare = learn([(judged(courts.cards(OHIO), courts.PEOPLE[2:]), {"rows": [*labels, "..."]})])
-    page = judged(courts.cards(OHIO), ["Reversed", "Affirmed", "Vacated", "Dismissed"] * 2)
+    page = judged(courts.cards(OHIO), ["Share this", "Read it later", "Print", "Listen now"] * 2)
     assert learn_like([ohio, ohio, rare], [("page", page)]).lacking == ("rows.judge",)
+    page = judged(courts.cards(OHIO), [f"Judge: {name}" for name in courts.PEOPLE[:8]])
+    assert not learn_like([ohio, ohio, rare], [("page", page)]).lacking
 
 
 def test_learn_adds_the_known_fields_to_those_of_an_examples_file():
