@@ -219,19 +219,21 @@ def test_a_record_is_found_however_it_is_laid_out(ohio, row):
 
 
 def test_spare_text_does_not_become_a_field_that_few_sites_have(ohio):
-    def judged(page, names):
-        for case, name in zip(OHIO, names, strict=True):
-            page = page.replace(f"{case[1]}</span>", f"{case[1]}</span> <em>{name}</em>")
+    def added(page, texts):
+        for case, text in zip(OHIO, texts, strict=True):
+            page = page.replace(f">{case[0]}</a>", f">{case[0]}</a>{text}", 1)
         return page
 
-    labels = [
-        {"name": case[0], "judge": name} for case, name in zip(OHIO[:3], courts.PEOPLE[2:], strict=False)
-    ]
-    rare = learn([(judged(courts.cards(OHIO), courts.PEOPLE[2:]), {"rows": [*labels, "..."]})])
-    page = judged(courts.cards(OHIO), ["Share this", "Read it later", "Print", "Listen now"] * 2)
-    assert learn_like([ohio, ohio, rare], [("page", page)]).lacking == ("rows.judge",)
-    page = judged(courts.cards(OHIO), [f"Judge: {name}" for name in courts.PEOPLE[:8]])
-    assert not learn_like([ohio, ohio, rare], [("page", page)]).lacking
+    judges = courts.PEOPLE[2:]
+    labels = [{"name": OHIO[n][0], "judge": judges[n]} for n in range(3)]
+    rare = learn([(added(courts.table(OHIO), map("<td>{}".format, judges)), {"rows": [*labels, "..."]})])
+
+    def lacking(texts):
+        page = added(courts.cards(OHIO), map("<small>{}</small>".format, texts))
+        return learn_like([ohio, ohio, rare], [("page", page)]).lacking
+
+    assert lacking(["Share this", "Read it later", "Print", "Listen now"] * 2) == ("rows.judge",)
+    assert not lacking(map("Judge: {}".format, judges))
 
 
 def test_learn_adds_the_known_fields_to_those_of_an_examples_file():
