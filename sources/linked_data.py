@@ -93,6 +93,11 @@ def _term(name: str) -> str:
     return re.split(r"[/:#]", name)[-1]
 
 
+def _name(key: str) -> str:
+    """Sites differ in a property's letter case, and SQL does not tell such names apart."""
+    return column_name(_term(key)).lower()
+
+
 def _listed(held: Any) -> list[Any]:
     return [each for part in held for each in _listed(part)] if isinstance(held, list) else [held]
 
@@ -134,7 +139,7 @@ def _values(held: Any, known: dict[str, Thing], depth: int = 0) -> Iterator[Reco
             continue
         texts = {key: text for key, value in each.items() if (text := _joined(value, known))}
         name = next((key for key in _NAMES if key in texts), None)
-        row = {column_name(_term(key)): text for key, text in texts.items() if key != name and key[:1] != "@"}
+        row = {_name(key): text for key, text in texts.items() if key != name and key[:1] != "@"}
         yield from [row | ({PLAIN: texts[name]} if name else {})] if row or name else []
 
 
@@ -156,10 +161,10 @@ def _text(value: Any) -> str:
 def _record(thing: Thing, known: dict[str, Thing], shape: Shape) -> Record:
     record: Record = {}
     for key, held in thing.items():
-        name = column_name(_term(key))
+        name = _name(key)
         if (
             key.startswith("@")
-            or name.lower() in map(str.lower, record)
+            or name in record
             or not (rows := list(_values(held, known)))
         ):
             continue

@@ -32,6 +32,7 @@ SPELLINGS = {
         SOUP | {"recipeInstructions": ["<p>Chop.</p>", " Boil &amp; serve. "], "recipeYield": "4"}
     ),
     "hidden": page("{broken", f"//<![CDATA[\n{json.dumps(SOUP)};\n//]]>"),
+    "letter case": page({key.replace("recipeI", "RecipeI"): value for key, value in SOUP.items()}),
     "twice": page(SOUP, SOUP),
     "microdata": """<div itemscope itemtype="http://schema.org/Recipe"><h1 itemprop="name">Soup</h1>
         <p itemprop="author" itemscope itemtype="http://schema.org/Person">By <b itemprop="name">Ann</b></p>
@@ -47,7 +48,7 @@ def folder(tmp_path, monkeypatch):
 
 def agent_of(*pages, jsonld="Recipe", **keys):
     for number, text in enumerate(pages):
-        Path(f"{number}.html").write_text(text, "utf-8")
+        Path(f"{number:02}.html").write_text(text, "utf-8")
     agent = Agent()
     agent.register("dish", **{"jsonld": jsonld, "pages": "*.html"} | keys)
     return agent
