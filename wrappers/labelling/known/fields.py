@@ -16,7 +16,7 @@ from wrappers.samples import spread
 _IN_PAGES, _IN_ROWS = 15, 6
 """So many columns are looked at closely for their values, and as many again for their names."""
 _VALUES, _PLACES = 5, 6
-_ALWAYS = 0.9
+ALWAYS = 0.9
 """A field that is in fewer of its rows may well be missing where its best key is."""
 
 
@@ -97,7 +97,7 @@ class Fields:
         if len(set(texts)) > 1:
             least = min(0, *map(target.values.glance, sample)) - FINDING.odd
             if fitting := [text for text in texts if text and target.values.glance(text) >= least]:
-                return fitting[0] if texts[0] or target.usual > _ALWAYS else None
+                return fitting[0] if texts[0] or target.usual > ALWAYS else None
         return texts[0] if 2 * texts.count(texts[0]) > len(texts) else None
 
     def _of_frame(self, text: str) -> Features:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from wrappers.labelling.known.fields import Fields
+from wrappers.labelling.known.fields import ALWAYS, Fields
 from wrappers.labelling.known.lists import Rows
 from wrappers.labelling.known.readings import Reading, best_first
 from wrappers.labelling.known.slots import echoes_in
@@ -73,6 +73,8 @@ class Finder:
         while ranked := {name: best_first(own) for name, own in ranked.items() if own}:
             best, *others = ranked.pop(name := min(ranked, key=turn))
             best.others, chosen[name] = others, best
+            if self._is_own and above and not best.children and self.sought[*above, name].usual > ALWAYS:
+                best.fill_gaps()
             for other, readings in ranked.items() if best.score > 0 else ():
                 for reading in () if self._are_twins((*above, name), (*above, other)) else readings:
                     reading.note(best, is_own=self._is_own)

@@ -99,6 +99,13 @@ class Reading:
             total += odds
         return agreeing / (total + exp(min(30, -top)))
 
+    def fill_gaps(self) -> None:
+        """Where a row lacks the value, take it from a believed reading that mostly gives the same ones."""
+        own = set(self.texts)
+        alike = [e for e in self.others if e.score > FINDING.least and 2 * len(own & {*e.texts}) >= len(own)]
+        reads = [each.read for each in (self, *alike)]
+        self.read = lambda parent: next(filter(None, (read(parent) for read in reads)), None)
+
     def note(self, chosen: Reading, *, is_own: bool) -> None:
         """Add the feature that says how it stands to another node's reading, if they share their text."""
         own = set(self.texts) if self.children else "\n".join(self.texts)
