@@ -162,11 +162,7 @@ def _record(thing: Thing, known: dict[str, Thing], shape: Shape) -> Record:
     record: Record = {}
     for key, held in thing.items():
         name = _name(key)
-        if (
-            key.startswith("@")
-            or name in record
-            or not (rows := list(_values(held, known)))
-        ):
+        if key.startswith("@") or name in record or not (rows := list(_values(held, known))):
             continue
         record[name + LIST_MARK] = rows
         parts = dict.fromkeys([PLAIN, *(part for row in rows for part in row)], "text")
