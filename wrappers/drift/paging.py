@@ -13,6 +13,7 @@ from urllib.parse import unquote_plus, urldefrag
 
 from wrappers.drift.notices import is_hidden
 from wrappers.page.builder import parse
+from wrappers.page.captions import NEXT
 from wrappers.page.elements import Element
 from wrappers.page.inert import as_shown
 from wrappers.page.links import base_of, join
@@ -31,11 +32,6 @@ _LINK = re.compile(r"""<a\b[^<>]{0,600}?\bhref\s*=\s*["']?([^"'<>\s]+)[^<>]*+>""
 _HREF = re.compile(r"""=(?<=[fF\s]=)\s*+("[^"]*+|'[^']*+|[^\s>]*+)""")
 """The value of every `href`, and a few others. A pattern that begins with a plain character is fast."""
 _WORD = re.compile(r"\w+")
-_NEXT = re.compile(
-    r"\W*(?:(?:go to )?next(?: page| results| [1-9]\d*)?|older(?: posts| entries)?|weiter|nächste(?: seite)?"
-    r"|(?:page )?suivante?|siguiente|próxim[oa]|successiva|volgende|次へ|下一页)\W*",
-    re.IGNORECASE,
-)
 _MORE = re.compile(
     r"\W*(?:load (?:\d+ )?more(?: \w+)?|(?:(?:show|view|see) )?more (?:results|items|products|posts)"
     r"|mehr laden|cargar más|charger plus)\W*",
@@ -140,7 +136,7 @@ class Pager:
         name, given = control["name"].lower(), attributes(control[0])
         others = (attribute_text(key, given[key]) for key in ("value", "aria-label", "title") if key in given)
         labels = list(filter(None, (shown, *others)))
-        label = next((each for each in labels if _NEXT.fullmatch(each) or _MORE.fullmatch(each)), None)
+        label = next((each for each in labels if NEXT.fullmatch(each) or _MORE.fullmatch(each)), None)
         is_related = _is_related(given)
         href = given.get("href", "").strip()
         is_address = bool(href) and not href.lower().startswith(("#", "javascript:"))

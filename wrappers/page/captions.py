@@ -16,8 +16,14 @@ LONGEST_CAPTION = 40
 _COLONS = (":", "：")
 CAPTION = re.compile(rf"([^\W\d][^:：!?,]{{0,{LONGEST_CAPTION - 1}}}?)\s?[:：](?!//|(?<=\d:)\d)\s*")
 """A caption, as group 1, with its colon. That of a URL or of a time is none."""
+NEXT = re.compile(
+    r"\W*(?:(?:go to )?next(?: page| results| [1-9]\d*)?|older(?: posts| entries)?|weiter|nächste(?: seite)?"
+    r"|(?:page )?suivante?|siguiente|próxim[oa]|successiva|volgende|次へ|下一页)\W*",
+    re.IGNORECASE,
+)
+"""The text of a link to the next page."""
 _MAX_WORDS = 4
-_ARROWS = (">", ">>", "›", "»", "→")
+ARROWS = (">", ">>", "›", "»", "→")
 _EDGES = re.compile(r"^[\W\d_]+|[\W\d_]+$")
 
 
@@ -25,7 +31,7 @@ def as_caption(text: str) -> str:
     """`Cost :` and `2. COST` are both `cost`. Long text is no caption."""
     if len(text) > LONGEST_CAPTION:
         return ""
-    return text if text in _ARROWS else _EDGES.sub("", text).casefold()
+    return text if text in ARROWS else _EDGES.sub("", text).casefold()
 
 
 def is_caption(document: Document, at: int) -> bool:

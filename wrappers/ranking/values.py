@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from math import exp
 from typing import NamedTuple
 
-from wrappers.page.captions import is_caption
+from wrappers.page.captions import ARROWS, NEXT, is_caption
 from wrappers.page.images import is_set
 from wrappers.page.markup import HEADINGS, attributes, opening
 from wrappers.page.noise import Keep, shown
@@ -43,6 +43,8 @@ _SLACK = 0.9
 """How far the log of a value's length may differ from the labels' at no cost."""
 _LONGEST = 1500
 _RAISED_DIGIT = re.compile(r"\d<sup>\d</", re.IGNORECASE)
+_ONWARD = "next"
+"""The link text of every link to a next page. That it recurs needs no proof."""
 _JOINERS = frozenset(".,:/-_'’")
 
 
@@ -78,6 +80,8 @@ class Likeness:
         def trust(count: int) -> float:
             return min(1, 1.6 * (count - 0.5) / (len(found) + len(labels)))
 
+        if self._known.get("page_link_text") == {_ONWARD}:
+            agreeing["page_link_text"] = len(found) + len(labels)
         self._shares = [
             (kind, facts, trust(agreeing[kind]) * (FIXED.mixed_labels if self._is_mixed(kind) else 1))
             for kind, facts in self._known.items()
@@ -229,6 +233,8 @@ def role_of(place: Span) -> Hashable:
 def _link_text(page: Page, tag: int, is_in_row: bool) -> str | None:
     """Give a link's first word. A page's own link may say where it leads by an attribute or an icon alone."""
     word, end = page.word_after(tag), page.end_of(tag)
+    if not is_in_row and _leads_on(page.tokens[tag], page.tokens[word] if word < end else ""):
+        return _ONWARD
     if word < end:
         return page.tokens[word]
     if is_in_row or page.names[tag] not in ("a", "link"):
@@ -238,6 +244,12 @@ def _link_text(page: Page, tag: int, is_in_row: bool) -> str | None:
         mark for at in page.tags_between(tag + 1, min(end, tag + 4)) for mark in marks(page.tokens[at])
     )
     return given.get("rel") or given.get("aria-label") or given.get("title") or icon or None
+
+
+def _leads_on(tag: str, word: str) -> bool:
+    given = attributes(tag)
+    names = (word, given.get("rel", ""), given.get("aria-label", ""), *given.get("class", "").split())
+    return word in ARROWS or any(map(NEXT.fullmatch, names))
 
 
 def _is_followed(page: Page, element: int) -> bool:
