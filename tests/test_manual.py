@@ -25,6 +25,7 @@ def run(line):
         words, piped = words[:-2], Path(words[-1]).read_bytes()
     result = CliRunner().invoke(main, words, input=piped)
     assert result.exit_code == 0, result.output
+    assert "here it is missing" not in result.stderr
     return result.stdout
 
 

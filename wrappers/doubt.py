@@ -36,6 +36,12 @@ def label_for(nodes: tuple[Node, ...], path: NodePath, record: Record) -> str:
     return json.dumps(data, ensure_ascii=False)
 
 
+def label_of(nodes: tuple[Node, ...], path: NodePath, record: Record) -> str:
+    """Write the label for a doubt about the node at `path`: its whole row, or a page's one field."""
+    rows = path if isinstance(dict(walk(nodes))[path], ListNode) else path[:-1]
+    return label_for(nodes, rows, record if rows else {path[0]: record[path[0]]})
+
+
 def shorten(text: str, most: int = 60) -> str:
     return text if len(text) <= most else f"{text[: most - 20]}…{text[-19:]}"
 

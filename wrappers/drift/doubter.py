@@ -9,20 +9,24 @@ from itertools import chain
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wrappers.doubt import Doubt, label_for
+from wrappers.doubt import Doubt, label_of
 from wrappers.drift.watch import are_kin, is_bare, links_onward
 from wrappers.ranking.patterns import pattern_of
 from wrappers.rules.compiled import RawPage
-from wrappers.rules.regions import whole
+from wrappers.rules.regions import Region, whole
 from wrappers.tree import ListNode, NodePath, Record, records_at, walk
 from wrappers.wrapper import Wrapper
 
 if TYPE_CHECKING:
+    from wrappers.drift.absence import Absence
+    from wrappers.drift.record_signs import RecordSigns
     from wrappers.drift.tree_signs import TreeSigns
 
 FIRST_PAGES = 12
 STRIDE = 400
 """The markup is looked at on the first pages and then on one in so many, and as often again on suspicion."""
+_SEARCHED = 48
+"""So many pages that lack a field are searched for it. If none had it, the field is taken to be optional."""
 _HELD_PAGES = 32
 _KEPT = 16
 
@@ -52,12 +56,14 @@ class Doubter:
         """Only `paths` are looked at, with the lists around them. A last page may lack `onward`."""
         self._wrapper, self._nodes = wrapper, dict(walk(wrapper.nodes))
         used = {path: each for path, each in wrapper.profile.expectations.items() if is_used(path, paths)}
+        self._used = used
         self._fields = {p: each for p, each in used.items() if not isinstance(self._nodes[p], ListNode)}
         self._lists = [n for p in used if len(p) == 1 and isinstance(n := self._nodes[p], ListNode)]
         self._optional = {*onward, *links_onward(wrapper)}
         self._pending: list[_Page] = []
         self._pages = self._suspected = 0
         self._found: list[_Found] = []
+        self._lacking: Counter[NodePath] = Counter()
         self._counts: Counter[Hashable] = Counter()
         self._labelled: set[Hashable] = set()
 
@@ -110,7 +116,25 @@ class Doubter:
             sign = expected.sign_of(value)
             if not sign or (sign == "null" and len(path) == 1 and self._may_lack(page, path)):
                 continue
-            self._note(page, path, sign, value or "", partial(self._row_with, page.text, path, value))
+            row: _Row = partial(self._row_with, page.text, path, value)
+            if sign == "null" and (absence := self._absences.get(path)):
+                self._lacking[path] += 1
+                if self._lacking[path] <= _SEARCHED or self._lacking[path] % STRIDE == 0:
+                    if not (missed := next(absence.misses(self._raw(page)), None)):
+                        continue
+                    row = missed.copy
+                elif not self._counts[_kind(path, sign, "")]:
+                    continue
+            self._note(page, path, sign, value or "", row)
+
+    @cached_property
+    def _absences(self) -> dict[NodePath, Absence]:
+        from wrappers.drift.absence import absences
+
+        return absences(self._wrapper)
+
+    def _raw(self, page: _Page) -> Region:
+        return whole(RawPage(self._wrapper.seen(page.text())))
 
     def _row_with(self, text: Callable[[], str], path: NodePath, value: str | None) -> Record | None:
         """The page's record may hold only what a query uses, and a label needs the rest of the row."""
@@ -146,16 +170,22 @@ class Doubter:
 
         return TreeSigns(self._wrapper.nodes, self._fields)
 
+    @cached_property
+    def _record_signs(self) -> RecordSigns:
+        from wrappers.drift.record_signs import RecordSigns
+
+        return RecordSigns(self._wrapper, self._used)
+
     def _look_at_markup(self, page: _Page) -> None:
         from wrappers.drift.left_out import left_out
 
-        wrapper, text = self._wrapper, page.text()
-        region = whole(RawPage(wrapper.seen(text)))
-        cases = list(self._tree_signs.on(region))
+        wrapper, region = self._wrapper, self._raw(page)
+        cases = [*self._record_signs.on(region), *self._tree_signs.on(region)]
         for node in self._lists:
             cases += left_out(node, region, wrapper.profile)
+        first: dict[tuple[NodePath, str], str] = {}
         for path, sign, value, row, _ in cases:
-            if sign == "left_out" or not self._fields[path].sign_of(value):
+            if first.setdefault((path, value), sign) == sign and not self._used[path].sign_of(value):
                 self._note(page, path, sign, value, row.copy)
 
     def _note(self, page: _Page, path: NodePath, sign: str, value: str, row: _Row) -> None:
@@ -169,8 +199,7 @@ class Doubter:
         if not read or (kind := _kind(path, sign, value)) in self._labelled or not (row := read()):
             return ""
         self._labelled.add(kind)
-        rows = path if isinstance(self._nodes[path], ListNode) else path[:-1]
-        return label_for(self._wrapper.nodes, rows, row if rows else {path[0]: row[path[0]]})
+        return label_of(self._wrapper.nodes, path, row)
 
 
 def _kind(path: NodePath, sign: str, value: str) -> Hashable:

@@ -1,14 +1,22 @@
 """Widening a new wrapper's expectations by the signs that learning saw and did not doubt.
 
-Otherwise a query would raise, on the very same pages, what learning has weighed and let pass.
+Otherwise a query would raise, on the very same pages, what learning has weighed and let pass. The signs
+that a query never lets pass become the wrapper's own doubts, and a field that is plainly absent is none.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from wrappers.doubt import Doubt, label_of
+from wrappers.drift.absence import absences
 from wrappers.drift.left_out import left_out
-from wrappers.drift.tree_signs import TreeSigns
+from wrappers.drift.paging import Pager, Position
+from wrappers.drift.record_signs import RecordSigns
+from wrappers.drift.tree_signs import Case, TreeSigns
+from wrappers.drift.watch import links_onward
+from wrappers.induction.signs import complaint
+from wrappers.profile import Profile
 from wrappers.ranking.expectations import Expectation
 from wrappers.ranking.patterns import pattern_of
 from wrappers.rules.interpreted import Page
@@ -21,8 +29,8 @@ _MOST_PATTERNS = 12
 _RARE = 0.05
 
 
-def with_harmless_signs(wrapper: Wrapper, records: Sequence[Record], studied: Iterable[Page]) -> Wrapper:
-    """`records` are of all pages that learning read, and `studied` the pages whose trees it looked at."""
+def with_harmless_signs(wrapper: Wrapper, records: Sequence[Record], studied: Mapping[Page, str]) -> Wrapper:
+    """`records` are of all pages that learning read, and `studied` names those whose trees it looked at."""
     nodes, profile = wrapper.nodes, wrapper.profile
     doubted = {(doubt.path, doubt.sign) for doubt in profile.doubts}
     widened = {path: Expectation() for path, node in walk(nodes) if isinstance(node, ListNode) and node.rule}
@@ -49,7 +57,37 @@ def with_harmless_signs(wrapper: Wrapper, records: Sequence[Record], studied: It
                 cases += left_out(node, page, replace(profile, expectations=widened))
     for case in cases:
         allow(case.path, case.sign, case.detail)
-    return replace(wrapper, profile=replace(profile, expectations=widened))
+    kept = [doubt for doubt in profile.doubts if not _is_absent(wrapper, doubt, studied)]
+    profile = replace(profile, expectations=widened, doubts=tuple(kept))
+    return replace(
+        wrapper, profile=replace(profile, doubts=(*kept, *_record_doubts(wrapper, profile, studied)))
+    )
+
+
+def _is_absent(wrapper: Wrapper, doubt: Doubt, studied: Mapping[Page, str]) -> bool:
+    """Whether a doubt is about a missing value that the pages plainly do not have."""
+    if doubt.sign != "null" or doubt.page not in studied.values():
+        return False
+    if doubt.path in links_onward(wrapper):
+        pagers = [(wrapper.extract(page.text)[doubt.path[0]], Pager(page.text, "").next) for page in studied]
+        is_paging = any(link and (onward or Position.of(link).counter) for link, onward in pagers)
+        return is_paging and not any(onward and not link for link, onward in pagers)
+    absence = absences(wrapper).get(doubt.path)
+    return absence is not None and not any(any(absence.misses(whole(page))) for page in studied)
+
+
+def _record_doubts(wrapper: Wrapper, widened: Profile, studied: Mapping[Page, str]) -> Iterator[Doubt]:
+    """Give one doubt for each sign of a node that has none yet."""
+    signs = RecordSigns(wrapper, widened.expectations)
+    doubted = {each.path for each in widened.doubts}
+    found: dict[tuple[NodePath, str], list[tuple[Case, str]]] = {}
+    for page, name in studied.items():
+        for case in signs.on(whole(page)):
+            if case.path not in doubted:
+                found.setdefault((case.path, case.sign), []).append((case, name))
+    for (path, sign), ((case, name), *more) in found.items():
+        message, label = complaint(sign, case.value, 1 + len(more)), label_of(wrapper.nodes, path, case.row)
+        yield Doubt(path, sign, message, case.value, name, label)
 
 
 def _is_patterned(patterns: Sequence[str], values: Iterable[str]) -> bool:

@@ -48,6 +48,10 @@ def kinds_in(markup: str) -> list[str]:
     return [kind_of(tag) for tag in MARKUP.findall(markup) if tag[1].isalpha()]
 
 
+def sampled(items: Sequence[Region]) -> Sequence[Region]:
+    return items[:: 1 + len(items) // _MOST_ROWS]
+
+
 class TreeSigns:
     def __init__(self, nodes: Sequence[Node], expectations: Mapping[NodePath, Expectation]) -> None:
         self._nodes, self._expectations = nodes, expectations
@@ -81,8 +85,7 @@ class TreeSigns:
             path = (*above, node.name)
             if isinstance(node, ListNode):
                 if any(each[: len(path)] == path for each in self._expectations):
-                    items = items_of(node, parent)
-                    for item in items[:: 1 + len(items) // _MOST_ROWS]:
+                    for item in sampled(items_of(node, parent)):
                         yield from self._suspects(node.children, item, path)
             elif (expected := self._expectations.get(path)) and (
                 value := value_of(node.rule, parent, node.keep)

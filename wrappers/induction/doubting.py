@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from wrappers.doubt import Doubt, label_for
+from wrappers.doubt import Doubt, label_of
 from wrappers.extraction import read_record
 from wrappers.induction.hierarchy import Outcome
 from wrappers.induction.signs import Sign, complaint, expectation, field_signs, list_signs, strength
@@ -37,11 +37,7 @@ def doubts_of(
             record = read_record(children, sign.parent, text_of) if sign.parent else None
             cases.append((sign, name_of(sign.parent) if sign.parent else "", record))
         for sign, page, record in _telling(path, isinstance(node, Field), cases):
-            label = (
-                label_for(nodes, rows, record if rows else {node.name: record[node.name]})
-                if record and (not rows or any(record.values()))
-                else ""
-            )
+            label = label_of(nodes, path, record) if record and (not rows or any(record.values())) else ""
             yield Doubt(path, sign.name, sign.message, sign.value or "", page, label)
 
 

@@ -8,12 +8,14 @@ from wrappers.extraction import is_excluded
 from wrappers.induction.terminals import tag_choices
 from wrappers.labelling.labels import Value
 from wrappers.page.markup import opening
+from wrappers.ranking.intruders import heading_marks, paid_notice
 from wrappers.rules.regions import Region
-from wrappers.rules.spans import Span, page_of, span_of
+from wrappers.rules.spans import Span, page_of, span_between, span_of
 from wrappers.rules.syntax import Disjunct, Landmark, Op, Rule, Step, Tag, Terminal, Wildcard
 
 _LONGEST = 12
 _FEW = 2
+_MOST_HEADINGS = 30
 _OF_POSITION = re.compile(r"odd|even|alt|first|last|active|current|\d", re.IGNORECASE)
 _ANY_TAG = Wildcard("HtmlTag")
 
@@ -21,6 +23,7 @@ _ANY_TAG = Wildcard("HtmlTag")
 def learn_unless(excluded: Sequence[Value], rows: Sequence[Region], items: Sequence[Region]) -> Rule:
     """`rows` are the labelled rows, and `items` all that the list has, on every page."""
     rule: Rule = ()
+    items = list(dict.fromkeys(items))  # A page may be labelled several times.
     for text in excluded:
         holders = [(item, places[0]) for item in items if (places := text.inside(item)) and item not in rows]
         if not holders and any(text.inside(row) for row in rows):
@@ -29,19 +32,44 @@ def learn_unless(excluded: Sequence[Value], rows: Sequence[Region], items: Seque
                 " but only a labelled row shows it. Give other text of the item that is no row."
             )
         for item, place in holders:
-            if not is_excluded(rule, item):
-                candidates = (
-                    (Disjunct((Step(Op.TO, landmark),)),) for landmark in _landmarks(item, place, items)
-                )
-                rule += next(
-                    (one for one in candidates if not any(is_excluded(one, row) for row in rows)), ()
-                )
+            for other, places in ((item, [*_notice(item), place]), *_like_headings(item, rows, items)):
+                if not is_excluded(rule, other):
+                    candidates = (
+                        (Disjunct((Step(Op.TO, landmark),)),)
+                        for each in places
+                        for landmark in _landmarks(other, each, items)
+                    )
+                    rule += next(
+                        (one for one in candidates if not any(is_excluded(one, row) for row in rows)), ()
+                    )
         if any(not is_excluded(rule, item) for item, _ in holders):
             raise ExampleError(
                 f'{text.where}: a labelled row shows "{text.text}" in the same way.'
                 " Give text that only the item that is no row shows."
             )
     return rule
+
+
+def _notice(item: Region) -> list[Span]:
+    """An advertisement is known by its notice, whichever of its texts the label gives."""
+    found = paid_notice(item)
+    span = found and span_between(page_of(item), *found.span(1))
+    return [span] if span else []
+
+
+def _like_headings(
+    item: Region, rows: Sequence[Region], items: Sequence[Region]
+) -> list[tuple[Region, list[Span]]]:
+    """With one sub-heading go the others like it, each by its text: a row may well begin in bold."""
+    marks = heading_marks(item)
+    if not marks or any(heading_marks(row) & marks for row in rows):
+        return []
+    like = {
+        span.text: (each, [span])
+        for each in items
+        if heading_marks(each) == marks and (span := span_of(each))
+    }
+    return list(like.values())[:_MOST_HEADINGS]
 
 
 def leaving_out(strays: Sequence[Region], rows: Sequence[Region], items: Sequence[Region]) -> Rule:

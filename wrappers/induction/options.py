@@ -8,8 +8,9 @@ from functools import cache
 from wrappers.induction.places import in_menu
 from wrappers.induction.trial import Trial
 from wrappers.page.noise import Keep
+from wrappers.ranking.decoys import decoys_of, place_of
 from wrappers.ranking.values import Likeness, Look, chances, role_of, value_look
-from wrappers.ranking.weights import RULE, VALUE
+from wrappers.ranking.weights import FIXED, RULE, VALUE
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span
 from wrappers.rules.syntax import Disjunct
@@ -50,12 +51,13 @@ class Appraiser:
         others: Sequence[Region],
         keep: Keep,
         has_nulls: bool,
-        siblings: Iterable[Span],
+        siblings: Sequence[Span],
     ) -> None:
         """`siblings` are the places of the other fields' labels."""
         self.role = cache(role_of)
+        self._siblings = siblings
         self._sibling_roles = set(map(role_of, siblings))
-        self.labelled, self.others, self.has_nulls = labelled, others, has_nulls
+        self.labelled, self.others, self.has_nulls, self.keep = labelled, others, has_nulls, keep
         self.trial = Trial(others, keep)
         self.look = cache(lambda span, parent: value_look(span, parent, keep))
         self.candidates: list[dict[Span, tuple[str, float]]] = [{} for _ in others]
@@ -80,10 +82,13 @@ class Appraiser:
             likeness = Likeness(labels, [looks.values() for looks in found])
             prior = VALUE.place * float(group[0].place_risk) + VALUE.nulls_labelled * self.has_nulls
             taken = self.roles_of_others(labelled)
+            decoys = decoys_of(labelled, self.labelled)
             for n, looks in enumerate(found):
                 for span, look in looks.items():
                     is_taken = bool(taken) and self.role(span) in taken
-                    self.add(n, span, look, likeness.log_odds(look) + prior + VALUE.sibling * is_taken)
+                    is_decoy = bool(decoys) and place_of(span.page, span.first) in decoys
+                    against = VALUE.sibling * is_taken + FIXED.decoy * is_decoy
+                    self.add(n, span, look, likeness.log_odds(look) + prior + against)
                 self.settle(n)
             for option in group:
                 option.likeness = likeness
@@ -104,6 +109,13 @@ class Appraiser:
 
     def roles_of_others(self, labelled: Iterable[Span | None]) -> set[Hashable]:
         return self._sibling_roles - {self.role(place) for place in labelled if place}
+
+    def is_shared(self, label: Span) -> bool:
+        """Say whether a label overlaps a place of another field's label."""
+        return any(
+            other.page is label.page and other.first <= label.last and label.first <= other.last
+            for other in self._siblings
+        )
 
     def add(self, parent: int, span: Span, look: Look, log_odds: float) -> None:
         known = self.candidates[parent]

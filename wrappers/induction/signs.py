@@ -10,14 +10,15 @@ from wrappers.extraction import is_excluded, read_record
 from wrappers.induction.fields import FieldRule
 from wrappers.induction.hierarchy import Outcome
 from wrappers.induction.layouts import Layout
-from wrappers.ranking.expectations import Expectation, expectation_of
+from wrappers.ranking.expectations import OVERLAP, TWICE, Expectation, expectation_of
+from wrappers.ranking.intruders import has_twin, heading_marks, paid_marks
 from wrappers.ranking.items import describe_item
 from wrappers.ranking.weights import chance
 from wrappers.rules.apply import first
 from wrappers.rules.regions import Region
 from wrappers.rules.spans import Span, span_of
 from wrappers.rules.syntax import Op, Tag
-from wrappers.rules.values import text_of
+from wrappers.rules.values import text_of, value_of
 from wrappers.suggestion import first_difference
 from wrappers.tree import ListNode
 
@@ -46,6 +47,14 @@ COMPLAINTS = {
     "left_out": "{} looks like a row, and is left out",
     "odd_row": "The row {} is unlike the labelled rows",
     "sub_heading": "{} reads like a sub-heading, and may or may not be a row",
+    "advert": "The row {} is marked as an advertisement, and no labelled row is",
+    "heading": "{} reads like a sub-heading, and is taken for a row",
+    "hollow": "The row {} lacks most fields that the labelled rows have",
+    "overlap": "{} holds another field's value, and no label does",
+    "miscounted": "{} is not the value that stands after the caption of the labels",
+    "twin": "Another value like {} follows it, and none follows a label",
+    "shifted": "{} is known as a value of another field, which is missing here",
+    "passed_over": "It is missing here, though the row shows a number like its values",
     "between": "{} stands between two rows, and is left out",
 }
 
@@ -80,9 +89,15 @@ def _summed(name: str, cases: Sequence[tuple[str | None, Region]], total: int) -
 def expectation(learned: FieldRule) -> Expectation:
     appraiser, options = learned.appraiser, learned.chosen[: len(learned.chosen) - learned.guessed]
     pairs = (pair for option in options for pair in zip(option.labelled, appraiser.labelled, strict=True))
-    return expectation_of(
-        [appraiser.look(span, parent) for span, parent in pairs if span], appraiser.has_nulls
-    )
+    labels = [(span, parent) for span, parent in pairs if span]
+    rows = [parent for _, parent in labels if parent.lo]
+    shown = {mark for row in rows for mark in paid_marks(row) | heading_marks(row)}
+    if any(appraiser.is_shared(span) for span, _ in labels):
+        shown.add(OVERLAP)
+    values = ((value_of(learned.rule, parent, appraiser.keep), parent) for _, parent in labels)
+    if any(value and has_twin(value, parent) for value, parent in values):
+        shown.add(TWICE)
+    return expectation_of([appraiser.look(*label) for label in labels], appraiser.has_nulls, shown)
 
 
 def field_signs(learned: FieldRule, rows: set[Region] | None) -> Iterator[Sign]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from string import ascii_letters, digits
@@ -13,6 +13,10 @@ from wrappers.ranking.patterns import pattern_of
 if TYPE_CHECKING:
     from wrappers.ranking.values import Look
 
+OVERLAP = "overlap"
+"""Among a field's `strays`: a label of it shares its place with another field's."""
+TWICE = "twice"
+"""Among a field's `strays`: a label of it is followed by an element like its own."""
 _LONGEST_LONE_PATTERN = 5
 _MASK = bytes.maketrans((digits + ascii_letters).encode(), b"9" * len(digits) + b"a" * len(ascii_letters))
 
@@ -28,7 +32,10 @@ class Expectation:
     inner: tuple[str, ...] = ()
     """The elements inside the labels, as `span.badge`."""
     strays: tuple[str, ...] = ()
-    """For a list: the places of items that read like its rows, and that learning took for none."""
+    """For a list: the places of items that read like its rows, and that learning took for none.
+
+    For a field: what would be a doubt, had its labels or their rows not shown it, such as `sponsored`.
+    """
 
     def sign_of(self, value: str | None) -> str | None:
         """Name the sign that a value's text alone shows: `null` or `shape`."""
@@ -58,7 +65,7 @@ def _pattern_of_masked(masked: bytes) -> str:
     return pattern_of(masked.decode())
 
 
-def expectation_of(labels: Sequence[Look], has_nulls: bool) -> Expectation:
+def expectation_of(labels: Sequence[Look], has_nulls: bool, shown: Collection[str] = ()) -> Expectation:
     patterns = sorted({pattern_of(label.text) for label in labels})
     is_telling = len(patterns) <= max(1, len(labels) - 2) and all("9" in pattern for pattern in patterns)
     if len(labels) == 1:
@@ -69,4 +76,5 @@ def expectation_of(labels: Sequence[Look], has_nulls: bool) -> Expectation:
         tuple(patterns) if is_telling and not is_link else (),
         bool(labels) and all(label.is_whole for label in labels),
         tuple(sorted({kind for label in labels for kind in label.inner | label.edges})),
+        tuple(sorted(shown)),
     )

@@ -38,7 +38,7 @@ def swap(old, new):
 
 
 CHANGES = {
-    "null": (swap(r'<span class="price">\$\d.55</span>', ""), "here it is missing"),
+    "null": (swap(r'<span class="price">\$(\d.55)</span>', r"<b>USD \1</b>"), "here it is missing"),
     "shape": (swap(r">\$(\d.55)<", r">\1 $<"), "lacks the pattern"),
     "new_markup": (swap(">Oolong", '><span class="badge">New</span> Oolong'), "holds markup"),
     "left_out": (swap(r'good(?="><h3 class="title">Oolong)', "offer"), "is left out"),
