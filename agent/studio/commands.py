@@ -7,7 +7,7 @@ from pydantic import ConfigDict, validate_call
 
 from agent.studio.files.project import Project
 from agent.studio.health.checkups import Checkups
-from agent.studio.labelling import actions, gathering, registering
+from agent.studio.labelling import actions, corrections, gathering, registering
 from agent.studio.labelling.view import bench_view
 from agent.studio.provenance import find_origin, origin_view
 from agent.studio.queries import Queries
@@ -29,14 +29,16 @@ class Commands:
         on_bench: dict[str, Command] = {
             "view": workshop.refresh,
             "add-field": actions.add_field,
-            "label": actions.label,
+            "label": corrections.label,
             "repeat": actions.repeat,
-            "deny": actions.deny,
+            "deny": corrections.deny,
             "forget": actions.forget,
-            "drop-row": actions.drop_row,
-            "confirm-value": actions.confirm_value,
-            "confirm-page": actions.confirm_page,
+            "drop-row": corrections.drop_row,
+            "exclude": corrections.exclude,
+            "confirm-value": corrections.confirm_value,
+            "confirm-page": corrections.confirm_page,
             "rename-field": actions.rename_field,
+            "move-field": actions.move_field,
             "delete-field": actions.delete_field,
             "draft": actions.use_draft,
             "undo": actions.undo,

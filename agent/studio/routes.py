@@ -15,7 +15,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from agent.studio.commands import Commands
-from agent.studio.errors import Conflict, StudioError
+from agent.studio.errors import Conflict, Question, StudioError
 from agent.studio.guard import frame_policy
 from sources.pages import MAX_SIZE
 from sources.problems import Cancelled
@@ -63,6 +63,8 @@ def application(commands: Commands) -> Starlette:
         except ValidationError as error:
             wrong = ", ".join(".".join(map(str, each["loc"])) for each in error.errors())
             return _answer({"error": f"The command {name} cannot take this {wrong}. Reload the studio."}, 400)
+        except Question as error:
+            return _answer({"error": str(error), "kind": "question", "answer": error.answer}, 400)
         except SkiptoError as error:
             return _answer({"error": str(error), "kind": _kind(error)}, 400)
         except Exception as error:

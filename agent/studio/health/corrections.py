@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from agent.studio.labelling.editing import PageLabels
-from agent.studio.labelling.marks import Branch, Row, Rows, data_of, pinned, rows_at
+from agent.studio.labelling.marks import Branch, Row, data_of, pinned, row_of, rows_at
 from agent.studio.labelling.places import Pick, Places
 from wrappers.example import Example
 from wrappers.tree import Field, Node, NodePath, walk
@@ -30,18 +30,9 @@ class Corrections:
         if path not in self.pointed:
             for row in rows_at(self.labels, path[:-1]):
                 row.pop(path[-1], None)
-            _prune(self.labels)
-        PageLabels(self.places, self.labels, {}, tree).put(path, mark)
+            self.labels = self.places.settle(row_of(data_of(self.labels)), found)
+        PageLabels(self.places, self.labels, found, tree).put(path, mark)
         self.pointed.add(path)
 
     def example(self) -> Example:
         return Example(self.places.text, data_of(self.labels, pinned), self.name)
-
-
-def _prune(row: Row) -> None:
-    """Drop the rows that have no value left. Their lists no longer say where they end."""
-    for label in row.values():
-        if isinstance(label, Rows):
-            for inner in label.rows:
-                _prune(inner)
-            label.rows, label.complete = [each for each in label.rows if data_of(each)], False

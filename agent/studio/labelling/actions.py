@@ -1,13 +1,15 @@
 """What the user does to labels and to the EC tree. Each function is one step that can be undone."""
 
+from dataclasses import replace
 from typing import Literal
 
 from agent.studio.errors import StudioError
 from agent.studio.labelling import reshaping
 from agent.studio.labelling.bench import Bench, Change
 from agent.studio.labelling.editing import PageLabels
-from agent.studio.labelling.marks import Branch, Extent, marks_in, row_of
+from agent.studio.labelling.marks import Branch, Extent, Mark, marks_in, row_of
 from agent.studio.labelling.places import Pick
+from agent.studio.labelling.rows import is_heading
 from sources.web.urls import is_web
 from wrappers.drafting import draft
 from wrappers.errors import DraftError
@@ -20,11 +22,16 @@ _FIELD_KEYS = ("next", "total")
 
 
 def add_field(
-    bench: Bench, page: str, pick: Pick, name: str, parent: NodePath, kind: Literal["field", "list", "table"]
+    bench: Bench,
+    page: str,
+    pick: Pick,
+    name: str,
+    parent: NodePath,
+    kind: Literal["field", "list", "table", "heading"],
 ) -> None:
-    """A new value; a new list of such values; or a new table, with the value as its first column."""
+    """A new value, list of such values, table with the value as its first column, or heading over rows."""
     with bench.changing() as change:
-        if parent and _branch(change, parent).plain:
+        if parent and change.branch(parent).plain:
             reshaping.widen(change.pages.values(), parent)
         labels = change.on(page)
         if kind == "table":
@@ -32,30 +39,46 @@ def add_field(
             path = (*table, reshaping.free_name(name, table, ()))
         else:
             table = (*parent, reshaping.free_name(name, parent, labels.tree))
-            path = table if kind == "field" else (*table, PLAIN)
-        if kind != "field":
+            path = (*table, PLAIN) if kind == "list" else table
+        if path != table:
             labels.tree[table] = Branch(is_list=True, plain=kind == "list")
-        labels.put(path, labels.places.mark(pick))
-        is_open = _lacks_skipped(labels, path, pick)
-    if is_open:
-        _add_skipped(bench, page, path, pick)
+        _put_new(labels, path, labels.places.mark(pick), as_heading=kind == "heading")
+        wrapper = change.learned().wrapper
+        if path != table:
+            labels.separate(path, labels.places.read(wrapper))
+            change.learned()
 
 
-def label(bench: Bench, page: str, pick: Pick, path: NodePath, row: Extent | None = None) -> None:
-    """Another value of a known field, or the right one in place of a wrong one."""
+def move_field(bench: Bench, path: NodePath, parent: NodePath) -> None:
+    """Make a field of the page a column of a table, or a column a field of the page or of another table."""
     with bench.changing() as change:
-        path = (*path, PLAIN) if _branch(change, path).is_list else path
-        labels = change.on(page)
-        labels.put(path, labels.places.mark(pick), row)
-        is_open = _lacks_skipped(labels, path, pick)
-    if is_open:
-        _add_skipped(bench, page, path, pick)
+        if change.branch(path).is_list or (parent and not change.branch(parent).is_list):
+            raise StudioError("Only a single value can be moved, and only to the page or into a table.")
+        new = (*parent, reshaping.free_name(path[-1], parent, change.tree()))
+        reshaping.widen(change.pages.values(), parent or new)
+        pages = [change.on(page) for page in list(change.pages)]
+        marks = [
+            next((m for where, m in marks_in(each.labels) if where == path and m.at), None) for each in pages
+        ]
+        reshaping.remove(change.pages.values(), path)
+        for labels, mark in zip(pages, marks, strict=True):
+            reshaping.remove([labels.read], path)
+            del labels.tree[path]
+            if mark:
+                _put_new(labels, new, replace(mark, is_inherited=False))
+        if lost := {new, path[:-1]} - {(), *change.result_tree()}:
+            raise StudioError(
+                f"That would leave `{min(lost)[-1]}` with no label. Click another of its values first."
+            )
+        _moved(change, path, new)
+        _prune(change)
+        change.learned()
 
 
 def repeat(bench: Bench, page: str, pick: Pick, path: NodePath) -> None:
     """A second value of a field makes it a list, with the fields that stand beside it."""
     with bench.changing() as change:
-        _branch(change, path)
+        change.branch(path)
         labels, parent = change.on(page), path[:-1]
         mark = labels.places.mark(pick)
         assert mark.at
@@ -73,47 +96,19 @@ def repeat(bench: Bench, page: str, pick: Pick, path: NodePath) -> None:
         labels.read, labels.tree = {}, change.tree()
         path = (*parent, into, PLAIN if plain else path[-1])
         labels.put(path, mark)
-        is_open = _lacks_skipped(labels, path, pick)
-    if is_open:
-        _add_skipped(bench, page, path, pick)
-
-
-def confirm_value(bench: Bench, page: str, path: NodePath, at: Extent) -> None:
-    """Make a value that the wrapper reads a label."""
-    with bench.changing() as change:
-        labels = change.on(page)
-        for where, mark in marks_in(labels.read):
-            if (where, mark.at) == (path, at):
-                labels.put(path, labels.places.pin(mark))
-
-
-def deny(bench: Bench, page: str, path: NodePath, row: Extent | None = None) -> None:
-    with bench.changing() as change:
-        _branch(change, path)
-        change.on(page).deny(path, row)
+        change.learned()
 
 
 def forget(bench: Bench, page: str, path: NodePath, row: Extent | None = None) -> None:
     with bench.changing() as change:
-        _branch(change, path)
+        change.branch(path)
         change.on(page).forget(path, row)
         _prune(change)
 
 
-def drop_row(bench: Bench, page: str, path: NodePath, row: Extent, and_later: bool = False) -> None:
-    with bench.changing() as change:
-        _branch(change, path)
-        change.on(page).drop_row(path, row, and_later=and_later)
-
-
-def confirm_page(bench: Bench, page: str) -> None:
-    with bench.changing() as change:
-        change.on(page).confirm()
-
-
 def rename_field(bench: Bench, path: NodePath, name: str) -> None:
     with bench.changing() as change:
-        _branch(change, path)
+        change.branch(path)
         name = reshaping.free_name(name, path[:-1], change.tree().keys() - {path})
         reshaping.rename(change.pages.values(), path, name)
         _moved(change, path, (*path[:-1], name))
@@ -121,7 +116,7 @@ def rename_field(bench: Bench, path: NodePath, name: str) -> None:
 
 def delete_field(bench: Bench, path: NodePath) -> None:
     with bench.changing() as change:
-        _branch(change, path)
+        change.branch(path)
         reshaping.remove(change.pages.values(), path)
         _prune(change)
 
@@ -149,20 +144,17 @@ def redo(bench: Bench) -> None:
     bench.travel(back=False)
 
 
-def _lacks_skipped(labels: PageLabels, path: NodePath, pick: Pick) -> bool:
-    """Add the rows that a new row skipped, if its element is plain. True if only a wrapper can tell."""
-    return labels.grown == path[:-1] and not labels.add_skipped(path, pick, as_learned=False)
-
-
-def _add_skipped(bench: Bench, page: str, path: NodePath, pick: Pick) -> None:
-    with bench.changing(same_step=True) as change:
-        change.on(page).add_skipped(path, pick, as_learned=True)
-
-
-def _branch(change: Change, path: NodePath) -> Branch:
-    if path not in (tree := change.tree()):
-        raise StudioError(f"There is no field {'.'.join(path)} any more. Reload the studio.")
-    return tree[path]
+def _put_new(labels: PageLabels, path: NodePath, mark: Mark, *, as_heading: bool = False) -> None:
+    assert mark.at
+    is_column = len(path) == 2 and path[0] in labels.read
+    if path[:-1] and (
+        as_heading or (is_column and is_heading(labels.places, labels.known(path[:-1], mark.at), mark.at))
+    ):
+        labels.fill_down(path, mark)
+    else:
+        labels.put(path, mark)
+    labels.tree.setdefault(path, Branch(is_list=False, plain=False))
+    labels.keep_order(path)
 
 
 def _table_name(change: Change, parent: NodePath) -> str:

@@ -1,10 +1,9 @@
 """One source being labelled: its worksheet, its history, and the wrapper that its labels give now."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from agent.studio.errors import StudioError
 from agent.studio.files.project import Project
@@ -14,6 +13,7 @@ from agent.studio.labelling.marks import Branch, Row, data_of, row_of, tree_of
 from agent.studio.labelling.pins import with_fewest_pins
 from agent.studio.labelling.places import Places
 from sources.problems import SourceError
+from wrappers.doubt import MISFIT
 from wrappers.errors import SkiptoError
 from wrappers.example import Example
 from wrappers.learner import Learned, learn_wrapper
@@ -29,15 +29,25 @@ _STUDIED_SIZE = 400_000
 _RANKED_SIZE = 20_000_000
 _TOKENISED = 8
 _UNDO = 200
+_ATTEMPTS = 6
 
 
 @dataclass(frozen=True)
 class Attempt:
     """What came of learning from some labels."""
 
-    basis: object = None
     learned: Learned | None = None
     failure: str | None = None
+
+    @property
+    def wrapper(self) -> Wrapper | None:
+        return self.learned.wrapper if self.learned else None
+
+    @property
+    def misfits(self) -> set[NodePath]:
+        """The nodes whose rules do not give all of their labels."""
+        doubts = self.wrapper.profile.doubts if self.wrapper else ()
+        return {doubt.path for doubt in doubts if doubt.sign == MISFIT}
 
 
 class Change:
@@ -58,7 +68,24 @@ class Change:
     def tree(self) -> dict[NodePath, Branch]:
         return tree_of(self.pages.values())
 
-    @cached_property
+    def branch(self, path: NodePath) -> Branch:
+        if path not in (tree := self.tree()):
+            raise StudioError(f"There is no field {'.'.join(path)} any more. Reload the studio.")
+        return tree[path]
+
+    def result_tree(self) -> dict[NodePath, Branch]:
+        return tree_of(map(row_of, self.result.labels.values()))
+
+    def learned(self) -> Attempt:
+        """Learn from the labels as they stand, or refuse the change if they cannot be learned."""
+        attempt = self._bench.attempt_for(self.result.labels)
+        if attempt.failure and not self._bench.attempt.failure:
+            raise StudioError(
+                f"That label does not go with the others, so nothing changed. {attempt.failure}"
+            )
+        return attempt
+
+    @property
     def result(self) -> Work:
         labels = {page: data for page, row in self.pages.items() if (data := data_of(row))}
         return self.work.model_copy(update={"labels": labels})
@@ -74,7 +101,9 @@ class Bench:
         self.past: list[Work] = []
         self.future: list[Work] = []
         self._places: dict[str, Places] = {}
-        self._attempt = Attempt()
+        self._attempts: dict[str, Attempt] = {}
+        self.note: str | None = None
+        """What the user is told once of the last action."""
 
     def update(self, **changes: object) -> None:
         """Change the worksheet on disk first, so that nothing is shown that a restart would lose."""
@@ -83,13 +112,13 @@ class Bench:
         self.sheet = sheet
 
     @contextmanager
-    def changing(self, *, same_step: bool = False) -> Iterator[Change]:
-        """One step that can be undone, or more of the last. If the block fails, nothing has changed."""
+    def changing(self) -> Iterator[Change]:
+        """One step that can be undone. If the block fails, nothing has changed."""
         change, before = Change(self), self.sheet.work
         yield change
         if change.result != before:
             self.update(work=change.result)
-            self.past, self.future = self.past if same_step else [*self.past, before][-_UNDO:], []
+            self.past, self.future = [*self.past, before][-_UNDO:], []
 
     def travel(self, *, back: bool) -> None:
         """Undo or redo, and show the page that it changes."""
@@ -117,22 +146,29 @@ class Bench:
 
     @property
     def attempt(self) -> Attempt:
-        labels = self.sheet.work.labels
-        basis = repr(labels), list(self.sheet.pages), self.sheet.wildcards, self.sheet.wrapper_stamp
-        if self._attempt.basis != basis:
-            try:
-                self._attempt = Attempt(basis, self._as_saved(self._learn(labels)) if labels else None)
-            except SkiptoError as error:
-                self._attempt = Attempt(basis, failure=str(error))
-        return self._attempt
+        return self.attempt_for(self.sheet.work.labels)
+
+    def attempt_for(self, labels: dict[str, Record]) -> Attempt:
+        basis = repr((labels, list(self.sheet.pages), self.sheet.wildcards, self.sheet.wrapper_stamp))
+        try:
+            attempt = self._attempts.pop(basis, None) or Attempt(
+                self._as_saved(self._learn(labels), labels) if labels else None
+            )
+        except SkiptoError as error:
+            attempt = Attempt(failure=str(error))
+        self._attempts = dict([*self._attempts.items(), (basis, attempt)][-_ATTEMPTS:])
+        return attempt
 
     @property
     def wrapper(self) -> Wrapper | None:
-        return learned.wrapper if (learned := self.attempt.learned) else None
+        return self.attempt.wrapper
 
     def ranking(self) -> Callable[[], list[Suggestion]]:
         """A function, which needs no lock, that ranks the unlabelled pages by what a label would teach."""
-        wrapper, pages = self.wrapper, self._unlabelled(len(self.sheet.pages), _RANKED_SIZE)
+        wrapper, pages = (
+            self.wrapper,
+            self._unlabelled(self.sheet.work.labels, len(self.sheet.pages), _RANKED_SIZE),
+        )
         return lambda: suggest(wrapper, pages) if wrapper else []
 
     def labels_to_save(self) -> dict[str, Record]:
@@ -143,36 +179,36 @@ class Bench:
             )
         change = Change(self)
         pages = {page: change.on(page) for page in self.sheet.work.labels}
-        return with_fewest_pins(pages, self._studied(), wrapper, lambda labels: self._learn(labels).wrapper)
+        others = [text for _, text in self._studied(pages)]
+        return with_fewest_pins(pages, others, wrapper, lambda labels: self._learn(labels).wrapper)
 
     def _learn(self, labels: dict[str, Record]) -> Learned:
         examples = [
             Example(text_of(self.project, page), data, self.title(page), self.sheet.pages[page].url)
             for page, data in labels.items()
         ]
-        return learn_wrapper(examples, self._studied(), wildcards=self.sheet.wildcards)
+        others = [(self.title(page), text) for page, text in self._studied(labels)]
+        return learn_wrapper(examples, others, wildcards=self.sheet.wildcards)
 
-    def _as_saved(self, learned: Learned) -> Learned:
+    def _as_saved(self, learned: Learned, labels: dict[str, Record]) -> Learned:
         """Until a label changes, show the wrapper that queries use. It may have seen more, or a repair."""
         sheet = self.sheet
-        if not (sheet.wrapper_file and sheet.saved and sheet.saved.labels == sheet.work.labels):
+        if not (sheet.wrapper_file and sheet.saved and sheet.saved.labels == labels):
             return learned
         saved = Wrapper.load(self.project.path(sheet.wrapper_file))
-        records = [
-            saved.extract(text)
-            for text in (*(text_of(self.project, p) for p in sheet.work.labels), *self._studied())
-        ]
+        pages = [*labels, *(page for page, _ in self._studied(labels))]
+        records = [saved.extract(text_of(self.project, page)) for page in pages]
         same = {node.name for node in saved.nodes if node in learned.wrapper.nodes}
         own = [report for report in reports(saved, records) if report.path[0] not in same]
         return replace(
             learned, wrapper=saved, reports=(*(r for r in learned.reports if r.path[0] in same), *own)
         )
 
-    def _studied(self) -> list[str]:
-        return [text for _, text in self._unlabelled(_STUDIED, _STUDIED_SIZE)]
+    def _studied(self, labelled: Collection[str]) -> Iterator[tuple[str, str]]:
+        return self._unlabelled(labelled, _STUDIED, _STUDIED_SIZE)
 
-    def _unlabelled(self, count: int, size: int) -> Iterator[tuple[str, str]]:
-        for page in spread([each for each in self.sheet.pages if each not in self.sheet.work.labels], count):
+    def _unlabelled(self, labelled: Collection[str], count: int, size: int) -> Iterator[tuple[str, str]]:
+        for page in spread([each for each in self.sheet.pages if each not in labelled], count):
             with suppress(SourceError):  # it teaches nothing, and showing it says why
                 text = text_of(self.project, page)
                 yield page, text

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any, TypeAlias
 
 from wrappers.example import MORE, NOT, PIN_OCCURRENCE, PIN_TEXT
@@ -12,6 +11,8 @@ from wrappers.tree import PLAIN, NodePath, Record
 
 POINTED = "_pointed"
 """Beside a pin that the studio made from a click. Saving drops such a pin if it proves needless."""
+KEPT = "_kept"
+"""Beside a value that the studio labelled as it was read, so that a correction would not change it."""
 
 Extent: TypeAlias = tuple[int, int]
 """Offsets in the page's source: of a value's words, or of the tag that holds it."""
@@ -23,28 +24,36 @@ class Mark:
     at: Extent | None = None
     occurrence: str | None = None
     pointed: bool = False
+    kept: bool = False
+    is_inherited: bool = False
+    """Whether it stands above its row, as a heading does. It then says nothing of where the row is."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """`...` in a list: any number of rows."""
+
+
+@dataclass
+class Excluded:
+    """`_not` in a list: the item that shows this text is no row."""
+
+    mark: Mark
 
 
 @dataclass
 class Rows:
-    """The rows of a plain list have the one key `PLAIN`."""
+    """A list, in page order. The rows of a plain list have the one key `PLAIN`."""
 
-    rows: list[Row] = field(default_factory=list)
+    entries: list[Row | Gap | Excluded] = field(default_factory=list)
     plain: bool = False
-    complete: bool = False
-    written: list[Row | Aside] = field(default_factory=list, compare=False)
-    """The list as it was read. Each `...` and `_not` keeps its place among the rows that are left."""
-
-
-@dataclass(frozen=True)
-class Aside:
-    """An entry of a list that is no row: `...` or a `_not`, as written."""
-
-    entry: Any
 
     @property
-    def is_gap(self) -> bool:
-        return self.entry in (MORE, "…")
+    def rows(self) -> list[Row]:
+        return [each for each in self.entries if isinstance(each, dict)]
+
+    def index(self, row: Row) -> int:
+        return next(n for n, each in enumerate(self.entries) if each is row)
 
 
 Row: TypeAlias = dict[str, Mark | Rows | None]
@@ -59,75 +68,46 @@ def _label(held: Any) -> Mark | Rows | None:
     if isinstance(held, list):
         return _rows([item for item in held if item])
     if isinstance(held, dict) and PIN_TEXT in held:
-        return Mark(str(held[PIN_TEXT]), None, held.get(PIN_OCCURRENCE), POINTED in held)
+        return Mark(str(held[PIN_TEXT]), None, held.get(PIN_OCCURRENCE), POINTED in held, KEPT in held)
     return Mark(str(held)) if held else None
 
 
 def _rows(items: list[Any]) -> Rows:
-    def is_aside(item: Any) -> bool:
-        return Aside(item).is_gap or (isinstance(item, dict) and NOT in item)
+    def entry(item: Any) -> Row | Gap | Excluded:
+        if item in (MORE, "…"):
+            return Gap()
+        if isinstance(item, dict) and isinstance(mark := _label(item.get(NOT)), Mark):
+            return Excluded(mark)
+        return row_of(item if _is_record(item) else {PLAIN: item})
 
-    values = [item for item in items if not is_aside(item)]
-    plain = bool(values) and not any(isinstance(item, dict) and PIN_TEXT not in item for item in values)
-    label = Rows(plain=plain, complete=True)
-    for item in items:
-        if is_aside(item):
-            label.written.append(aside := Aside(item))
-            label.complete &= not aside.is_gap
-        else:
-            label.rows.append(row_of(item if isinstance(item, dict) and not plain else {PLAIN: item}))
-            label.written.append(label.rows[-1])
-            label.complete = True
-    return label
+    entries = list(map(entry, items))
+    values = [item for item, each in zip(items, entries, strict=True) if isinstance(each, dict)]
+    return Rows(entries, plain=bool(values) and not any(map(_is_record, values)))
 
 
-def _entries(label: Rows) -> list[Row | Aside]:
-    """The rows that show a value, with the asides. A row added within a `...` has one on each side."""
-    rows = [row for row in label.rows if any(marks_in(row))]
-    numbers = {id(row): number for number, row in enumerate(rows)}
-    entries: list[Row | Aside] = []
-    waiting: list[Aside] = []
-    done = last = 0
-    for each in label.written:
-        if isinstance(each, Aside):
-            waiting.append(each)
-            continue
-        if (number := numbers.get(id(each), -1)) >= done:
-            gap = [aside for aside in waiting if aside.is_gap][:1]
-            for added in rows[done:number]:
-                entries += [*gap, added]
-            entries += [*waiting, each]
-            done, waiting = number + 1, []
-        last = len(waiting)
-    closing = [aside for aside in waiting[last:] if not (aside.is_gap and label.complete)]
-    if not label.complete and not any(aside.is_gap for aside in closing):
-        closing.append(Aside(MORE))
-    return [*entries, *waiting[:last], *rows[done:], *closing]
-
-
-def after_gaps(label: Rows) -> set[int]:
-    """The `id` of each row that was written after a `...`."""
-    shown = [each for each in label.written if not isinstance(each, Aside) or each.is_gap]
-    return {id(row) for before, row in pairwise(shown) if isinstance(before, Aside) and isinstance(row, dict)}
+def _is_record(item: Any) -> bool:
+    return isinstance(item, dict) and PIN_TEXT not in item
 
 
 def data_of(row: Row, spell: Callable[[Mark], Any] | None = None) -> Record:
-    """The row as an example's `data`. Rows that show no value, and lists that say nothing, are left out."""
+    """The row as an example's `data`. A row that shows no value is `...`, and a list of only that is left out."""
+    spell = spell or _spelled
     data: Record = {}
     for name, label in row.items():
         if not isinstance(label, Rows):
-            data[name] = label and (spell or _spelled)(label)
+            data[name] = label and spell(label)
             continue
-        entries = _entries(label)
-        if label.complete or not all(isinstance(each, Aside) and each.is_gap for each in entries):
-            data[name] = [_entry_data(each, label.plain, spell) for each in entries]
+        items: list[Any] = []
+        for each in label.entries:
+            if isinstance(each, Excluded):
+                items.append({NOT: spell(each.mark)})
+            elif isinstance(each, dict) and any(marks_in(each)):
+                items.append(data_of(each, spell)[PLAIN] if label.plain else data_of(each, spell))
+            elif items[-1:] != [MORE]:
+                items.append(MORE)
+        if items != [MORE]:
+            data[name] = items
     return data
-
-
-def _entry_data(entry: Row | Aside, plain: bool, spell: Callable[[Mark], Any] | None) -> Any:
-    if isinstance(entry, Aside):
-        return entry.entry
-    return data_of(entry, spell)[PLAIN] if plain else data_of(entry, spell)
 
 
 def pinned(mark: Mark) -> Any:
@@ -136,7 +116,13 @@ def pinned(mark: Mark) -> Any:
 
 
 def _spelled(mark: Mark) -> Any:
-    return pinned(mark) | {POINTED: True} if mark.occurrence and mark.pointed else pinned(mark)
+    notes = {
+        POINTED: bool(mark.occurrence and mark.pointed),
+        KEPT: mark.kept,
+        PIN_OCCURRENCE: mark.occurrence,
+    }
+    said = {key: note for key, note in notes.items() if note}
+    return {PIN_TEXT: mark.text} | said if said else mark.text
 
 
 def marks_in(row: Row, above: NodePath = ()) -> Iterator[tuple[NodePath, Mark]]:
@@ -161,7 +147,7 @@ def rows_at(row: Row, lists: NodePath) -> list[Row]:
 
 
 def extent_of(*rows: Row) -> Extent | None:
-    places = [mark.at for row in rows for _, mark in marks_in(row) if mark.at]
+    places = [mark.at for row in rows for _, mark in marks_in(row) if mark.at and not mark.is_inherited]
     return (min(lo for lo, _ in places), max(hi for _, hi in places)) if places else None
 
 

@@ -1,12 +1,12 @@
 """Between places on a page and labels: what was pointed at, and where a label or an extracted value is."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from agent.studio.errors import StudioError
-from agent.studio.labelling.marks import Extent, Mark, Row, Rows, after_gaps, marks_in
+from agent.studio.labelling.marks import Excluded, Extent, Gap, Mark, Row, Rows, marks_in
 from wrappers.labelling.locating import Locator
 from wrappers.page.markup import attributes, decode_attribute
 from wrappers.page.visible import squeeze
@@ -69,7 +69,7 @@ class Places:
         here.sort(
             key=lambda n: not ((host := places[n - 1].page.host) and host.step.landmark == (attribute,))
         )
-        return Mark(mark.text, mark.at, str(here[0]) if here and len(places) > 1 else None, pointed=True)
+        return replace(mark, occurrence=str(here[0]) if here and len(places) > 1 else None, pointed=True)
 
     def read(self, wrapper: Wrapper | None) -> Row:
         if wrapper is None:
@@ -81,8 +81,15 @@ class Places:
         for name, label in labels.items():
             twin = read.get(name)
             if isinstance(label, Rows):
-                for row, same in _paired(label, twin.rows if isinstance(twin, Rows) else []):
-                    self.settle(row, same)
+                found = twin.rows if isinstance(twin, Rows) else []
+                inherited = {path[0] for row in found for path, mark in marks_in(row) if mark.is_inherited}
+                for row, same in _paired(label, found):
+                    for key, held in self.settle(row, same).items():
+                        if isinstance(held, Mark):
+                            held.is_inherited = key in inherited
+                for each in label.entries:
+                    if isinstance(each, Excluded):
+                        self.settle({name: each.mark}, {})
             elif label:
                 places = self.locator.find(label.text)
                 if str(label.occurrence).isdecimal():
@@ -106,6 +113,9 @@ class Places:
     def kind(self, tag: int) -> tuple[str, str]:
         return self.page.names[tag], "".join(attributes(self.page.tokens[tag]).get("class", "").split()[:1])
 
+    def classes(self, element: Element) -> list[str]:
+        return attributes(self.page.tokens[self.page.index(element.extent[0])]).get("class", "").split()
+
     def _extent(self, place: Span) -> Extent:
         seen = place.seen_from(self.page) or place
         return self.page.starts[seen.first], self.page.ends[seen.last]
@@ -117,12 +127,13 @@ class Places:
             where: Any = spans[node.name]
             if isinstance(node, Field):
                 words = text and span_between(self.page, *where)
-                row[node.name] = Mark(text, self._extent(words) if words else where) if text else None
+                at = self._extent(words) if words else where
+                row[node.name] = Mark(text, at, is_inherited=node.is_inherited) if text else None
                 continue
             pairs = [
                 ({PLAIN: a}, {PLAIN: b}) if node.plain else (a, b) for a, b in zip(text, where, strict=True)
             ]
-            row[node.name] = Rows([self._placed(node.children, *pair) for pair in pairs], node.plain, True)
+            row[node.name] = Rows([self._placed(node.children, *pair) for pair in pairs], node.plain)
         return row
 
 
@@ -132,9 +143,12 @@ def _paired(label: Rows, read: list[Row]) -> Iterator[tuple[Row, Row]]:
     def texts(row: Row) -> set[object]:
         return {(path, squeeze(mark.text).lower()) for path, mark in marks_in(row)}
 
-    at, later = 0, after_gaps(label)
-    for row in label.rows:
-        if id(row) in later:
+    at, is_after_gap = 0, False
+    for row in label.entries:
+        if not isinstance(row, dict):
+            is_after_gap |= isinstance(row, Gap)
+            continue
+        if is_after_gap:
             at = next((n for n in range(at, len(read)) if texts(row) <= texts(read[n])), at)
         yield row, read[at] if at < len(read) else {}
-        at += 1
+        at, is_after_gap = at + 1, False

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from agent.studio.errors import StudioError
 from agent.studio.labelling.editing import PageLabels
-from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, overlap, rows_at
+from agent.studio.labelling.marks import Extent, Gap, Mark, Row, Rows, extent_of, overlap, rows_at
 from agent.studio.labelling.rows import known_rows, row_holding, territory
 from wrappers.labelling.structure.names import identifier
 from wrappers.tree import PLAIN, NodePath
@@ -44,7 +44,7 @@ def gather(pages: Iterable[Row], parent: NodePath, names: list[str], into: str, 
     for row in _parents(pages, (*parent, into)):
         moved = {PLAIN if plain else name: row.pop(name) for name in names if name in row}
         if moved:
-            row[into] = Rows([moved], plain) if any(moved.values()) else Rows(complete=True)
+            row[into] = Rows([Gap(), moved, Gap()], plain) if any(moved.values()) else Rows()
 
 
 def companions(page: PageLabels, path: NodePath, second: Extent) -> list[str]:

@@ -1,48 +1,44 @@
-"""Which row of a list a place on the page belongs to.
-
-The studio labels a list's first rows, and makes no gaps. So a label in a later row brings the rows
-before it along from what the wrapper reads, each with one value, which is enough to say that it is a row.
-"""
+"""Which row of a list a place on the page belongs to."""
 
 from dataclasses import dataclass
 from itertools import takewhile
 
-from agent.studio.labelling.marks import Extent, Mark, Row, Rows, after_gaps, extent_of, marks_in, overlap
+from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, marks_in, overlap
 from agent.studio.labelling.places import Element, Places
+
+ROW_TAGS = ("tr", "li", "article")
+_HEADING_TAGS = {"h1", "h2", "h3", "h4", "h5", "h6", "caption", "th"}
 
 
 @dataclass
 class Known:
-    """A row that is labelled, or that the wrapper reads after the last labelled one."""
+    """A row that is labelled, or that the wrapper reads, or both."""
 
     label: Row | None
     read: Row
     extent: Extent
 
-    def has(self, name: str) -> bool:
-        return isinstance((self.read | (self.label or {})).get(name), Mark)
+    def value(self, name: str) -> Mark | None:
+        held = (self.read | (self.label or {})).get(name)
+        return held if isinstance(held, Mark) else None
 
 
 def known_rows(labelled: Rows, read: Rows) -> list[Known]:
+    """All of them, in page order."""
     known: list[Known] = []
     for row in labelled.rows:
         end = known[-1].extent[1] if known else 0
         known.append(Known(row, {}, extent_of(row) or (end, end)))
-    last = known[-1].extent[1] if known else 0
-    owners: dict[object, Known] = {
-        (path, mark.at): each for each in known for path, mark in marks_in(each.label or {}) if mark.at
-    }
-    later = []
+    others = []
     for row in read.rows:
         if not (extent := extent_of(row)):
             continue
-        shared = [owners[path, mark.at] for path, mark in marks_in(row) if (path, mark.at) in owners]
-        if shared and sum(overlap(extent, each.extent) for each in known) == 1:
-            twin = shared[0]
+        touched = [each for each in known if overlap(extent, each.extent)]
+        if not touched:
+            others.append(Known(None, row, extent))
+        elif len(touched) == 1 and not (twin := touched[0]).read:
             twin.read, twin.extent = row, (min(extent[0], twin.extent[0]), max(extent[1], twin.extent[1]))
-        elif extent[0] >= last:
-            later.append(Known(None, row, extent))
-    return known + later
+    return sorted(known + others, key=lambda each: each.extent)
 
 
 def territory(places: Places, extents: list[Extent], index: int) -> Element | None:
@@ -55,11 +51,38 @@ def territory(places: Places, extents: list[Extent], index: int) -> Element | No
 
 def row_holding(places: Places, known: list[Known], at: Extent, name: str, *, is_new: bool) -> int | None:
     """The row that a value of the field `name` at this place is in, or None if it begins another."""
+    number = _row_around(places, known, at, name, is_new=is_new)
+    held = None if number is None else known[number].value(name)
+    return None if held and held.at and _is_repeat(places, held.at, at) else number
+
+
+def row_touching(known: list[Known], at: Extent) -> int | None:
+    return next((number for number, each in enumerate(known) if overlap(each.extent, at)), None)
+
+
+def rows_under(places: Places, known: list[Known], at: Extent) -> list[Known]:
+    """The rows after a heading, up to the next heading of its kind."""
+    page, holder = places.page, next(places.around(at), None)
+    start = page.index(holder.extent[0]) if holder else 0
+    later = page.tags_between(page.index(at[1]), len(page.tokens)) if holder else ()
+    twins = (tag for tag in later if _kinds(places, tag) == _kinds(places, start))
+    end = next((page.starts[tag] for tag in twins), len(places.text))
+    return [each for each in known if at[1] <= each.extent[0] < end]
+
+
+def is_heading(places: Places, known: list[Known], at: Extent) -> bool:
+    """Whether a place looks like a heading over several rows, and so is part of none."""
+    names = {each.kind[0] for each in places.around(at)}
+    is_outside = bool(known) and at[1] <= known[0].extent[0]
+    return (is_outside or bool(names & _HEADING_TAGS)) and len(rows_under(places, known, at)) > 1
+
+
+def _row_around(places: Places, known: list[Known], at: Extent, name: str, *, is_new: bool) -> int | None:
     if not known:
         return None
-    extents = [each.extent for each in known]
     if (touched := row_touching(known, at)) is not None:
         return touched
+    extents = [each.extent for each in known]
     before = max(sum(lo <= at[0] for lo, _ in extents) - 1, 0)
     if len(known) > 1:
         elements = {n: territory(places, extents, n) for n in (before, before + 1) if n < len(known)}
@@ -67,45 +90,27 @@ def row_holding(places: Places, known: list[Known], at: Extent, name: str, *, is
             if element and overlap(element.extent, at):
                 return number
         own = elements[before]
-        if own and not is_new and any(each.kind == own.kind for each in _apart(places, at, own.extent)):
+        if own and not is_new and any(each.kind == own.kind for each in _apart(places, at, own.extent)[-1:]):
             return None
     # The rows have no element each, so a row runs on until a field comes round again.
-    return None if known[before].has(name) else before
+    return None if known[before].value(name) else before
 
 
-def row_touching(known: list[Known], at: Extent) -> int | None:
-    return next((number for number, each in enumerate(known) if overlap(each.extent, at)), None)
-
-
-def label_through(places: Places, labelled: Rows, known: list[Known], count: int) -> None:
-    """Make the first `count` rows labelled."""
-    for each in known[len(labelled.rows) : count]:
-        each.label = _one_value(places, each.read)
-        labelled.rows.append(each.label)
-        labelled.complete = False
-
-
-def label_in_gap(places: Places, labelled: Rows, read: Rows, at: Extent) -> None:
-    """Label the row at a place, if the wrapper reads it where the labels have `...` before a later row."""
-    if not after_gaps(labelled):
-        return
-    known = known_rows(labelled, read)
-    rows = [Known(None, row, extent) for row in read.rows if (extent := extent_of(row))]
-    number = None if labelled.plain else row_holding(places, rows, at, "", is_new=True)
-    number = row_touching(rows, at) if number is None else number
-    if number is not None and row_touching(known, rows[number].extent) is None:
-        before = sum(each.extent < rows[number].extent for each in known)
-        labelled.rows.insert(before, _one_value(places, rows[number].read))
+def _is_repeat(places: Places, held: Extent, at: Extent) -> bool:
+    """Whether two places are the same part of two rows, as the first cells of two table rows are."""
+    ours, theirs = _apart(places, held, at), _apart(places, at, held)
+    shared = list(places.around(at))[len(theirs) :]
+    if not ours or not theirs or (shared and shared[0].kind[0] in ROW_TAGS and len(ours) < 3):
+        return False
+    return [each.kind[0] for each in ours] == [each.kind[0] for each in theirs] and (
+        ours[0].kind == theirs[0].kind or ours[0].kind[0] in ROW_TAGS
+    )
 
 
 def _apart(places: Places, at: Extent, other: Extent) -> list[Element]:
-    """The widest element around `at` that does not reach `other`, if there is one."""
-    return list(takewhile(lambda each: not overlap(each.extent, other), places.around(at)))[-1:]
+    """The elements around `at` that do not reach `other`, innermost first."""
+    return list(takewhile(lambda each: not overlap(each.extent, other), places.around(at)))
 
 
-def _one_value(places: Places, read: Row) -> Row:
-    for name, held in read.items():
-        if isinstance(held, Mark):
-            return {name: places.pin(held)}
-    name, inner = next((name, held) for name, held in read.items() if isinstance(held, Rows) and held.rows)
-    return {name: Rows([_one_value(places, inner.rows[0])], inner.plain)}
+def _kinds(places: Places, tag: int) -> list[tuple[str, str]]:
+    return [places.kind(each) for each in places.page.ancestors(tag)[:2]]

@@ -6,9 +6,9 @@ from typing import Any
 from agent.studio.files.worksheet import reads_files
 from agent.studio.labelling.bench import Bench, Change
 from agent.studio.labelling.editing import PageLabels
-from agent.studio.labelling.marks import Mark, Row, Rows, extent_of, marks_in, rows_at
-from agent.studio.labelling.places import Places
-from agent.studio.labelling.rows import territory
+from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, marks_in, rows_at
+from agent.studio.labelling.places import Element, Places
+from agent.studio.labelling.rows import ROW_TAGS, territory
 from agent.studio.showing.frames import Frames
 from sources.config.templates import placeholders
 from wrappers.tree import Field, Node, NodePath
@@ -20,12 +20,14 @@ _MAX_ROWS = 2000
 def bench_view(bench: Bench, frames: Frames, *, styled: bool) -> dict[str, Any]:
     sheet, attempt = bench.sheet, bench.attempt
     page, info = Change(bench).on(sheet.shown), sheet.pages[sheet.shown]
-    labelled = {(path, mark.at) for path, mark in marks_in(page.labels)}
+    labelled = {(path, mark.at) for path, mark in marks_in(page.labels) if not mark.kept}
     extracted = {(path, mark.at) for path, mark in marks_in(page.read)}
     file = None if info.is_copy else bench.project.path(sheet.shown)
     nodes = attempt.learned.wrapper.nodes if attempt.learned else ()
     pages = sheet.work.entry.get("pages")
+    note, bench.note = bench.note, None
     return {
+        "note": note,
         "name": sheet.name,
         "isNew": sheet.saved is None,
         "isUnsaved": sheet.is_unsaved,
@@ -105,21 +107,34 @@ def _fields(bench: Bench, page: PageLabels) -> Iterator[dict[str, Any]]:
             "doubts": report.doubts if report else (),
             "coverage": report and (report.matched, report.parents),
             "labelsHere": sum(len(each.rows) if isinstance(each, Rows) else bool(each) for each in said),
-            "isDenied": len(path) == 1 and said in ([None], [Rows(complete=True)]),
+            "isDenied": len(path) == 1 and said in ([None], [Rows()]),
         }
 
 
 def _list_extents(places: Places, row: Row, above: NodePath = ()) -> Iterator[dict[str, Any]]:
     """How far each list of records reaches, for guessing whether a new field is one of its columns."""
     for name, label in row.items():
-        if not isinstance(label, Rows) or label.plain:
+        if not isinstance(label, Rows):
             continue
-        if extents := [extent for each in label.rows if (extent := extent_of(each))]:
+        extents = [extent for each in label.rows if (extent := extent_of(each))]
+        if label.plain:  # one column of a table, which may get a second
+            lines = [
+                _around(places, each, ("tr",)) for each in (extents[:1] + extents[1:][-1:]) * (not above)
+            ]
+            if len(set(lines)) == 2 and lines[0] and lines[1]:
+                yield {"path": (name,), "at": (lines[0].extent[0], lines[1].extent[1])}
+            continue
+        if extents:
             if len(extents) == 1:
-                ends = list(places.around(extents[0]))[:2][-1:]
+                own = _around(places, extents[0], ROW_TAGS)
+                ends = [own] if own else list(places.around(extents[0]))[:2][-1:]
             else:
                 ends = [each for at in (0, len(extents) - 1) if (each := territory(places, extents, at))]
             bounds = [*extents, *(each.extent for each in ends)]
             yield {"path": (*above, name), "at": (min(bounds)[0], max(hi for _, hi in bounds))}
         for inner in label.rows[:_MAX_ROWS]:
             yield from _list_extents(places, inner, (*above, name))
+
+
+def _around(places: Places, at: Extent, tags: tuple[str, ...]) -> Element | None:
+    return next((each for each in places.around(at) if each.kind[0] in tags), None)

@@ -1,11 +1,13 @@
 // Calls to the studio's server.
+import { ask } from "./notices.js";
+
 const token = new URLSearchParams(location.search).get("token") ?? "";
 const underWay = new Set();
 
 export class Refusal extends Error {
-  constructor(message, kind = null) {
+  constructor(message, kind = null, answer = null) {
     super(message);
-    this.kind = kind;
+    Object.assign(this, { kind, answer });
   }
 }
 
@@ -18,13 +20,28 @@ async function post(path, body) {
   }
   if (response.status === 403) throw new Refusal(await response.text());
   if (!response.ok) {
-    const { error, kind } = await response.json();
-    throw new Refusal(error, kind);
+    const { error, kind, answer } = await response.json();
+    throw new Refusal(error, kind, answer);
   }
   return response;
 }
 
 export const call = async (name, args = {}) => (await post(name, JSON.stringify(args))).json();
+
+/** Ask the user a question that the server raised. Resolves to whether to go ahead. */
+export const agrees = async (question) => Boolean(await ask("Go ahead?", question.message, question.answer));
+
+/** Call a command that may ask first. Resolves to whether it was carried out. */
+export async function callAsking(name, args) {
+  try {
+    await call(name, args);
+  } catch (error) {
+    if (error.kind !== "question") throw error;
+    return (await agrees(error)) && callAsking(name, { ...args, anyway: true });
+  }
+  return true;
+}
+
 export const callForFile = async (name, args) => (await post(name, JSON.stringify(args))).blob();
 export const upload = (name, file) => post(`upload?name=${encodeURIComponent(name)}`, file);
 

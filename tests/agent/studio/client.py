@@ -6,7 +6,7 @@ import httpx
 
 
 class Refused(Exception):
-    def __init__(self, error, kind=None):
+    def __init__(self, error, kind=None, answer=None):
         super().__init__(error)
         self.kind = kind
 

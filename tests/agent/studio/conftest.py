@@ -81,3 +81,12 @@ def guide_site():
 def listing_site():
     with SiteServer(listing.page) as server:
         yield server
+
+
+@pytest.fixture
+def page(client, folder):
+    def start(html):
+        (folder / "staff.html").write_text(html, "utf-8")
+        return client.start("staff.html", html)
+
+    return start

@@ -12,15 +12,6 @@ CARDS = "<h1>Staff</h1><div id=all>{}</div><p>The end</p>".format(
 )
 
 
-@pytest.fixture
-def page(client, folder):
-    def start(html):
-        (folder / "staff.html").write_text(html, "utf-8")
-        return client.start("staff.html", html)
-
-    return start
-
-
 def test_a_list_that_is_begun_in_a_later_row_has_the_earlier_ones_too(page):
     staff = page(CARDS)
     staff.add("name", "Cleo", kind="table")
@@ -33,10 +24,11 @@ def test_a_list_that_is_begun_in_a_later_row_has_the_earlier_ones_too(page):
     assert staff.rows("rows") == [(name,) for name in NAMES]
 
 
-def test_a_header_of_plain_cells_is_not_taken_for_a_skipped_row(page):
+def test_one_cell_gives_each_row_once_and_a_header_of_plain_cells_is_dropped(page):
     rows = "".join(f"<tr><td>{name}</td><td>{city}</td></tr>" for name, city in [("Name", "City"), *PEOPLE])
     staff = page(f"<table>{rows}</table>")
     staff.add("name", "Cleo", kind="table")
+    staff.here("drop-row", path=["rows"], row=staff.at("Name"))
     assert staff.rows("rows") == [(name,) for name in NAMES]
 
 

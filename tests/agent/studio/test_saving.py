@@ -169,9 +169,9 @@ def test_saving_keeps_a_gap_and_a_not_in_a_list(log, folder):
 @pytest.mark.parametrize(
     ("change", "birds"),
     [
-        (lambda log: log.here("confirm-page"), ["...", "Crane", "Finch", "..."]),
+        (lambda log: log.here("confirm-page"), ["Heron", "Swift", "...", "Crane", "..."]),
         (lambda log: log.label("birds.value", "Swift"), ["...", "Swift", "...", "Crane", "..."]),
-        (lambda log: log.here("drop-row", path=["birds"], row=log.at("Crane")), ["...", "Finch", "..."]),
+        (lambda log: log.here("drop-row", path=["birds"], row=log.at("Crane")), ["...", {"_not": "Crane"}]),
     ],
 )
 def test_a_gap_stays_true_when_the_rows_around_it_change(log, folder, change, birds):

@@ -1,5 +1,5 @@
 // One source's state in the browser: the server's latest view of it, and the actions on their way there.
-import { busy, call } from "../api.js";
+import { agrees, busy, call } from "../api.js";
 import { ask, clearNotices, inform, report } from "../notices.js";
 import { keyOf, palette, valuesOf } from "../page/values.js";
 
@@ -24,6 +24,7 @@ export class Bench {
         return true;
       } catch (error) {
         if (error.kind === "conflict") this.#settle(error, action, args);
+        else if (error.kind === "question") agrees(error).then((yes) => yes && this.act(action, { ...args, anyway: true }));
         else onRefusal(error);
         await this.onView(error);
         return false;
@@ -78,6 +79,7 @@ export class Bench {
     this.name = view.name;
     this.values = valuesOf(view.tables);
     await this.onView();
+    if (view.note) inform(view.note);
     if (view.isWaiting) this.gather();
   }
 

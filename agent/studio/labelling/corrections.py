@@ -1,0 +1,247 @@
+"""Corrections, each of which changes what was pointed at and nothing else.
+
+We label what was pointed at, learn, and compare the page's tables with those before. Values that were lost
+on the way are labelled as they were, and we learn again. If that does not help, the user is asked.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from agent.studio.errors import Question, StudioError
+from agent.studio.labelling.bench import Bench, Change
+from agent.studio.labelling.editing import PageLabels
+from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, rows_at
+from agent.studio.labelling.places import Pick
+from agent.studio.labelling.rows import Known, territory
+from wrappers.ranking.patterns import pattern_of
+from wrappers.tree import PLAIN, NodePath
+
+_ROUNDS = 3
+
+
+class Cell(NamedTuple):
+    path: NodePath
+    at: Extent | None
+    text: str
+
+
+@dataclass
+class Intent:
+    """What a correction must do to the page's values, and what else it may do."""
+
+    wanted: list[Cell] = field(default_factory=list)
+    unwanted: list[Cell] = field(default_factory=list)
+    may_go: list[Cell] = field(default_factory=list)
+    """Values like the one that was pointed at."""
+    column: NodePath | None = None
+    """The field that may gain values. Its table may gain rows."""
+
+
+def label(
+    bench: Bench, page: str, pick: Pick, path: NodePath, row: Extent | None = None, anyway: bool = False
+) -> None:
+    """Another value of a known field, or the right one in place of a wrong one."""
+
+    def edit(labels: PageLabels) -> Intent:
+        leaf = (*path, PLAIN) if labels.tree[path].is_list else path
+        mark = labels.places.mark(pick)
+        column = [cell for cell, _, _ in _cells(labels.read) if cell.path == leaf]
+        if row is None and any(m and m.is_inherited for m in _column(labels.read, leaf)):
+            labels.fill_down(leaf, mark)
+            return Intent([Cell(leaf, mark.at, mark.text)], may_go=column, column=leaf)
+        old = labels.put(leaf, mark, row).read.get(leaf[-1])
+        was_wrong = isinstance(old, Mark) and (old.at, old.text) != (mark.at, mark.text)
+        if was_wrong:
+            labels.release(leaf)
+        return Intent([Cell(leaf, mark.at, mark.text)], may_go=column * was_wrong, column=leaf)
+
+    _correct(bench, page, path, edit, anyway=anyway)
+
+
+def deny(bench: Bench, page: str, path: NodePath, row: Extent | None = None, anyway: bool = False) -> None:
+    def edit(labels: PageLabels) -> Intent:
+        own = [
+            cell for cell, _, _ in _cells({path[-1]: labels.deny(path, row).read.get(path[-1])}, path[:-1])
+        ]
+        column = [cell for cell, _, _ in _cells(labels.read) if cell.path == path]
+        like = [each for each in column if own and pattern_of(each.text) == pattern_of(own[0].text)]
+        return Intent(unwanted=own, may_go=like if 2 * len(like) < len(column) else [])
+
+    _correct(bench, page, path, edit, anyway=anyway)
+
+
+def drop_row(
+    bench: Bench, page: str, path: NodePath, row: Extent, and_later: bool = False, anyway: bool = False
+) -> None:
+    def edit(labels: PageLabels) -> Intent:
+        like = [] if and_later else _rows_like(labels, labels.known(path, row), row)
+        gone = labels.drop_row(path, row, and_later=and_later)
+        unwanted, may_go = (
+            [cell for each in rows for cell, _, _ in _cells(each.read, path)] for rows in (gone, like)
+        )
+        return Intent(unwanted=unwanted, may_go=may_go)
+
+    _correct(bench, page, path, edit, anyway=anyway)
+
+
+def exclude(bench: Bench, page: str, path: NodePath, pick: Pick, anyway: bool = False) -> None:
+    """Say that an item which the wrapper leaves out is indeed no row."""
+
+    def edit(labels: PageLabels) -> Intent:
+        labels.exclude(path, labels.places.mark(pick))
+        return Intent()
+
+    _correct(bench, page, path, edit, anyway=anyway)
+
+
+def confirm_value(bench: Bench, page: str, path: NodePath, at: Extent, anyway: bool = False) -> None:
+    """Make a value that the wrapper reads a label."""
+
+    def edit(labels: PageLabels) -> Intent:
+        for cell, mark, row in _cells(labels.read):
+            if (cell.path, cell.at) == (path, at):
+                labels.put(path, labels.places.pin(mark), extent_of(row))
+                return Intent([cell])
+        raise StudioError("That value is no longer in the table. Reload the studio.")
+
+    _correct(bench, page, path, edit, anyway=anyway)
+
+
+def confirm_page(bench: Bench, page: str, anyway: bool = False) -> None:
+    def edit(labels: PageLabels) -> Intent:
+        labels.confirm()
+        return Intent()
+
+    _correct(bench, page, (), edit, anyway=anyway)
+
+
+def _correct(
+    bench: Bench, page: str, path: NodePath, edit: Callable[[PageLabels], Intent], *, anyway: bool
+) -> None:
+    misfits = bench.attempt.misfits
+    with bench.changing() as change:
+        if path:
+            change.branch(path)
+        labels = change.on(page)
+        intent = edit(labels)
+        labels.keep_order(path)
+        if gone := labels.tree.keys() - change.result_tree().keys():
+            raise StudioError(f"That would leave `{min(gone)[-1]}` with no label. To delete it, press its ✕.")
+        if anyway:
+            change.learned()
+            return
+        objection = None
+        for _ in range(_ROUNDS):
+            attempt = change.learned()
+            after = labels.places.read(attempt.wrapper)
+            lost, gained = _side_effects(labels.read, after, intent)
+            is_met = _is_met(labels.read, after, intent) and attempt.misfits <= misfits
+            if is_met and not lost and not gained:
+                as_learned = change.result
+                replace(labels, read=after).keep_order(path)  # a row that was not read before is now
+                if change.result != as_learned:
+                    continue
+                bench.note = _note(labels.read, after, intent)
+                return
+            objection = objection or _objection(lost + gained, is_met=is_met)
+            if not _keep(change, labels, lost):
+                break
+        raise Question(
+            f"{objection or _objection([], is_met=False)} The tables are as they were.", "Do it anyway"
+        )
+
+
+def _cells(row: Row, above: NodePath = ()) -> Iterator[tuple[Cell, Mark, Row]]:
+    """Each value, with the innermost row that it is in."""
+    for name, held in row.items():
+        if isinstance(held, Rows):
+            for inner in held.rows:
+                yield from _cells(inner, (*above, name))
+        elif held:
+            yield Cell((*above, name), held.at, held.text), held, row
+
+
+def _counts(row: Row) -> Counter[Cell]:
+    """A heading counts once for each row under it."""
+    return Counter(cell for cell, _, _ in _cells(row))
+
+
+def _column(row: Row, path: NodePath) -> list[Mark]:
+    return [held for each in rows_at(row, path[:-1]) if isinstance(held := each.get(path[-1]), Mark)]
+
+
+def _is_met(before: Row, after: Row, intent: Intent) -> bool:
+    allowed, now = _counts(before) - Counter(intent.unwanted), _counts(after)
+    return all(now[each] for each in intent.wanted) and all(now[c] <= allowed[c] for c in intent.unwanted)
+
+
+def _side_effects(before: Row, after: Row, intent: Intent) -> tuple[list[Cell], list[Cell]]:
+    """The values that went or changed rows, and those that came, without the user asking for it."""
+    was, now = _counts(before), _counts(after)
+    lost = list(was - now - Counter(intent.unwanted) - Counter(intent.may_go))
+    homes = {cell: id(row) for cell, mark, row in _cells(after) if not mark.is_inherited}
+    old_rows: dict[int, int] = {}
+    for cell, _, row in _cells(before):
+        if (
+            cell in homes
+            and cell.path != intent.column
+            and old_rows.setdefault(id(row), homes[cell]) != homes[cell]
+        ):
+            lost.append(cell)
+    kept_rows = {homes[cell] for cell in was if cell in homes}
+
+    def is_asked_for(cell: Cell, row: Row) -> bool:
+        column = intent.column
+        return bool(
+            column and (cell.path == column or (cell.path[0] == column[0] and id(row) not in kept_rows))
+        )
+
+    return lost, [cell for cell, _, row in _cells(after) if cell not in was and not is_asked_for(cell, row)]
+
+
+def _keep(change: Change, labels: PageLabels, lost: list[Cell]) -> bool:
+    """Label the first, the middle and the last lost value of each field. False if that adds nothing."""
+    before = change.result
+    for path in dict.fromkeys(cell.path for cell in lost):
+        own = [(mark, row) for cell, mark, row in _cells(labels.read) if cell.path == path and cell in lost]
+        for mark, row in (own[0], own[len(own) // 2], own[-1]):
+            if not path[:-1] or extent_of(row):
+                labels.keep(path, mark, extent_of(row))
+        labels.keep_order(path)
+    return change.result != before
+
+
+def _rows_like(labels: PageLabels, known: list[Known], at: Extent) -> list[Known]:
+    """The rows that have the same values as the one at this place, or a class that few rows have."""
+    extents = [each.extent for each in known]
+
+    def traits(number: int) -> set[object]:
+        element = territory(labels.places, extents, number)
+        classes = labels.places.classes(element) if element else []
+        own = {name for name in classes if name not in ("odd", "even")}
+        return {tuple(cell.text for cell, _, _ in _cells(known[number].read)), *own}
+
+    everyone = list(map(traits, range(len(known))))
+    counts = Counter(trait for each in everyone for trait in each)
+    pointed = (each for each, extent in zip(everyone, extents, strict=True) if extent[0] <= at[0] < extent[1])
+    rare = {trait for trait in next(pointed, ()) if 3 * counts[trait] <= len(known)}
+    return [row for row, each in zip(known, everyone, strict=True) if each & rare]
+
+
+def _objection(changed: list[Cell], *, is_met: bool) -> str:
+    if not is_met:
+        return "No rule was found that gives this together with your other labels."
+    names = ", ".join(dict.fromkeys(f"`{_name(cell.path)}`" for cell in changed))
+    return f"The only rules found would also change {len(changed)} other values, in {names}."
+
+
+def _note(before: Row, after: Row, intent: Intent) -> str | None:
+    others = _counts(before) - _counts(after) - Counter(intent.unwanted)
+    count = others.total() - bool(intent.wanted)
+    return f"{count} more like it changed too. Undo takes that back." if count > 0 else None
+
+
+def _name(path: NodePath) -> str:
+    return path[-2] if path[1:] and path[-1] == PLAIN else path[-1]
