@@ -12,7 +12,9 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+from click.testing import CliRunner
 
+from agent.cli.main import main
 from agent.history import files
 from agent.history.syncing import Outcome, sync
 from agent.mediator.answering import Mediator, Request
@@ -96,10 +98,9 @@ def test_a_file_that_cannot_be_read_is_an_error_and_is_left_alone(agent, spoil, 
     ("mishap", "ending"),
     [
         (ROOM, None),
-        (f"{ROOM}; signal.signal(signal.SIGXFSZ, signal.SIG_DFL)", "SIGXFSZ"),
         (f"sys.addaudithook(lambda event, paths: event == 'os.rename' and {KILL})", "SIGKILL"),
     ],
-    ids=["full disk", "killed while writing", "killed before landing"],
+    ids=["full disk", "killed before landing"],
 )
 def test_a_sync_that_does_not_end_changes_nothing(agent, mishap, ending):
     code = f"import os, resource, signal, sys; {mishap}; from agent.cli.main import main; main()"
@@ -108,6 +109,8 @@ def test_a_sync_that_does_not_end_changes_nothing(agent, mishap, ending):
     assert ending or "prices.parquet.part: File too large. The history is as it was" in done.stderr
     assert bool(list(FILE.parent.glob(".*.part"))) == bool(ending)
     assert FILE.read_bytes() == SAMPLE.read_bytes()
+    for part in FILE.parent.glob(".*.part"):
+        os.truncate(part, 500)  # as an earlier kill would have left it
     assert changes(agent.sync()) == THIRD_DAY
     assert not list(FILE.parent.glob(".*.part"))
 
@@ -116,6 +119,17 @@ def test_changes_that_cannot_be_saved_are_found_again(agent):
     with pytest.raises(SkiptoError, match="Cannot write"):
         agent.sync(output="prices.csv/changes.csv")
     assert changes(agent.sync()) == THIRD_DAY
+
+
+@pytest.mark.parametrize("option", ["output", "problems"])
+@pytest.mark.parametrize("path", [FILE, Path("prices.csv")])
+def test_a_report_replaces_neither_a_history_nor_a_data_file(agent, option, path):
+    before = path.read_bytes()
+    with pytest.raises(SkiptoError, match="Write to another"):
+        agent.sync(**{option: path})
+    arguments = ["sync", f"--{option}", str(path)]
+    assert "Write to another" in CliRunner().invoke(main, arguments).stderr
+    assert path.read_bytes() == before
 
 
 def test_a_second_sync_waits_and_a_reader_does_not(agent, monkeypatch):
