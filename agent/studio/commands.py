@@ -5,15 +5,19 @@ from typing import Any
 
 from pydantic import ConfigDict, validate_call
 
+from agent.studio.errors import StudioError
 from agent.studio.files.project import Project
 from agent.studio.health.checkups import Checkups
 from agent.studio.labelling import actions, corrections, gathering, registering
+from agent.studio.labelling.review import doubt_in
 from agent.studio.labelling.view import bench_view
-from agent.studio.provenance import find_origin, origin_view
+from agent.studio.provenance import Origin, find_origin, origin_view
 from agent.studio.queries import Queries
 from agent.studio.showing.frames import Frames
 from agent.studio.workshop import Workshop
 from sources.pages import Page
+from wrappers.errors import SkiptoError
+from wrappers.tree import NodePath
 
 Command = Callable[..., Any]
 _checked = validate_call(config=ConfigDict(arbitrary_types_allowed=True))
@@ -49,7 +53,9 @@ class Commands:
             "next": registering.point_at_next,
             "set-key": registering.set_key,
             "set-input": registering.set_input,
-            "make-input": registering.make_input,
+            "vary": registering.vary,
+            "scroll": registering.scroll_for_more,
+            "wait-for": registering.wait_for,
             "rename": workshop.rename,
             "save": workshop.save,
             "reread": workshop.reread,
@@ -59,6 +65,10 @@ class Commands:
             "overview": self._overview,
             "start": workshop.start,
             "discard": workshop.discard,
+            "delete": workshop.delete,
+            "watch": queries.watch,
+            "review-problem": self._review_problem,
+            "drop-field": self._drop_field,
             "upload-folder": project.upload_folder,
             "gather": self._gather,
             "suggest": self._suggest,
@@ -122,7 +132,9 @@ class Commands:
 
     def _label_origin(self, url: str, cells: dict[str, Any]) -> str:
         """Put a row's page on its source's bench, and return that source."""
-        origin = find_origin(self.project, url, cells)
+        return self._show(find_origin(self.project, url, cells), url)
+
+    def _show(self, origin: Origin, url: str) -> str:
         bench = self._workshop.bench(origin.source.name)
         with bench.lock:
             self._workshop.refresh(bench)
@@ -132,3 +144,26 @@ class Commands:
                 pages = gathering.copied(self.project, [Page(url, origin.places.text, origin.places.url)])
             gathering.add(bench, pages, show=True)
         return origin.source.name
+
+    def _review_problem(self, source: str, url: str, field: str, message: str) -> None:
+        """Show the page of a query's doubt, with that doubt first in the review."""
+        self._show(find_origin(self.project, url, {}, source), url)
+        bench = self._workshop.bench(source)
+        with bench.lock:
+            if doubt := bench.wrapper and doubt_in(bench.wrapper, bench.sheet.shown, field, message):
+                bench.raised.insert(0, doubt)
+
+    def _drop_field(self, name: str, path: NodePath, anyway: bool = False) -> str:
+        """Delete a field that the site no longer has, and say how the source checks without it."""
+        bench = self._workshop.bench(name)
+        with bench.lock:
+            self._workshop.refresh(bench)
+            if bench.sheet.is_unsaved:
+                raise StudioError(f"{name} has labels that are not saved. Save or discard those first.")
+            actions.delete_field(bench, path)
+            try:
+                self._workshop.save(bench, anyway)
+            except SkiptoError:
+                actions.undo(bench)
+                raise
+        return str(self._checkups.check(name)["status"])

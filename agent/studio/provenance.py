@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,25 +35,31 @@ class Origin:
     path: NodePath
     """The list that the row is in."""
     row: Row
-    likeness: tuple[int, int]
+    """Empty if the answer's columns do not tell which row it is."""
 
 
-def find_origin(project: Project, url: str, cells: dict[str, Any]) -> Origin:
-    """The page at `url`. If several share that address, the row's values tell them apart."""
-    catalog, found = project.catalog(), []
+def find_origin(project: Project, url: str, cells: dict[str, Any], name: str | None = None) -> Origin:
+    """The page at `url`, of any source or the named one. The row is the one whose values are in `cells`."""
+    catalog, texts = project.catalog(), {each for each in cells.values() if isinstance(each, str)}
+    found: list[tuple[tuple[int, int], int, Origin]] = []
     for source, text, final_url, file in _pages_at(catalog, url):
         extractor = catalog.open(source, offline=True).extractor
-        if isinstance(extractor, WrapperExtractor):
+        if isinstance(extractor, WrapperExtractor) and name in (None, source.name):
             places = Places(text, final_url)
-            for path, position, row in _rows(places.read(extractor.wrapper)):
-                likeness = _likeness(row, cells), str(position) == str(cells.get("_position", 0))
-                found.append(Origin(source, extractor.wrapper, places, file, path, row, likeness))
+            for path, position, row, likeness in _rows(places.read(extractor.wrapper), texts):
+                origin = Origin(source, extractor.wrapper, places, file, path, row)
+                found.append(((likeness, -len(path)), position, origin))
     if not found:
         raise StudioError(
             f"There is no page to show for {url}: it is JSON, or is no longer in the page store. "
             "Run the query again."
         )
-    return max(found, key=lambda origin: origin.likeness)
+    best = max(score for score, _, _ in found)
+    tied = [(position, origin) for score, position, origin in found if score == best]
+    placed = [origin for position, origin in tied if str(position) == str(cells.get("_position"))]
+    origins = placed if len(placed) == 1 and best[1] == -1 else [origin for _, origin in tied]
+    is_sure = best[0] and all(extent_of(each.row) == extent_of(origins[0].row) for each in origins)
+    return origins[0] if is_sure else replace(origins[0], path=(), row={})
 
 
 def origin_view(origin: Origin, frames: Frames) -> dict[str, Any]:
@@ -86,13 +92,12 @@ def _pages_at(catalog: Catalog, url: str) -> Iterator[tuple[Source, str, str | N
                 yield source, decode(reply.body, url, reply.content_type), reply.final_url, None
 
 
-def _rows(row: Row, path: NodePath = (), position: int = 0) -> Iterator[tuple[NodePath, int, Row]]:
-    yield path, position, row
+def _rows(
+    row: Row, texts: set[str], path: NodePath = (), position: int = 0, above: int = 0
+) -> Iterator[tuple[NodePath, int, Row, int]]:
+    """Each row, with how many of the texts it and the rows around it have."""
+    likeness = above + sum(isinstance(held, Mark) and held.text in texts for held in row.values())
+    yield path, position, row, likeness
     for name, held in row.items():
         for number, inner in enumerate(held.rows if isinstance(held, Rows) else (), 1):
-            yield from _rows(inner, (*path, name), number)
-
-
-def _likeness(row: Row, cells: dict[str, Any]) -> int:
-    texts = {each for each in cells.values() if isinstance(each, str)}
-    return sum(isinstance(held, Mark) and held.text in texts for held in row.values())
+            yield from _rows(inner, texts, (*path, name), number, likeness)

@@ -1,7 +1,6 @@
 """Queries that run while the browser watches: progress, cancelling, rows a page at a time, and files."""
 
 import io
-import json
 import secrets
 import threading
 from dataclasses import asdict, dataclass, field
@@ -13,6 +12,8 @@ from agent.api import Agent
 from agent.result import Result, replayed
 from agent.studio.errors import StudioError
 from agent.studio.files.project import Project
+from agent.studio.files.saving import watch_table
+from agent.studio.files.tables import list_tables
 from wrappers.errors import SkiptoError
 
 PAGE_ROWS = 200
@@ -36,27 +37,49 @@ class Queries:
         self._runs: dict[str, _Run] = {}
         self._lock = threading.Lock()
 
-    def tables(self) -> list[dict[str, Any]]:
-        with self._agent() as agent:
-            return [asdict(table) for table in agent.tables()]
+    def tables(self) -> dict[str, Any]:
+        """Each table with its parent and a value for its inputs, and each entry that is broken."""
+        listing, sources = list_tables(self._project), self._project.catalog().sources
+        samples = {name: value for each in sources.values() for name, value in each.config.sample.items()}
+        tables = [
+            asdict(each)
+            | {
+                "parent": listing.parents.get(each.name),
+                "sample": samples | (sources[each.source].config.sample if each.source else {}),
+            }
+            for each in listing.tables
+        ]
+        return {"tables": tables, "failures": listing.failures}
+
+    def watch(self, table: str, key: list[str]) -> None:
+        watch_table(self._project, table, key)
 
     def explain(self, sql: str, offline: bool = False, refresh: bool = False) -> str:
         with self._agent() as agent:
             return agent.explain(sql, offline=offline, refresh=refresh)
 
-    def start(self, sql: str, offline: bool = False, refresh: bool = False, partial: bool = False) -> str:
+    def start(
+        self,
+        sql: str,
+        offline: bool = False,
+        refresh: bool = False,
+        partial: bool = False,
+        sync: bool = False,
+    ) -> str:
+        """Begin a query or, with `sync`, a sync, whose answer is what has changed."""
         name, run = secrets.token_hex(8), _Run()
 
         def answer() -> None:
             try:
                 with self._agent() as agent:
-                    run.result = agent.query(
-                        sql,
-                        offline=offline,
-                        refresh=refresh,
-                        partial=partial,
-                        progress=lambda doing: setattr(run, "doing", doing),
-                        cancel=run.cancel,
+                    watching: dict[str, Any] = {
+                        "progress": lambda doing: setattr(run, "doing", doing),
+                        "cancel": run.cancel,
+                    }
+                    run.result = (
+                        agent.sync(**watching)
+                        if sync
+                        else agent.query(sql, offline=offline, refresh=refresh, partial=partial, **watching)
                     )
             except SkiptoError as error:
                 run.error = error
@@ -89,12 +112,10 @@ class Queries:
         }
 
     def rows(self, run: str, start: int) -> list[list[Any]]:
-        """Values as the JSON format spells them, but numbers as text, which JavaScript would round."""
+        """Values as the CSV format spells them. JavaScript would round numbers."""
         with replayed(self._result(run)) as rows:
-            lines = formats.lines(
-                rows.columns, islice(rows, max(start, 0), max(start, 0) + PAGE_ROWS), "jsonl"
-            )
-            return [list(json.loads(line, parse_int=str, parse_float=str).values()) for line in lines]
+            page = islice(rows, max(start, 0), max(start, 0) + PAGE_ROWS)
+            return [[None if each is None else formats.as_text(each) for each in row] for row in page]
 
     def download(self, run: str, format: str) -> bytes:
         if format not in formats.FORMATS:

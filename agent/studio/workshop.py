@@ -2,12 +2,14 @@
 
 import threading
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from agent.starting import suggested_name
-from agent.studio.errors import StudioError
+from agent.studio.errors import Conflict, Question, StudioError
 from agent.studio.files import saving, worksheet
 from agent.studio.files.loading import column_of, load
+from agent.studio.files.merging import merged
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import PageInfo, Work, Worksheet
 from agent.studio.labelling import gathering
@@ -15,12 +17,13 @@ from agent.studio.labelling.bench import Bench, Change
 from agent.studio.labelling.marks import Branch, marks_in, overlap
 from agent.studio.labelling.places import Pick
 from agent.studio.labelling.reshaping import free_name
+from agent.studio.labelling.sampling import sampled
 from sources.config.logins import login_in, with_login
+from sources.problems import SourceError
 from sources.web import urls
 from sources.web.login import login_for
 from wrappers.errors import SkiptoError
-from wrappers.samples import spread
-from wrappers.tree import NodePath
+from wrappers.tree import NodePath, dotted, walk
 
 _LINKS_FETCHED = 7
 
@@ -91,18 +94,14 @@ class Workshop:
             ):
                 self.reread(bench, keep_mine=False)
 
-    def reread(self, bench: Bench, keep_mine: bool) -> None:
-        """Settle a conflict. If the files' version is taken, Undo brings the studio's back."""
+    def reread(self, bench: Bench, keep_mine: bool | None) -> None:
+        """Take in what was edited in the files. Where both changed the same thing, `keep_mine` must say."""
         sheet, now = bench.sheet, load(self.project, bench.sheet.name)
-        was, work = (sheet.saved or Work()).entry, now.work
-        if keep_mine:
-            theirs = {
-                key: value for key, value in work.entry.items() if key not in was or key in sheet.work.entry
-            }
-            mine = {key: value for key, value in sheet.work.entry.items() if value != was.get(key)}
-            work = sheet.work.model_copy(update={"entry": theirs | mine})
+        work, clashes = merged(sheet.saved or Work(), sheet.work, now.work, keep_mine=bool(keep_mine))
+        if clashes and keep_mine is None:
+            raise Conflict(f"Both here and in the files, someone changed {', '.join(clashes)}.")
         bench.update(
-            work=work,
+            work=work if sheet.is_unsaved else now.work,
             saved=now.saved,
             pages=now.pages | sheet.pages,
             wrapper_stamp=now.wrapper_stamp,
@@ -111,23 +110,39 @@ class Workshop:
         )
         bench.past += [sheet.work] * (work != sheet.work)
 
-    def rename(self, bench: Bench, name: str) -> None:
+    def rename(self, bench: Bench, name: str, anyway: bool = False) -> None:
         old = bench.sheet.name
+        with self._lock:
+            name = free_name(name, (), [(each,) for each in self._taken() - {old.lower()}])
+            if name == old:
+                return
+            if bench.sheet.saved:
+                saving.rename_source(self.project, old, name, anyway=anyway)
+            bench.update(name=name)
+            self._benches[name] = bench
+            self.discard(old)
+
+    def delete(self, name: str, anyway: bool = False) -> None:
+        with self._lock:
+            if self.project.entry(name):
+                saving.delete_source(self.project, name, anyway=anyway)
+            self.discard(name)
+
+    def save(self, bench: Bench, anyway: bool = False) -> None:
         if bench.sheet.saved:
-            raise StudioError(
-                f"{old} is saved, and queries may name it. Rename it in {self.project.config.name}."
+            self.reread(bench, keep_mine=None)
+        sheet, labels, wrapper = bench.sheet, bench.labels_to_save(), bench.wrapper
+        assert wrapper
+        unread = bench.attempt.misfits | {path for path, node in walk(wrapper.nodes) if not node.rule}
+        if unread and not anyway:
+            names = ", ".join(sorted({f"`{dotted(wrapper.nodes, path)}`" for path in unread}))
+            raise Question(
+                f"No rule gives the labels of {names}, so queries would fail or find nothing there. "
+                "Correct or delete that first.",
+                "Save anyway",
             )
         with self._lock:
-            bench.update(name=free_name(name, (), [(each,) for each in self._taken() - {old}]))
-            if bench.sheet.name != old:
-                self._benches[bench.sheet.name] = bench
-                self.discard(old)
-
-    def save(self, bench: Bench) -> None:
-        sheet = bench.sheet
-        labels = bench.labels_to_save()
-        with self._lock:
-            moved = saving.save(self.project, sheet, labels)
+            moved = saving.save(self.project, sheet, labels, wrapper, anyway=anyway)
         saved = load(self.project, sheet.name)
         pages = {
             moved.get(page, page): info.model_copy(update={"is_copy": False})
@@ -136,15 +151,11 @@ class Workshop:
         bench.sheet = saved.model_copy(
             update={"pages": saved.pages | pages, "shown": moved.get(sheet.shown, sheet.shown)}
         )
-        bench.past, bench.future = [], []
+        files = {key: saved.work.entry[key] for key in ("examples", "unlabelled") if key in saved.work.entry}
+        for work in (*bench.past, *bench.future):
+            work.labels = {moved.get(page, page): data for page, data in work.labels.items()}
+            work.entry = work.entry | files
         worksheet.discard(self.project, sheet.name)
-        catalog = self.project.catalog()
-        try:
-            catalog.open(catalog.sources[sheet.name])  # learns and writes the wrapper, as a query would
-        except SkiptoError as error:
-            raise StudioError(f"Saved, but queries on {sheet.name} will fail: {error}") from error
-        saved = load(self.project, sheet.name)
-        bench.sheet.wrapper_stamp, bench.sheet.wrapper_file = saved.wrapper_stamp, saved.wrapper_file
 
     def discard(self, name: str) -> None:
         """Forget what is unsaved. The project's own files stay."""
@@ -152,7 +163,7 @@ class Workshop:
             worksheet.discard(self.project, name)
             self._benches.pop(name, None)
 
-    def follow(self, bench: Bench, page: str, pick: Pick, parent: NodePath) -> str:
+    def follow(self, bench: Bench, page: str, pick: Pick, parent: NodePath, anyway: bool = False) -> str:
         """Save this source with the link as a field, and begin one for the pages that it leads to."""
         places, info = bench.places(page), bench.sheet.pages[page]
         mark = places.mark(pick)
@@ -165,16 +176,9 @@ class Workshop:
             raise StudioError(f"{target[:100]} is not a web page, so it cannot be followed.")
         http, render = gathering.settings(bench)
         login = login_in(http) if urls.may_leave_for(target, home, ()) else None
-        first = gathering.opened(
-            self.project,
-            gathering.address(self.project, target),
-            with_login(self.project.catalog().http, login),
-            render,
-        )
         with bench.changing() as change:
             path = _link_field(change, page, pick, parent)
-        links = [each.text for where, each in marks_in(Change(bench).on(page).read) if where == path]
-        self.save(bench)
+        self.save(bench, anyway)
 
         entry: dict[str, Any] = {"pages": {"follow": column_of(bench.sheet.name, path)}}
         if urls.is_web(target) and not urls.may_leave_for(target, home, ()):
@@ -183,20 +187,30 @@ class Workshop:
             entry["login"] = login.name
         if "render" in bench.sheet.work.entry:
             entry["render"] = "true"
-        others = gathering.same_site(links, places.text, home, urls.origin(target))
-        waiting = spread([each for each in others if each != target], _LINKS_FETCHED)
-        return self._begin(f"{bench.sheet.name}_detail", first, entry, waiting)
+        name, http = f"{bench.sheet.name}_detail", with_login(self.project.catalog().http, login)
+        try:
+            first = gathering.opened(self.project, gathering.address(self.project, target), http, render)
+        except SourceError:  # the site may show it only to a visitor who comes from the list
+            pages = sampled(self.project, self._free(name), entry, gathering.BLANK)
+            if not (first := gathering.taken(self.project, list(islice(pages, _LINKS_FETCHED)))):
+                raise
+            return self._begin(name, first, entry)
+        return self._begin(name, first, entry, is_waiting=True)
+
+    def _free(self, wish: str) -> str:
+        taken, name, number = self._taken(), wish, 1
+        while name.lower() in taken or any(self.project.folder.glob(f"{name}.*.yaml")):
+            number += 1
+            name = f"{wish}{number}"
+        return name
 
     def _begin(
-        self, wish: str, pages: dict[str, PageInfo], entry: dict[str, Any], waiting: list[str] | None = None
+        self, wish: str, pages: dict[str, PageInfo], entry: dict[str, Any], *, is_waiting: bool = False
     ) -> str:
         with self._lock:
-            taken, name, number = self._taken(), wish, 1
-            while name in taken or any(self.project.folder.glob(f"{name}.*.yaml")):
-                number += 1
-                name = f"{wish}{number}"
+            name = self._free(wish)
             sheet = Worksheet(
-                name=name, pages=pages, shown=next(iter(pages)), work=Work(entry=entry), waiting=waiting or []
+                name=name, pages=pages, shown=next(iter(pages)), work=Work(entry=entry), is_waiting=is_waiting
             )
             worksheet.keep(self.project, sheet)
             self._benches[name] = Bench(self.project, sheet)

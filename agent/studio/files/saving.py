@@ -2,29 +2,36 @@
 
 import os
 from copy import deepcopy
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from agent.studio.errors import Conflict, StudioError
-from agent.studio.files.loading import column_of, examples_of, load
+from agent.studio.errors import Question, StudioError
+from agent.studio.files.hand_edits import hand_edits
+from agent.studio.files.loading import column_of, examples_of
 from agent.studio.files.project import Project
+from agent.studio.files.transaction import write_checked
 from agent.studio.files.worksheet import Work, Worksheet, reads_files
 from sources.config.document import Document
 from sources.config.editing import changed_file
 from sources.examples import stem, wrapper_path
 from wrappers.tree import Record
+from wrappers.wrapper import Wrapper
 
 _HEADER = "# Each key under `data` is a column, and each list a table. `...` means that more rows follow.\n"
 
 
-def save(project: Project, sheet: Worksheet, labels: dict[str, Record]) -> dict[str, str]:
-    """Write all but the wrapper, and return the new name of each fetched page.
+def save(
+    project: Project, sheet: Worksheet, labels: dict[str, Record], new: Wrapper, *, anyway: bool
+) -> dict[str, str]:
+    """Write the source's files, and return the new name of each fetched page.
 
-    `labels` are the sheet's, with the pins that they need. Every file is prepared before one is written.
+    `labels` are the sheet's, with the pins that they need, and `new` is the wrapper that they give.
     """
     entry = {"examples": f"{sheet.name}.examples.yaml"} | sheet.work.entry
     examples = project.path(entry["examples"])
-    _check_unchanged(project, sheet, examples)
+    if sheet.saved is None:
+        _check_free(project, sheet, examples)
 
     folder = examples.with_name(f"{stem(examples)}.pages")
     copies = {page: folder / Path(page).name for page, info in sheet.pages.items() if info.is_copy}
@@ -38,38 +45,75 @@ def save(project: Project, sheet: Worksheet, labels: dict[str, Record]) -> dict[
     )
     project.catalog(Document(_with_entry(project.document().data, sheet, entry), project.config.name))
     contents[project.config] = changed_file(project.config, lambda old: _with_entry(old, sheet, entry))
-    for path in (*contents, wrapper_path(examples)):
-        project.inside(path)
-    for path, content in contents.items():
-        if not path.exists() or path.read_bytes() != content:
-            project.write(path, content)
+    wrapper = wrapper_path(examples)
+    is_relearned = sheet.saved and (
+        sheet.saved.labels != sheet.work.labels
+        or entry.get("unlabelled") != sheet.saved.entry.get("unlabelled")
+    )
+    if (
+        is_relearned
+        and wrapper.exists()
+        and (edits := hand_edits(project.catalog().sources[sheet.name], wrapper, new))
+    ):
+        names = (wrapper.with_suffix(f".old-{n}{wrapper.suffix}") for n in count(1))
+        backup = next(each for each in names if not each.exists())
+        if not anyway:
+            raise Question(
+                f"{wrapper.name} seems to have been edited by hand. Saving learns it anew, without "
+                f"{' and '.join(edits)}. A copy would be kept as {backup.name}.",
+                "Learn it anew",
+            )
+        contents[backup] = wrapper.read_bytes()
+    write_checked(project, contents, source=sheet.name, wrapper=wrapper, anyway=anyway)
     return {page: project.name_of(path) for page, path in copies.items()}
 
 
-def _check_unchanged(project: Project, sheet: Worksheet, examples: Path) -> None:
+def rename_source(project: Project, old: str, new: str, *, anyway: bool) -> None:
+    """The sources that follow its links go with it. Its files keep their names."""
     catalog = project.catalog()
-    if sheet.saved is None:
-        if sheet.name.lower() in map(str.lower, [*catalog.sources, *catalog.views, *catalog.links]):
-            raise StudioError(
-                f"{project.config.name} already has {sheet.name}. Give this source another name."
-            )
-        for path in (examples, wrapper_path(examples)):
-            if os.path.lexists(path):
-                raise StudioError(f"{path.name} exists, and is left as it is. Give this source another name.")
-        return
-    now = load(project, sheet.name)
-    was, mine, theirs = sheet.saved, sheet.work, now.work
-    if theirs.labels != was.labels or now.wildcards != sheet.wildcards:
-        raise Conflict(f"{examples.name} was edited after the studio read it.")
-    for key in was.entry | mine.entry | theirs.entry:
-        before, ours, other = (each.entry.get(key) for each in (was, mine, theirs))
-        if other not in (before, ours) and (ours != before or key == "examples"):
-            raise Conflict(
-                f"`{key}` of {sheet.name} in {project.config.name} was edited after the studio read it."
-            )
-    old, new = sheet.wrapper_stamp, now.wrapper_stamp
-    if old and new and old[0] == new[0] and old[1] != new[1] and mine.labels != was.labels:
-        raise Conflict(f"{wrapper_path(examples).name} was edited after the studio read it.")
+    followers = {
+        name: f"{new}{each.follow.table[len(old) :]}.{each.follow.column}"
+        for name, each in catalog.sources.items()
+        if each.follow and [above.name for above in catalog.candidates(each.follow.table)][:1] == [old]
+    }
+
+    def renamed(config: Any) -> Any:
+        sources = {
+            new if name == old else name: entry | {"pages": {"follow": followers[name]}}
+            if name in followers
+            else entry
+            for name, entry in config["sources"].items()
+        }
+        return config | {"sources": sources}
+
+    write_checked(project, {project.config: changed_file(project.config, renamed)}, source=new, anyway=anyway)
+
+
+def delete_source(project: Project, name: str, *, anyway: bool) -> None:
+    """Take it out of the config. Its examples, wrapper and pages stay on disk."""
+
+    def without(config: Any) -> Any:
+        return config | {"sources": {key: entry for key, entry in config["sources"].items() if key != name}}
+
+    write_checked(project, {project.config: changed_file(project.config, without)}, anyway=anyway)
+
+
+def watch_table(project: Project, table: str, key: list[str]) -> None:
+    """Have each sync keep the table's changes."""
+
+    def watched(config: Any) -> Any:
+        return config | {"history": (config.get("history") or {}) | {table: {"key": key}}}
+
+    write_checked(project, {project.config: changed_file(project.config, watched)})
+
+
+def _check_free(project: Project, sheet: Worksheet, examples: Path) -> None:
+    catalog = project.catalog()
+    if sheet.name.lower() in map(str.lower, [*catalog.sources, *catalog.views, *catalog.links]):
+        raise StudioError(f"{project.config.name} already has {sheet.name}. Give this source another name.")
+    for path in (examples, wrapper_path(examples)):
+        if os.path.lexists(path):
+            raise StudioError(f"{path.name} exists, and is left as it is. Give this source another name.")
 
 
 def _with(names: str | list[str] | None, name: str) -> str | list[str]:

@@ -51,8 +51,8 @@ class Worksheet(BaseModel):
     wrapper_file: str | None = None
     """That file, if it was learned from the saved labels."""
     wildcards: dict[str, list[str] | str] = {}
-    waiting: list[str] = []
-    """Links to fetch as unlabelled pages."""
+    is_waiting: bool = False
+    """Whether more pages are still to be fetched for it."""
 
     @property
     def is_unsaved(self) -> bool:

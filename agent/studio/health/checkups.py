@@ -16,7 +16,7 @@ from agent.studio.showing.frames import Frames
 from sources.catalog import Catalog
 from sources.examples import wrapper_path
 from sources.health.checking import Health, check_source
-from sources.health.repair import accept_repair, has_stale_pages, propose_repair, wrapper_of
+from sources.health.repair import accept_repair, propose_repair, wrapper_of
 from sources.schema import Source
 from sources.web.urls import is_web
 from wrappers.repair.relearning import Repair
@@ -93,7 +93,13 @@ class Checkups:
             own = Corrections(places, offer.health.pages[page].url)
             if had:
                 own.labels, own.pointed = deepcopy(had.labels), set(had.pointed)
-            own.put(offer.old.nodes, offer.found(places), path, pick)
+            found, mark = offer.found(places), places.mark(pick)
+            is_read = any(
+                (where, each.at, each.text) == (path, mark.at, mark.text) for where, each in marks_in(found)
+            )
+            if offer.repair.wrapper and is_read:
+                return self._view(offer, page)
+            own.put(offer.old.nodes, found, path, pick)
             corrections = offer.corrections | {page: own}
             examples = [each.example() for each in corrections.values()]
             repair = propose_repair(*self._source(name), offer.health, examples)
@@ -101,7 +107,7 @@ class Checkups:
             return self._view(self._offers[name], page)
 
     def accept(self, name: str) -> dict[str, Any]:
-        """Write the repaired wrapper. Say where the old one is kept, and if stored pages no longer read."""
+        """Write the repaired wrapper. Say where the old one is kept."""
         with self._lock:
             offer = self._offer(name)
             catalog, source = self._source(name)
@@ -116,8 +122,7 @@ class Checkups:
                 )
             _, kept = accept_repair(catalog, source, offer.repair)
             del self._offers[name], self._healths[name]
-            is_stale = has_stale_pages(catalog, source, offer.repair.wrapper)
-            return {"kept": self._project.name_of(kept), "isStale": is_stale}
+            return {"kept": self._project.name_of(kept)}
 
     def _source(self, name: str) -> tuple[Catalog, Source]:
         catalog = self._project.catalog()

@@ -13,7 +13,7 @@ from agent.studio.labelling.marks import Branch, Row, data_of, row_of, tree_of
 from agent.studio.labelling.pins import with_fewest_pins
 from agent.studio.labelling.places import Places
 from sources.problems import SourceError
-from wrappers.doubt import MISFIT
+from wrappers.doubt import MISFIT, Doubt
 from wrappers.errors import SkiptoError
 from wrappers.example import Example
 from wrappers.learner import Learned, learn_wrapper
@@ -38,6 +38,8 @@ class Attempt:
 
     learned: Learned | None = None
     failure: str | None = None
+    doubts: tuple[Doubt, ...] = ()
+    """Each names its page as the worksheet does."""
 
     @property
     def wrapper(self) -> Wrapper | None:
@@ -102,6 +104,8 @@ class Bench:
         self.future: list[Work] = []
         self._places: dict[str, Places] = {}
         self._attempts: dict[str, Attempt] = {}
+        self.raised: list[Doubt] = []
+        """The doubts that were brought here from a query's problems."""
         self.note: str | None = None
         """What the user is told once of the last action."""
 
@@ -151,9 +155,7 @@ class Bench:
     def attempt_for(self, labels: dict[str, Record]) -> Attempt:
         basis = repr((labels, list(self.sheet.pages), self.sheet.wildcards, self.sheet.wrapper_stamp))
         try:
-            attempt = self._attempts.pop(basis, None) or Attempt(
-                self._as_saved(self._learn(labels), labels) if labels else None
-            )
+            attempt = self._attempts.pop(basis, None) or (self._attempt(labels) if labels else Attempt())
         except SkiptoError as error:
             attempt = Attempt(failure=str(error))
         self._attempts = dict([*self._attempts.items(), (basis, attempt)][-_ATTEMPTS:])
@@ -182,13 +184,16 @@ class Bench:
         others = [text for _, text in self._studied(pages)]
         return with_fewest_pins(pages, others, wrapper, lambda labels: self._learn(labels).wrapper)
 
+    def _attempt(self, labels: dict[str, Record]) -> Attempt:
+        learned = self._learn(labels)
+        return Attempt(self._as_saved(learned, labels), doubts=learned.wrapper.profile.doubts)
+
     def _learn(self, labels: dict[str, Record]) -> Learned:
         examples = [
-            Example(text_of(self.project, page), data, self.title(page), self.sheet.pages[page].url)
+            Example(text_of(self.project, page), data, page, self.sheet.pages[page].url)
             for page, data in labels.items()
         ]
-        others = [(self.title(page), text) for page, text in self._studied(labels)]
-        return learn_wrapper(examples, others, wildcards=self.sheet.wildcards)
+        return learn_wrapper(examples, self._studied(labels), wildcards=self.sheet.wildcards)
 
     def _as_saved(self, learned: Learned, labels: dict[str, Record]) -> Learned:
         """Until a label changes, show the wrapper that queries use. It may have seen more, or a repair."""

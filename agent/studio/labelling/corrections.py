@@ -146,7 +146,7 @@ def _correct(
                 bench.note = _note(labels.read, after, intent)
                 return
             objection = objection or _objection(lost + gained, is_met=is_met)
-            if not _keep(change, labels, lost):
+            if not _keep(change, labels, lost, intent):
                 break
         raise Question(
             f"{objection or _objection([], is_met=False)} The tables are as they were.", "Do it anyway"
@@ -201,12 +201,16 @@ def _side_effects(before: Row, after: Row, intent: Intent) -> tuple[list[Cell], 
     return lost, [cell for cell, _, row in _cells(after) if cell not in was and not is_asked_for(cell, row)]
 
 
-def _keep(change: Change, labels: PageLabels, lost: list[Cell]) -> bool:
-    """Label the first, the middle and the last lost value of each field. False if that adds nothing."""
-    before = change.result
+def _keep(change: Change, labels: PageLabels, lost: list[Cell], intent: Intent) -> bool:
+    """Label the first two and the last lost value of each field. False if that adds nothing."""
+    before, going = change.result, {*intent.unwanted, *intent.may_go}
+    staying = {
+        id(row) for cell, mark, row in _cells(labels.read) if not mark.is_inherited and cell not in going
+    }
     for path in dict.fromkeys(cell.path for cell in lost):
         own = [(mark, row) for cell, mark, row in _cells(labels.read) if cell.path == path and cell in lost]
-        for mark, row in (own[0], own[len(own) // 2], own[-1]):
+        own = [(mark, row) for mark, row in own if id(row) in staying]
+        for mark, row in (*own[:2], *own[-1:]):
             if not path[:-1] or extent_of(row):
                 labels.keep(path, mark, extent_of(row))
         labels.keep_order(path)

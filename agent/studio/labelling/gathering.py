@@ -1,6 +1,6 @@
 """Bringing pages to a bench: those that the user names, and more of the same site to learn from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.request import url2pathname
 
@@ -9,16 +9,20 @@ from agent.studio.files.loading import MAX_PAGES
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import PageInfo, keep_copy, noted_url
 from agent.studio.labelling.bench import Bench
+from agent.studio.labelling.sampling import sampled
 from sources.config.logins import named_login, with_login
-from sources.config.model import HttpConfig, RenderConfig
-from sources.pages import Page, PageReader, expand, read_file, read_pages
-from sources.problems import SourceError
+from sources.config.model import HttpConfig, RenderConfig, SourceConfig
+from sources.pages import Page, expand, read_file, read_pages
 from sources.sampling.stored import stored_entries, stored_pages
 from sources.web import urls
+from wrappers.errors import SkiptoError
 from wrappers.samples import spread
 from wrappers.suggestion import suggest
+from wrappers.tree import Field
+from wrappers.wrapper import Wrapper
 
-_NEXT_PAGES = 3
+BLANK = Wrapper((Field("unlabelled"),))
+"""Stands in while a source has no labels."""
 _FROM_STORE = 8
 Pages = dict[str, PageInfo]
 
@@ -33,7 +37,7 @@ def address(project: Project, typed: str) -> str:
     if urls.is_web(name):
         return name
     host = name.partition("/")[0]
-    is_host = (
+    is_host = urls.is_loopback(host.partition(":")[0]) or (
         "." in host.strip(".") and not any(each in host for each in "*? ") and ".htm" not in host.lower()
     )
     if is_host and not project.path(host).exists():
@@ -82,57 +86,36 @@ def settings(bench: Bench) -> tuple[HttpConfig, bool | RenderConfig]:
         return source.http, source.sample_render
     entry = bench.sheet.work.entry
     login = named_login(entry["login"], catalog.logins, bench.sheet.name) if entry.get("login") else None
-    return with_login(catalog.http, login), bool(entry.get("render"))
+    return with_login(catalog.http, login), SourceConfig.model_validate(
+        {"pages": ".", "render": entry.get("render")}
+    ).render or False
 
 
 def gather(bench: Bench) -> str:
-    """Add unlabelled pages: waiting links, else pages from the store, else the next few. Says how it went.
+    """Add unlabelled pages: from the store, or else from the site. Says how it went.
 
     The bench is not locked while the site answers, so labelling goes on.
     """
     with bench.lock:
-        waiting, had = bench.sheet.waiting, len(bench.sheet.pages)
-        stored = [] if waiting else _from_store(bench)
-    found, failure = stored, ""
+        sheet, found, failure = bench.sheet, _from_store(bench), ""
+        known, wrapper = {info.url for info in sheet.pages.values()}, bench.wrapper or BLANK
     try:
-        with PageReader(*settings(bench)) as site:
-            found += map(site.read, waiting) if waiting else () if stored else _next_pages(bench, site)
-    except SourceError as error:
+        for page in () if found else sampled(bench.project, sheet.name, sheet.work.entry, wrapper):
+            found += [page] * (page.url not in known)
+    except SkiptoError as error:
         failure = f" {error}"
     with bench.lock:
-        bench.update(waiting=[])
-        add(bench, copied(bench.project, found), show=False)
+        had = len(bench.sheet.pages)
+        bench.update(is_waiting=False)
+        add(bench, taken(bench.project, found), show=False)
         count = len(bench.sheet.pages) - had
     return f"Added {count or 'no'} more page{'s' * (count != 1)} to learn from.{failure}"
 
 
-def _next_pages(bench: Bench, site: PageReader) -> Iterator[Page]:
-    with bench.lock:
-        wrapper, field = bench.wrapper, bench.sheet.work.entry.get("next")
-        live = [(info.url, name) for name, info in bench.sheet.pages.items() if info.url]
-        if not (wrapper and live and isinstance(field, str)):
-            return
-        page = Page("", bench.places(live[-1][1]).text, live[-1][0])
-    seen = {url for url, _ in live}
-    for _ in range(_NEXT_PAGES):
-        link = wrapper.extract(page.text).get(field)
-        following = same_site([link] if isinstance(link, str) else [], page.text, page.url or "")
-        if not following or following[0] in seen:
-            return
-        seen.add(following[0])
-        yield (page := site.read(following[0]))
-
-
-def same_site(links: Iterable[str], text: str, url: str, origin: str | None = None) -> list[str]:
-    """A page's links made absolute, without those that leave `origin`, which is by default the page's."""
-    base, kept = urls.base_of(text, url), []
-    for link in links:
-        try:
-            whole = urls.resolve(base, link)
-        except ValueError:
-            continue
-        kept += [whole] * (urls.is_web(whole) and urls.origin(whole) == (origin or urls.origin(url)))
-    return list(dict.fromkeys(kept))
+def taken(project: Project, pages: list[Page]) -> Pages:
+    """Sampled pages: copies of the live ones, and the saved ones where they are."""
+    files = [path_of(page.name) for page in pages if page.name.startswith("file:")]
+    return saved_pages(project, files) | copied(project, (each for each in pages if urls.is_web(each.name)))
 
 
 def _from_store(bench: Bench) -> list[Page]:

@@ -90,7 +90,7 @@ def _is_record(item: Any) -> bool:
 
 
 def data_of(row: Row, spell: Callable[[Mark], Any] | None = None) -> Record:
-    """The row as an example's `data`. A row that shows no value is `...`, and a list of only that is left out."""
+    """The row as an example's `data`. A row with no value is `...`, and a list of only that is left out."""
     spell = spell or _spelled
     data: Record = {}
     for name, label in row.items():

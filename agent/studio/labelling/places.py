@@ -62,6 +62,9 @@ class Places:
         span = span_between(page, lo, pick.hi)
         return Mark(span.text, self._extent(span)) if span else None
 
+    def occurrences(self, text: str) -> list[Extent]:
+        return list(map(self._extent, self.locator.find(text))) if text.strip() else []
+
     def pin(self, mark: Mark, attribute: str | None = None) -> Mark:
         """Say which of its occurrences a placed value is, if it has several."""
         places = self.locator.find(mark.text)

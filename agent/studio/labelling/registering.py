@@ -1,6 +1,8 @@
 """What the user does to a source's pages and to its entry in the config."""
 
-from typing import Literal
+import re
+from typing import Any, Literal
+from urllib.parse import unquote_plus
 
 from agent.studio.errors import StudioError
 from agent.studio.files.worksheet import Work, reads_files
@@ -9,7 +11,11 @@ from agent.studio.labelling.bench import Bench
 from agent.studio.labelling.places import Pick
 from sources.config.templates import placeholders
 from sources.web.urls import is_web
+from wrappers.labelling.structure.names import distinct, identifier
 from wrappers.labelling.structure.survey import NEXT_PAGE
+
+_PARAMETER = re.compile(r"[?&]([^=&#{}]+)=([^&#{}]*)(?=[&#]|$)")
+Key = Literal["pages", "next", "total", "max_pages", "locale", "base_url", "empty_if", "missing_if", "login"]
 
 
 def show_page(bench: Bench, page: str, online: bool = False) -> None:
@@ -43,14 +49,18 @@ def render(bench: Bench, page: str) -> None:
     bench.past, bench.future = [], []
 
 
-def point_at_next(bench: Bench, page: str, pick: Pick | None = None, button: str | None = None) -> None:
-    """Page by this link or, where it has no address, by pressing the button with this label."""
+def point_at_next(
+    bench: Bench, page: str, pick: Pick | None = None, button: str | None = None, submits: bool = False
+) -> None:
+    """Page by this link, or by the button with this label. One that `submits` no form needs a browser."""
     with bench.changing() as change:
         entry = change.work.entry
         if reads_files(entry):
             raise StudioError("Saved pages have no next page to fetch. Open their whole folder instead.")
         if pick is None:
             entry["next"] = {"button": button}
+            if not submits:
+                entry.setdefault("render", "true")
             return
         field = entry["next"] if isinstance(entry.get("next"), str) else NEXT_PAGE
         labels = change.on(page)
@@ -58,13 +68,35 @@ def point_at_next(bench: Bench, page: str, pick: Pick | None = None, button: str
         entry["next"] = field
 
 
-def set_key(bench: Bench, key: Literal["pages", "next", "total", "max_pages", "locale"], value: str) -> None:
+def scroll_for_more(bench: Bench) -> None:
+    with bench.changing() as change:
+        change.work.entry["next"] = {"scroll": "true"}
+        change.work.entry.setdefault("render", "true")
+
+
+def wait_for(bench: Bench, text: str) -> None:
+    """Have the browser wait until a page shows this text; with none, until the page is quiet."""
+    with bench.changing() as change:
+        old = change.work.entry.get("render")
+        others = (
+            {key: held for key, held in old.items() if key != "wait_for_text"}
+            if isinstance(old, dict)
+            else {}
+        )
+        change.work.entry["render"] = (
+            others | ({"wait_for_text": text.strip()} if text.strip() else {}) or "true"
+        )
+
+
+def set_key(bench: Bench, key: Key, value: str) -> None:
     """Set one of the entry's keys, or with no value remove it. Saving checks them together."""
     lines = [line.strip() for line in value.splitlines() if line.strip()]
     with bench.changing() as change:
         entry = change.work.entry
         if key == "pages" and not lines:
             raise StudioError("A source needs pages. Give a web address, a file or a folder.")
+        if key == "base_url" and lines and not is_web(lines[0]):
+            lines = [f"https://{lines[0]}"]
         if not lines:
             entry.pop(key, None)
         elif key == "pages" and isinstance(entry.get(key), dict):
@@ -72,7 +104,12 @@ def set_key(bench: Bench, key: Literal["pages", "next", "total", "max_pages", "l
         else:
             entry[key] = lines if lines[1:] else lines[0]
         if key == "pages":
-            _set_inputs(entry, {n: v for n, v in entry.get("inputs", {}).items() if n in placeholders(value)})
+            for part in ("inputs", "sample"):
+                _set_part(
+                    entry,
+                    part,
+                    {n: v for n, v in entry.get(part, {}).items() if n in (*placeholders(value), "url")},
+                )
 
 
 def set_input(bench: Bench, name: str, values: str) -> None:
@@ -80,17 +117,29 @@ def set_input(bench: Bench, name: str, values: str) -> None:
     listed = [line.strip() for line in values.splitlines() if line.strip()]
     with bench.changing() as change:
         inputs = change.work.entry.get("inputs", {}) | {name: listed}
-        _set_inputs(change.work.entry, {key: held for key, held in inputs.items() if held})
+        _set_part(change.work.entry, "inputs", {key: held for key, held in inputs.items() if held})
 
 
-def make_input(bench: Bench, pages: str, name: str, value: str) -> None:
-    """Take an address in which `{name}` now stands for the value that it had."""
+def parameters(entry: dict[str, Any]) -> dict[str, re.Match[str]]:
+    """The parameters of a source's one address that are not inputs yet."""
+    pages = entry.get("pages")
+    found = _PARAMETER.finditer(pages) if isinstance(pages, str) and is_web(pages) else ()
+    return {unquote_plus(each[1]): each for each in found}
+
+
+def vary(bench: Bench, parameter: str) -> None:
+    """Make a parameter an input, which each query gives. Its value stays as the one to check with."""
     with bench.changing() as change:
-        change.work.entry["pages"] = pages
-        _set_inputs(change.work.entry, change.work.entry.get("inputs", {}) | {name: [value]})
+        entry = change.work.entry
+        if not (found := parameters(entry).get(parameter)):
+            raise StudioError(f"The address has no parameter {parameter} any more. Reload the studio.")
+        taken = [*dict.fromkeys(path[-1].lower() for path in change.tree()), *placeholders(entry["pages"])]
+        name = distinct([*taken, identifier(parameter) or "input"])[-1]
+        entry["pages"] = f"{found.string[: found.start(2)]}{{{name}}}{found.string[found.end(2) :]}"
+        entry["sample"] = entry.get("sample", {}) | {name: unquote_plus(found[2])}
 
 
-def _set_inputs(entry: dict[str, object], inputs: dict[str, object]) -> None:
-    entry["inputs"] = inputs
-    if not inputs:
-        del entry["inputs"]
+def _set_part(entry: dict[str, object], key: str, part: dict[str, object]) -> None:
+    entry[key] = part
+    if not part:
+        del entry[key]

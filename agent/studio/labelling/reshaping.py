@@ -13,6 +13,8 @@ from wrappers.tree import PLAIN, NodePath
 def free_name(typed: str, parent: NodePath, tree: Collection[NodePath]) -> str:
     """What the user typed as a column's name, which SQL takes without quotes."""
     name = identifier(typed)
+    if typed.isidentifier() and not typed.isascii() and typed[0] != "_":  # `Größe` keeps its letters
+        name = typed.lower()
     if not name:
         raise StudioError("Give it a name that has a letter in it, such as `price`.")
     if any(path[:-1] == parent and path[-1].lower() == name for path in tree):

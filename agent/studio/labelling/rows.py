@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, marks_in, overlap
+from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, overlap
 from agent.studio.labelling.places import Element, Places
 
 ROW_TAGS = ("tr", "li", "article")

@@ -1,17 +1,25 @@
 """What the browser is told of a bench: its EC tree, and the shown page's values with their places."""
 
+import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from agent.studio.files.worksheet import reads_files
 from agent.studio.labelling.bench import Bench, Change
 from agent.studio.labelling.editing import PageLabels
+from agent.studio.labelling.gathering import path_of
 from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, marks_in, rows_at
 from agent.studio.labelling.places import Element, Places
+from agent.studio.labelling.registering import parameters
+from agent.studio.labelling.review import review
 from agent.studio.labelling.rows import ROW_TAGS, territory
 from agent.studio.showing.frames import Frames
 from sources.config.templates import placeholders
-from wrappers.tree import Field, Node, NodePath
+from sources.web import urls
+from wrappers.errors import SkiptoError
+from wrappers.report import Report
+from wrappers.tree import Field, Node, NodePath, walk
 
 _MAX_ROWS = 2000
 """Of each table: a longer one is counted, but not highlighted to its end."""
@@ -28,6 +36,10 @@ def bench_view(bench: Bench, frames: Frames, *, styled: bool) -> dict[str, Any]:
     note, bench.note = bench.note, None
     return {
         "note": note,
+        "review": list(review(bench)),
+        "parameters": list(parameters(sheet.work.entry)),
+        "logins": _logins(bench),
+        "needsAddress": _needs_address(bench, page),
         "name": sheet.name,
         "isNew": sheet.saved is None,
         "isUnsaved": sheet.is_unsaved,
@@ -53,7 +65,7 @@ def bench_view(bench: Bench, frames: Frames, *, styled: bool) -> dict[str, Any]:
         "entry": sheet.work.entry,
         "inputs": list(dict.fromkeys(placeholders(str(pages)))) if isinstance(pages, str | list) else [],
         "followers": sheet.work.followers,
-        "isWaiting": bool(sheet.waiting),
+        "isWaiting": sheet.is_waiting,
         "canPage": not reads_files(sheet.work.entry),
     }
 
@@ -104,11 +116,44 @@ def _fields(bench: Bench, page: PageLabels) -> Iterator[dict[str, Any]]:
             "isPlain": branch.plain,
             "type": report and report.type,
             "rule": report.rule if report else (),
-            "doubts": report.doubts if report else (),
+            "warning": _warning(bench, path, report),
             "coverage": report and (report.matched, report.parents),
             "labelsHere": sum(len(each.rows) if isinstance(each, Rows) else bool(each) for each in said),
             "isDenied": len(path) == 1 and said in ([None], [Rows()]),
         }
+
+
+def _warning(bench: Bench, path: NodePath, report: Report | None) -> str | None:
+    """What is amiss with a field, where no question about one value would settle it."""
+    if path in bench.attempt.misfits:
+        return "No rule gives all of its labels. Click those that are underlined in red, and correct them."
+    if report and not report.rule:
+        return "It has no rule yet. Click one of its values."
+    if report and any(each.startswith("It stays text") for each in report.doubts):
+        return "It stays text until “Locale” says how its numbers or dates are spelled."
+    return None
+
+
+def _logins(bench: Bench) -> list[str]:
+    try:
+        return list(bench.project.catalog().logins)
+    except SkiptoError:  # saving says what is wrong with the config
+        return []
+
+
+def _needs_address(bench: Bench, page: PageLabels) -> bool:
+    """Whether saved pages have relative links that lead to no file, and so belong to their site."""
+    sheet, wrapper = bench.sheet, bench.wrapper
+    if not wrapper or not reads_files(sheet.work.entry) or "base_url" in sheet.work.entry:
+        return False
+    links = {path for path, node in walk(wrapper.nodes) if isinstance(node, Field) and node.type == "url"}
+    file = bench.project.path(sheet.shown)
+    first = next((mark.text for path, mark in marks_in(page.read) if path in links), None)
+    try:
+        whole = urls.resolve(urls.base_of(page.places.text, file.as_uri()), first) if first else ""
+    except ValueError:
+        return False
+    return whole.startswith("file:") and not os.path.exists(path_of(re.split(r"[?#]", whole)[0]))  # noqa: PTH110
 
 
 def _list_extents(places: Places, row: Row, above: NodePath = ()) -> Iterator[dict[str, Any]]:

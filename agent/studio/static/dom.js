@@ -56,3 +56,14 @@ export function entry(tag, value, ariaLabel, commit, properties = {}) {
   };
   return box;
 }
+
+let pressing = Promise.resolve();
+let release = () => {};
+addEventListener("pointerdown", (event) => {
+  release();
+  if (event.target.closest("button")) pressing = new Promise((resolve) => (release = resolve));
+});
+for (const name of ["pointerup", "pointercancel", "blur"]) addEventListener(name, () => setTimeout(release));
+
+/** Resolves once no button is held down. One that is drawn anew in mid-press never gets its click. */
+export const released = () => pressing;

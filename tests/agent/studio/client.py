@@ -30,8 +30,8 @@ class Client(httpx.Client):
         """Open a new source, whose first page has this text."""
         return Labelling(self, self.call("start", address=str(address)), html)
 
-    def answer(self, sql):
-        run = self.call("query", sql=sql)
+    def answer(self, sql, **options):
+        run = self.call("query", sql=sql, **options)
         while "doing" in (status := self.call("status", run=run)):
             pass
         return status
@@ -64,3 +64,7 @@ class Labelling:
     def rows(self, *path):
         (table,) = (each for each in self.view["tables"] if each["path"] == list(path))
         return [tuple(cell and cell["text"] for cell in row["cells"]) for row in table["rows"]]
+
+    def link(self, address):
+        at = self.html.rindex("<", 0, self.html.index(address))
+        return {"lo": at, "hi": at + 1, "attribute": "href"}

@@ -96,7 +96,7 @@ def test_a_second_cell_of_a_row_is_offered_as_a_column(page, kind):
 
 
 def correct_at_random(source, chance, times):
-    """Return how many corrections were made. Each must give just the table that it asks for, or be refused."""
+    """Count the corrections made. Each must give just the table that it asks for, or be refused."""
     made = 0
     for _ in range(times):
         shown = max(

@@ -31,7 +31,6 @@ def wrap_the_guide(user, site):
     user.open(f"{site.url}/search?cuisine=seafood")
     user.type("Name of the source", "guide")
     user.press("Vary cuisine")
-    user.type("Values of cuisine", "seafood\nthai", "Tab")
     user.click("Anchor & Oar")
     user.name("name", "table")
     user.press("Point at the next link")

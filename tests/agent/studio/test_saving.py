@@ -41,22 +41,65 @@ def test_saving_adds_to_the_files_and_keeps_comments_and_edits_elsewhere(guide, 
     assert (folder / "guide.wrapper.yaml").stat().st_mtime_ns == written
 
 
-def test_an_edit_made_meanwhile_is_not_overwritten_and_no_label_is_lost(guide, folder):
+def test_an_edit_made_meanwhile_is_kept_beside_the_new_labels(guide, folder):
     guide.add("cost", "$18")
-    (folder / "guide.examples.yaml").write_text(theirs := EXAMPLES + "    phone: 508-1570\n")
-    with pytest.raises(Refused, match="edited after") as refusal:
+    (folder / "guide.examples.yaml").write_text(EXAMPLES + "    phone: 508-1570\n")
+    guide.act("save")
+    data = yaml.safe_load((folder / "guide.examples.yaml").read_text())[0]["data"]
+    assert data == {"name": "Yala", "cost": "$18", "phone": "508-1570"}
+
+
+@pytest.mark.parametrize(("keep_mine", "cost"), [(True, "$18"), (False, "18")])
+def test_only_a_clash_is_asked_about(guide, folder, keep_mine, cost):
+    guide.add("cost", "$18")
+    (folder / "dune.html").write_text(PAGE.replace("Yala", "Dune"))
+    theirs = EXAMPLES + "    cost: '18'\n- {page: dune.html, data: {name: Dune}}\n"
+    (folder / "guide.examples.yaml").write_text(theirs)
+    with pytest.raises(Refused, match=r"changed `cost` on yala\.html\.") as refusal:
         guide.act("save")
     assert (refusal.value.kind, (folder / "guide.examples.yaml").read_text()) == ("conflict", theirs)
-    guide.act("reread", keep_mine=False)
-    assert guide.rows() == [("Yala", "508-1570")]
+    guide.act("reread", keep_mine=keep_mine)
+    guide.act("save")
+    saved = [each["data"] for each in yaml.safe_load((folder / "guide.examples.yaml").read_text())]
+    assert saved == [{"name": "Yala", "cost": cost}, {"name": "Dune"}]
+
+
+def test_a_field_without_a_rule_is_asked_about_and_undo_outlasts_the_save(guide, folder):
+    guide.add("cost", "$18")
+    guide.here("deny", path=["cost"], anyway=True)
+    with pytest.raises(Refused, match="No rule gives the labels of `cost`") as refusal:
+        guide.act("save")
+    assert (refusal.value.kind, (folder / "guide.examples.yaml").read_text()) == ("question", EXAMPLES)
+    guide.act("save", anyway=True)
     guide.act("undo")
-    assert guide.rows() == [("Yala", "$18")]
+    guide.act("save")
+    assert (folder / "guide.examples.yaml").read_text() == EXAMPLES + "    cost: $18\n"
+
+
+def test_a_save_that_breaks_a_view_is_asked_about_and_a_broken_view_hides_no_table(guide, client, folder):
+    (folder / "sources.yaml").write_text(CONFIG + "views: {names: SELECT name FROM guide}\n")
+    guide.act("rename-field", path=["name"], name="title")
+    with pytest.raises(Refused, match="`names`"):
+        guide.act("save")
+    assert client.answer("FROM names")["rows"] == [["Yala"]]
+    guide.act("save", anyway=True)
+    listing = client.call("tables")
+    assert ([each["name"] for each in listing["tables"]], list(listing["failures"])) == (["guide"], ["names"])
+
+
+def test_a_save_after_which_the_source_would_fail_is_taken_back(guide, folder):
+    guide.add("cost", "$18")
+    guide.add("cost_text", "508-1570")
+    with pytest.raises(Refused, match="Nothing was saved"):
+        guide.act("save", anyway=True)
+    assert (folder / "guide.examples.yaml").read_text() == EXAMPLES
+    assert not (folder / "guide.wrapper.yaml").exists()
 
 
 def test_a_key_that_both_changed_is_a_conflict(guide, folder):
     guide.act("set-key", key="locale", value="en_US")
     (folder / "sources.yaml").write_text(CONFIG + "    locale: de_DE\n")
-    with pytest.raises(Refused, match="`locale` of guide"):
+    with pytest.raises(Refused, match="`locale` in the config"):
         guide.act("save")
 
 
@@ -68,9 +111,12 @@ def test_a_wrapper_that_was_edited_by_hand_is_shown_and_not_replaced_unasked(gui
     guide.act("view")
     assert guide.rows() == [("508-1570", "$18")]
     guide.add("phone", "508-1570")
-    path.write_text(path.read_text().replace("SkipInto(<i>)", "SkipInto(<p>)"))
-    with pytest.raises(Refused, match=r"guide\.wrapper\.yaml was edited"):
+    path.write_text(edited := path.read_text().replace("fields:", "fields:  # checked in May"))
+    with pytest.raises(Refused, match="without comments and the rule of `name`"):
         guide.act("save")
+    assert path.read_text() == edited
+    guide.act("save", anyway=True)
+    assert (folder / "guide.wrapper.old-1.yaml").read_text() == edited
 
 
 def test_a_bad_setting_writes_nothing(guide, folder):
@@ -115,7 +161,7 @@ def test_renaming_a_followed_list_carries_the_config_along(client, folder):
         guide.act("delete-field", path=["results"])
     guide.act("rename-field", path=["results"], name="matches")
     guide.act("rename-field", path=["next_page"], name="following")
-    guide.act("save")
+    guide.act("save", anyway=True)  # the view `scores` names the old table
     config = before["sources.yaml"].replace("follow: guide_results", "follow: guide_matches")
     assert (folder / "sources.yaml").read_text() == config.replace("next: next_page   ", "next: following   ")
     examples = (

@@ -88,6 +88,8 @@ class User:
         """Name what was pointed at, as a field or else as a `list` or `table`."""
         self.actions += 1
         self.card.wait_for()
+        if not self.card.get_by_role("textbox").count():
+            self.press("More choices")
         self.page.keyboard.type(name)
         if kind:
             self.choose(f"Add {kind}")
@@ -97,6 +99,9 @@ class User:
     def choose(self, name):
         self.actions += 1
         choice = self.card.get_by_role("button", name=name, exact=True)
+        self.card.wait_for()
+        if not choice.count():
+            self.press("More choices")
         choice.hover()
         self.label(choice.click)
 

@@ -1,7 +1,7 @@
 // The repair screen: a changed page with what the repair reads there, beside the old and new values and rules.
-import { busy, call } from "../api.js";
+import { busy, call, callAsking } from "../api.js";
 import { button, fill, h, prose, redraw } from "../dom.js";
-import { clearNotices, inform, report } from "../notices.js";
+import { ask, clearNotices, inform, report } from "../notices.js";
 import { PageFrame } from "../page/frame.js";
 import { listen, pickFor } from "../page/pointing.js";
 import { columnsOf, dotted, keyOf, palette, valuesOf } from "../page/values.js";
@@ -31,7 +31,7 @@ export function repairScreen(name) {
 
   function point(path) {
     awaited = path;
-    const text = path && `Click the right \`${dotted(path)}\`${path.length > 1 ? " in the first row that lacks it" : ""}, or select its text.`;
+    const text = path && `Click the right \`${dotted(path)}\`${path.length > 1 ? " in any row" : ""}, or select its text.`;
     fill(prompt, path && h("div.note.prompt", h("span.grow", prose(text)), button("Cancel", () => point(null))));
   }
 
@@ -46,9 +46,21 @@ export function repairScreen(name) {
   }
 
   async function accept() {
-    const { kept, isStale } = await busy("Saving", call("accept-repair", { name }));
-    const advice = isStale ? " Stored pages have the old design, so tick “Fetch again” for the next query." : "";
-    const text = `Repaired \`${name}\`. The old wrapper is kept as \`${kept}\`.${advice}`;
+    const { kept } = await busy("Saving", call("accept-repair", { name }));
+    sessionStorage.setItem("refresh", "yes"); // stored pages have the old design
+    leaveWith(`Repaired \`${name}\`. The old wrapper is kept as \`${kept}\`. Queries will fetch its pages again.`);
+  }
+
+  async function drop(path) {
+    const text = `\`${dotted(path)}\` is deleted from the labels, and queries no longer have that column.`;
+    if (!(await ask("Is this field gone?", text, "Delete the field"))) return;
+    if (!(await busy("Saving", callAsking("drop-field", { name, path })))) return;
+    const { sources } = await call("overview");
+    if (sources.find((each) => each.name === name).health.status === "broken") act("Repairing", "offer-repair");
+    else leaveWith(`Deleted \`${dotted(path)}\` from \`${name}\`.`);
+  }
+
+  function leaveWith(text) {
     addEventListener("hashchange", () => inform(text), { once: true });
     location.hash = `sources/${encodeURIComponent(name)}`;
   }
@@ -72,7 +84,7 @@ export function repairScreen(name) {
     const isAffected = (path) => !isReady || about(view.changes, path);
     const card = (path) => {
       const here = values.filter((value) => keyOf(value.path) === keyOf(path)).map((value) => value.text);
-      return field(path, colourOf(path), here, about(view.changes, path), about(view.faults, path), () => point(path));
+      return field(path, colourOf(path), here, about(view.changes, path), about(view.faults, path), () => point(path), !here.length && (() => drop(path)));
     };
     const sound = columns.filter((path) => !isAffected(path));
     redraw(
@@ -102,7 +114,7 @@ export function repairScreen(name) {
 }
 
 /** `here` are the field's values on the shown page. */
-function field(path, colour, here, change, fault, point) {
+function field(path, colour, here, change, fault, point, drop) {
   const name = dotted(path);
   const old = (change ?? fault)?.old;
   const rule = (lines) => h("pre", lines.join("\n") || "none");
@@ -111,6 +123,7 @@ function field(path, colour, here, change, fault, point) {
     { ariaLabel: name },
     h("div.line", h("span.swatch", { colour }), h("b.grow.clipped", name), button("Point at it", point, { ariaLabel: `Point at ${name}` })),
     old ? beforeAndAfter(samples(old), samples(here)) : samples(here.slice(0, 1)),
+    drop && h("div.buttons", button("This field is gone", drop, { ariaLabel: `${name} is gone` })),
     change &&
       h(
         "details.rule",

@@ -54,6 +54,11 @@ export class Bench {
     }
   }
 
+  restyle(styled) {
+    this.styled = styled;
+    return this.act("view");
+  }
+
   field(path) {
     return this.view.fields.find((each) => keyOf(each.path) === keyOf(path));
   }
@@ -84,9 +89,8 @@ export class Bench {
   }
 
   async #settle(conflict, action, args) {
-    const text = `${conflict.message} Nothing was saved. If you take the file's version, Undo brings yours back.`;
-    const choice = await ask("The file has changed", text, "Take the file's version", "Replace it with mine");
-    const keep_mine = choice === "Replace it with mine";
-    if (choice && (await this.act("reread", { keep_mine })) && keep_mine) this.act(action, args);
+    const text = `${conflict.message} Nothing was saved yet. All other changes are kept either way.`;
+    const choice = await ask("Which version?", text, "Take the file's", "Keep mine");
+    if (choice && (await this.act("reread", { keep_mine: choice === "Keep mine" }))) this.act(action, args);
   }
 }

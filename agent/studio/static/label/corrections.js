@@ -2,7 +2,7 @@
 import { button, h, shortened } from "../dom.js";
 import { pickFor } from "../page/pointing.js";
 
-/** `act` sends an action. `point` asks the user to point at something, and hands it to a function. */
+/** Gives the likely corrections, then the rare ones. `act` sends an action. `point` asks the user to point at something, and hands it to a function. */
 export function corrections(bench, value, act, point) {
   const { path, at, isLabel } = value;
   const name = bench.nameOf(path);
@@ -18,17 +18,16 @@ export function corrections(bench, value, act, point) {
     });
   const drop = (label, and_later) => button(label, () => act("drop-row", { path: table, row, and_later }));
   const said = at ? [isLabel ? " is labelled " : " is read as ", h("q", shortened(value.text, 40))] : " is empty here";
-  return h(
-    "section.reading",
-    h("p", h("span.swatch", { colour: bench.colourOf(path) }), h("b", name), said),
-    h(
-      "div.buttons",
-      at && !isLabel && button("Right", () => act("confirm-value", { path, at })),
-      button(at ? "Wrong: point at the right one" : "Point at it", pointAtIt),
-      !isPlain && button(row ? "Not in this row" : "Not on this page", () => act("deny", { path, row })),
-      isLabel && !isPlain && button("Remove the label", () => act("forget", { path, row })),
-      row && drop(isPlain ? "Not in the list" : "Not a row", false),
-      row && drop("The list ends before this", true),
-    ),
-  );
+  const likely = [
+    at && !isLabel && button("Right", () => act("confirm-value", { path, at })),
+    button(at ? "Wrong: point at the right one" : "Point at it", pointAtIt),
+    row && drop(isPlain ? "Not in the list" : "Not a row", false),
+  ];
+  const rare = [
+    !isPlain && button(row ? "Not in this row" : "Not on this page", () => act("deny", { path, row })),
+    isLabel && !isPlain && button("Remove the label", () => act("forget", { path, row })),
+    row && drop("The list ends before this", true),
+  ];
+  const heading = h("p", h("span.swatch", { colour: bench.colourOf(path) }), h("b", name), said);
+  return [h("section.reading", heading, h("div.buttons", likely)), h("section.reading", h("div.buttons", rare))];
 }

@@ -6,7 +6,8 @@ import { addressOf } from "../page/pointing.js";
 export async function pageBy(bench, target) {
   const pick = addressOf(target)?.pick;
   if (!pick && !target.caption) return report(new Refusal("That is neither a link nor a button. Click the one that says Next."));
-  if ((await bench.actHere("next", pick ? { pick } : { button: target.caption })) && pick) bench.gather();
+  const submits = Boolean(target.element.closest("skipto-form :is(button:not([type=button]), input[type=submit], input[type=image])"));
+  if (await bench.actHere("next", pick ? { pick } : { button: target.caption, submits })) bench.gather();
 }
 
 export async function followLink(bench, target) {

@@ -1,6 +1,6 @@
 // Above the page: which page is shown, what to know about it, and the page most worth labelling next.
 import { call } from "../api.js";
-import { button, counted, h } from "../dom.js";
+import { button, counted, entry, h } from "../dom.js";
 import { openDialog } from "../notices.js";
 import { columnsOf, dotted } from "../page/values.js";
 import { opener } from "../sources/opener.js";
@@ -15,10 +15,7 @@ export function pageBar(bench) {
   const options = pages.map((page) =>
     h("option", { value: page.id, selected: page.id === shown }, `${page.title}${page.isLabelled ? "  ✓ labelled" : ""}`),
   );
-  const restyle = (event) => {
-    bench.styled = event.target.checked;
-    bench.act("view");
-  };
+  const restyle = (event) => bench.restyle(event.target.checked);
   const confirm = { title: "Take what is highlighted as this page's labels", disabled: !tables.length };
   return [
     step("‹", "Previous page", pages[at - 1]),
@@ -47,9 +44,19 @@ function addPages(bench) {
   const dialog = openDialog(".question", "Add pages", h("h2", "Add pages of the same kind"), opener(open), close);
 }
 
-export function pageNote(bench) {
-  const { frame, looksScripted, entry, fields, isLive, isNew } = bench.view;
-  if (looksScripted && !entry.render && !fields.length) {
+/** `isHidden` says that the page's styles keep its text out of sight. */
+export function pageNote(bench, isHidden = false) {
+  if (isHidden && bench.styled) {
+    const unstyle = button("Show it without styles", () => bench.restyle(false));
+    return h("div.note.doubt", h("span.grow", "This page's styles hide or cover its text."), unstyle);
+  }
+  if (bench.view.needsAddress) {
+    const set = (value) => bench.act("set-key", { key: "base_url", value });
+    const box = entry("input", "", "The site's address", set, { placeholder: "https://example.com/page" });
+    return h("div.note.doubt", h("span.grow", "Its links are relative. At what address was this page saved?"), box);
+  }
+  const { frame, looksScripted, entry: keys, fields, isLive, isNew } = bench.view;
+  if (looksScripted && !keys.render && !fields.length) {
     const canRender = isLive && isNew;
     const cure = canRender ? "" : " If your values are missing, open its web address with “Run its scripts first”.";
     const render = canRender && button("Run its scripts first", () => bench.actHere("render"));

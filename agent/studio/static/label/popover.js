@@ -2,11 +2,12 @@
 import { button, fill, h, prose, shortened } from "../dom.js";
 import { tagOf } from "../page/offsets.js";
 import { addressOf, countAlike, textOf } from "../page/pointing.js";
-import { keyOf } from "../page/values.js";
 import { corrections } from "./corrections.js";
 import { followLink, pageBy } from "./links.js";
 import { suggestedName } from "./naming.js";
+import { parentMenu } from "./tree.js";
 
+const NEXT = /\b(next|more|older|weiter|suivant|siguiente)\b|^[›»>→]+$/i;
 const MARGIN = 10;
 const REACH = 80; // of a tall value, the card keeps clear only this far from the click
 
@@ -24,45 +25,50 @@ export class Popover {
   /** For a cell of the tables below the page. `value.at` is null if the cell is empty. */
   openOnCell(value, cell) {
     const { left, top, bottom } = cell.getBoundingClientRect();
-    this.#show([this.#corrections(value)], left + 40, top, bottom);
+    this.#show(this.#corrections(value), left + 40, top, bottom);
     if (value.at ?? value.row) this.frame.reveal(value.at ?? value.row);
     this.frame.spotlight(value.at);
     this.element.querySelector("button").focus();
   }
 
-  /** `chosen` is an attribute of the target, or else the number of one of its widths. */
-  open(target, chosen = target.hasText || !target.attributes.length ? target.likeliest : target.attributes[0]) {
+  /** `chosen` is an attribute of the target, or else the number of one of its widths. Until `isWhole`, only likely choices show. */
+  open(target, chosen = target.hasText || !target.attributes.length ? target.likeliest : target.attributes[0], isWhole = false) {
     const offer = typeof chosen === "number" ? target.widths[chosen] : chosen;
     if (!offer) return this.close();
     const { pick } = offer;
     const choose = (label, choice, isChosen) =>
-      button(label, () => this.open(target, choice), { ariaPressed: String(isChosen) });
+      button(label, () => this.open(target, choice, isWhole), { ariaPressed: String(isChosen) });
     const { left, top } = this.frame.element.getBoundingClientRect();
+    const [value] = this.#readAt(target, pick);
+    const [likely, rare] = value ? this.#corrections(value) : [];
+    const [known, links] = [this.#knownFields(pick), this.#linkActions(target)];
+    const isNextLink = !value && links && NEXT.test(target.caption ?? "") && this.bench.view.canPage;
+    const naming = [known, this.#newField(target, pick)];
+    const isBrief = !isWhole && (value || isNextLink);
+    const unfold = h("section", button("More choices", () => this.open(target, chosen, true), { kind: "quiet" }));
     const parts = [
       h(
         "section",
         h(
           "div.line",
           h("p.picked.grow", shortened(offer.text ?? textOf(offer.range), 120)),
-          chosen > 0 && button("Narrower", () => this.open(target, chosen - 1)),
-          target.widths[chosen + 1] && button("Wider", () => this.open(target, chosen + 1)),
+          !isBrief && chosen > 0 && button("Narrower", () => this.open(target, chosen - 1, isWhole)),
+          !isBrief && target.widths[chosen + 1] && button("Wider", () => this.open(target, chosen + 1, isWhole)),
         ),
-        h(
+        !isBrief && h(
           "div.buttons",
           target.attributes.length > 0 && target.widths.length > 0 && choose("Text", target.likeliest, !pick.attribute),
           target.attributes.map((each) => choose(each.label, each, each === chosen)),
         ),
       ),
-      this.#readAt(target, pick).map((value) => this.#corrections(value)),
-      this.#knownFields(pick),
-      this.#newField(target, pick),
-      this.#linkActions(target),
+      isBrief ? [likely, links, unfold] : [likely, rare, naming, links],
     ];
     const [x, y] = target.point;
     const box = (offer.range ?? target.element).getBoundingClientRect();
     this.#show(parts, left + x, top + Math.max(Math.min(box.top, y), y - REACH), top + Math.min(Math.max(box.bottom, y), y + REACH));
     this.frame.spotlight([pick.lo, pick.hi]);
-    this.element.querySelector("input").select();
+    if (isBrief) this.element.querySelector("button").focus();
+    else this.element.querySelector("input").select();
   }
 
   /** Below the stretch from `upper` to `lower`, or above it, or failing both beside `x`. */
@@ -115,18 +121,13 @@ export class Popover {
     const tables = this.bench.view.fields.filter((each) => each.isList);
     const value = suggestedName(target.element, pick.attribute);
     const name = h("input.grow", { value, ariaLabel: "Name", placeholder: "such as price", required: true, spellcheck: false });
-    const parent = h(
-      "select",
-      { ariaLabel: "Where it belongs", hidden: !tables.length },
-      h("option", { value: keyOf([]) }, "of the page"),
-      tables.map(({ path }) => h("option", { value: keyOf(path) }, `of each row in “${path.at(-1)}”`)),
-    );
-    parent.value = keyOf(this.bench.tableAt(pick.lo));
+    const parent = parentMenu(tables, this.bench.tableAt(pick.lo), { ariaLabel: "Where it belongs", hidden: !tables.length });
     const alike = this.bench.tableAt(pick.lo).length ? 0 : countAlike(target.element);
     const refusal = h("p.box.bad", { hidden: true, role: "alert" });
     const onsubmit = (event) => {
       event.preventDefault();
       const args = { pick, name: name.value, parent: JSON.parse(parent.value), kind: event.submitter.value };
+      if (args.kind === "heading" && !args.parent.length) args.parent = tables[0].path;
       this.close();
       this.bench.act("add-field", { page: this.bench.view.shown, ...args }, (error) => {
         fill(refusal, prose(error.message)).hidden = this.element.hidden = false;
@@ -148,6 +149,7 @@ export class Popover {
         kind("button.primary", "field", "Add field", "one value"),
         kind("button", "list", "Add list", "several values"),
         kind("button", "table", "Add table", "rows of fields"),
+        tables.length > 0 && target.element.closest("h1, h2, h3, h4, h5, h6, th, dt, caption, [colspan]") && kind("button", "heading", "Fill down", "into the rows"),
       ),
     );
   }

@@ -9,7 +9,7 @@ export function register(bench, point) {
   const { entry: keys, canPage, followers } = bench.view;
   const set = (key) => (value) => bench.act("set-key", { key, value });
   const pointAt = (prompt, action) => () => point(prompt, (target) => action(bench, target));
-  const next = keys.next && (keys.next.button ? `by the button “${keys.next.button}”` : typeof keys.next === "string" ? `by the link in ${keys.next}` : "as the config says");
+  const next = keys.next && (keys.next.button ? `by the button “${keys.next.button}”` : keys.next.scroll ? "by scrolling" : typeof keys.next === "string" ? `by the link in ${keys.next}` : "as the config says");
   const followed = Object.keys(followers).map((name) => h("a", { href: `#label/${encodeURIComponent(name)}` }, name));
   const counts = bench.view.fields.filter((each) => each.path.length === 1 && (each.type === "integer" || each.path[0] === keys.total));
   const total = h(
@@ -28,14 +28,44 @@ export function register(bench, point) {
         h("span", "Next page"),
         next
           ? h("div.line", h("span.grow.clipped", next), button("✕", () => set("next")(""), { kind: "quiet", ariaLabel: "Do not page" }))
-          : button("Point at the next link", pointAt("Click the link or button that leads to the next page.", pageBy)),
+          : h(
+              "div.buttons",
+              button("Point at the next link", pointAt("Click the link or button that leads to the next page, or loads more.", pageBy)),
+              button("Scroll", () => bench.act("scroll"), { title: "The page loads more rows as it is scrolled" }),
+            ),
       ],
       next && [h("span", "Stop after"), entry("input", keys.max_pages ?? "", "Pages at most", set("max_pages"), { placeholder: "the last page", inputMode: "numeric" })],
       next && counts.length > 0 && [h("span", "Row count"), total],
       h("span", "Detail pages"),
       h("div.buttons", followed, button("Point at a detail link", pointAt("Click a link that leads to a detail page.", followLink))),
-      h("span", "Locale"),
-      entry("input", keys.locale ?? "", "Locale", set("locale"), { placeholder: "such as en_US or de_DE", title: "Settles how numbers and dates are spelled" }),
+    ),
+    more(bench, set),
+  );
+}
+
+let isUnfolded = false;
+
+/** The settings that few sources need. */
+function more(bench, set) {
+  const { entry: keys, canPage, logins } = bench.view;
+  const text = (tag, label, value, commit, placeholder) => [h("span", label), entry(tag, lines(value), label, commit, { placeholder })];
+  const login = h(
+    "select",
+    { ariaLabel: "Login", onchange: (event) => set("login")(event.target.value) },
+    ["", ...logins].map((name) => h("option", { value: name, selected: name === keys.login }, name || "none")),
+  );
+  return h(
+    "details",
+    { open: isUnfolded, ontoggle: (event) => (isUnfolded = event.target.open) },
+    h("summary.soft", "More settings"),
+    h(
+      "div.settings",
+      !canPage && text("input", "Site address", keys.base_url, set("base_url"), "where the pages were saved from"),
+      text("textarea", "No results", keys.empty_if, set("empty_if"), "text of a page that has no rows"),
+      text("textarea", "Not found", keys.missing_if, set("missing_if"), "text of a page that does not exist"),
+      keys.render && text("input", "Wait for", keys.render.wait_for_text, (text) => bench.act("wait-for", { text }), "text of a finished page"),
+      canPage && logins.length > 0 && [h("span", "Login"), login],
+      text("input", "Locale", keys.locale, set("locale"), "such as en_US or de_DE"),
     ),
   );
 }
@@ -50,17 +80,12 @@ function pages(bench, commit) {
     const set = (values) => bench.act("set-input", { name, values });
     return [h("code", `{${name}}`), entry("textarea", lines(given[name]), `Values of ${name}`, set, { placeholder })];
   });
-  return [entry("textarea", lines(pages), "Pages", commit), h("div.buttons", variations(bench, pages)), h("div.settings", inputs)];
+  return [entry("textarea", lines(pages), "Pages", commit), h("div.buttons", variations(bench)), h("div.settings", inputs)];
 }
 
 /** A button for each parameter of the address, which makes it an input. */
-function variations(bench, pages) {
-  if (typeof pages !== "string" || !/^https?:/i.test(pages)) return [];
-  return [...pages.matchAll(/([?&]([a-z]\w*)=)([^&#{}]+)(?=[&#]|$)/gi)].slice(0, 6).map((found) => {
-    const [whole, head, name] = found;
-    const varied = `${pages.slice(0, found.index)}${head}{${name}}${pages.slice(found.index + whole.length)}`;
-    const value = new URLSearchParams(whole.slice(1)).get(name);
-    const title = `Read this page for other values of ${name} too`;
-    return button(`Vary ${name}`, () => bench.act("make-input", { pages: varied, name, value }), { title });
-  });
+function variations(bench) {
+  const vary = (parameter) =>
+    button(`Vary ${parameter}`, () => bench.act("vary", { parameter }), { title: `Let each query give ${parameter}` });
+  return bench.view.parameters.map(vary);
 }

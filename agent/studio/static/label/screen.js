@@ -1,5 +1,5 @@
 // The labelling screen: the page, the EC tree beside it and the tables below, kept in step with the bench.
-import { button, entry, fill, h, prose, redraw } from "../dom.js";
+import { button, entry, fill, h, prose, redraw, released } from "../dom.js";
 import { inform } from "../notices.js";
 import { PageFrame } from "../page/frame.js";
 import { listen } from "../page/pointing.js";
@@ -8,6 +8,7 @@ import { Bench } from "./bench.js";
 import { advice, pageBar, pageNote } from "./pages.js";
 import { Popover } from "./popover.js";
 import { register } from "./register.js";
+import { review } from "./review.js";
 import { tables } from "./tables.js";
 import { tree } from "./tree.js";
 
@@ -20,16 +21,17 @@ export function labelScreen(name) {
   });
   const popover = new Popover(bench, frame, point);
   const [bar, note, prompt, below] = ["bar", "notes", "notes", "below"].map((kind) => h(`div.${kind}`));
-  const [head, fields, next, pages] = [h("div.head"), h("div"), h("div"), h("div")];
+  const [head, doubts, fields, next, pages] = [h("div.head"), h("div"), h("div"), h("div"), h("div.pinned")];
   const element = h(
     "div.bench",
     h("div.stage", bar, note, h("div.page", frame.element, prompt), below),
-    h("aside", head, h("div.scroll", fields, next, pages)),
+    h("aside", head, h("div.scroll", doubts, fields, next), pages),
     popover.element,
   );
   let chosenTable = null;
   let awaited = null;
   let drawn = null;
+  let isReviewing = false;
 
   /** Have the next click on the page go to `accept`; with no arguments, stop waiting for one. */
   function point(text, accept = null) {
@@ -71,16 +73,16 @@ export function labelScreen(name) {
   }
 
   function drawHead() {
-    const { isNew, isUnsaved, canUndo, canRedo, fields } = bench.view;
+    const { isUnsaved, canUndo, canRedo, fields } = bench.view;
     const rename = (name) => bench.act("rename", { name });
     const tool = (sign, ariaLabel, can) =>
       button(sign, () => bench.act(ariaLabel.toLowerCase()), { ariaLabel, title: ariaLabel, disabled: !can });
     redraw(
       head,
-      entry("input.name.grow", bench.name, "Name of the source", rename, { readOnly: !isNew }),
+      entry("input.source.grow", bench.name, "Name of the source", rename, { title: "The name of the source, and of its tables" }),
       tool("↶", "Undo", canUndo),
       tool("↷", "Redo", canRedo),
-      button(isUnsaved ? "Save" : "Saved", save, { kind: "primary", disabled: !isUnsaved || !fields.length }),
+      button(isUnsaved ? "Save" : "Saved", save, { kind: isUnsaved ? "primary" : "", disabled: !fields.length }),
     );
   }
 
@@ -106,6 +108,11 @@ export function labelScreen(name) {
     popover.openOnCell({ at: null, ...row.cells[column], path, row: row.at }, cell ?? below);
   }
 
+  function showPlace(at) {
+    if (at) frame.reveal(at);
+    frame.spotlight(at);
+  }
+
   function drawTables() {
     const choose = (key) => {
       chosenTable = key;
@@ -117,6 +124,7 @@ export function labelScreen(name) {
   }
 
   async function draw(error) {
+    await released();
     const { view } = bench;
     if (!element.isConnected) return;
     if (!view) {
@@ -134,11 +142,15 @@ export function labelScreen(name) {
     drawTables();
     redraw(bar, pageBar(bench));
     fill(note, pageNote(bench));
+    redraw(doubts, review(bench, point, showPlace, () => (isReviewing = true)));
     redraw(fields, tree(bench, showCell));
     redraw(pages, register(bench, point));
     await frame.show(view.frame.src);
     frame.highlight(bench.values, bench.colourOf, view.missed);
     if (isFirstSight) frame.revealAny(bench.values);
+    if (!isSamePage || isReviewing) showPlace(view.review.find(({ page }) => page === view.shown)?.at);
+    isReviewing = false;
+    frame.loaded().then(() => view === bench.view && fill(note, pageNote(bench, frame.hidesText())));
     if (!error) advice(bench, showCell).then((part) => view === bench.view && redraw(next, part), () => fill(next));
   }
 

@@ -35,7 +35,7 @@ function node(bench, field, showCell) {
   const name = path.at(-1);
   const leaf = field.isPlain ? bench.field([...path, "value"]) : field.isList ? null : field;
   const parts = [...new Set([field, leaf])].filter(Boolean);
-  const doubts = parts.flatMap((each) => each.doubts);
+  const doubts = [...new Set(parts.map((each) => each.warning))].filter(Boolean);
   const kind = field.isPlain ? `list of ${leaf?.type ?? "values"}` : field.isList ? "table" : field.type;
   const tool = (sign, ariaLabel, onclick, more) => button(sign, onclick, { kind: "quiet", ariaLabel, title: ariaLabel, ...more });
   const deny = () => bench.actHere(field.isDenied ? "forget" : "deny", { path });
@@ -53,12 +53,25 @@ function node(bench, field, showCell) {
       path.length === 1 && tool("∅", `${name} is not on this page`, deny, { ariaPressed: String(field.isDenied) }),
       tool("✕", `Delete ${name}`, () => bench.act("delete-field", { path })),
     ),
-    field.coverage && rule(field, parts),
+    field.coverage && rule(field, parts, mover(bench, field)),
     doubts.map((doubt) => h("p.box.doubt", prose(doubt))),
   );
 }
 
-function rule(field, parts) {
+/** A menu that moves a single value to the page, or into a table. */
+function mover(bench, { path, isList }) {
+  const tables = bench.view.fields.filter((each) => each.isList);
+  if (isList || !tables.length) return null;
+  const onchange = (event) => bench.act("move-field", { path, parent: JSON.parse(event.target.value) });
+  return h("label.line", "It belongs", parentMenu(tables, path.slice(0, -1), { ariaLabel: `Where ${path.at(-1)} belongs`, onchange }));
+}
+
+export function parentMenu(tables, chosen, properties) {
+  const option = (path, label) => h("option", { value: keyOf(path), selected: keyOf(path) === keyOf(chosen) }, label);
+  return h("select", properties, option([], "to the page"), tables.map(({ path }) => option(path, `to each row of “${path.at(-1)}”`)));
+}
+
+function rule(field, parts, move) {
   const key = keyOf(field.path);
   const [matched, all] = field.coverage;
   const lines = parts.flatMap((each) => each.rule);
@@ -67,7 +80,8 @@ function rule(field, parts) {
   return h(
     "details.rule",
     { open: unfolded.has(key), ontoggle },
-    h("summary.clipped", field.isDenied && "not on this page · ", where, " · ", h("code", lines.find((line) => line.includes("(")) ?? lines[0])),
+    h("summary.clipped", field.isDenied && "not on this page · ", `in ${where}`),
+    move,
     h("pre", lines.join("\n") || "No rule yet"),
   );
 }

@@ -106,6 +106,27 @@ export class PageFrame {
     if (shown.length && !shown.some(isInView)) this.reveal(shown[0].at);
   }
 
+  /** Resolves once the page's styles have come. */
+  async loaded() {
+    const document = this.offsets?.document;
+    if (document && document.readyState !== "complete") await new Promise((resolve) => document.defaultView?.addEventListener("load", resolve));
+  }
+
+  /** Whether styles hide most of the page's text, or a picture without text fills the frame. */
+  hidesText() {
+    const document = this.offsets?.document;
+    if (!document?.defaultView) return false;
+    let [all, shown] = [0, 0];
+    for (const node of this.offsets.byNode.keys()) {
+      const { length } = node.data.trim();
+      all += length;
+      if (length && node.parentElement.checkVisibility({ visibilityProperty: true, opacityProperty: true })) shown += length;
+    }
+    const { clientWidth: width, clientHeight: height } = this.element;
+    const icon = document.elementFromPoint(width / 2, height / 2)?.closest("svg");
+    return shown < all / 4 || icon?.getBoundingClientRect().height > height * 0.8;
+  }
+
   #paint(name, range, priority = 0) {
     if (!range) return;
     const { CSS, Highlight } = this.offsets.document.defaultView;

@@ -1,9 +1,9 @@
 // An answer's rows and its problems, as grids.
-import { call } from "../api.js";
+import { busy, call } from "../api.js";
 import { button, counted, h, prose } from "../dom.js";
 import { showOrigin } from "./origin.js";
 
-const NUMERIC = /^(U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DECIMAL.*\)|DOUBLE|FLOAT)$/;
+export const NUMERIC = /^(U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DECIMAL.*\)|DOUBLE|FLOAT)$/;
 const LONGEST = 1000;
 
 export function rowsGrid(run, answer) {
@@ -41,7 +41,7 @@ export function rowsGrid(run, answer) {
 
 function cell(value, align) {
   if (value === null) return h(`td.null${align}`, "NULL");
-  const text = (typeof value === "object" ? JSON.stringify(value) : String(value)).slice(0, LONGEST);
+  const text = value.slice(0, LONGEST);
   return h(`td${align}`, { title: text.length > 40 ? text : "" }, text);
 }
 
@@ -51,9 +51,23 @@ export function problemsGrid({ problems, problemCount }) {
   return [
     h(
       "table.grid.wrapping",
-      h("thead", h("tr", keys.map((key) => h("th", key)))),
-      h("tbody", problems.map((problem) => h("tr", keys.map((key) => h(`td.${key}`, problem[key]))))),
+      h("thead", h("tr", keys.map((key) => h("th", key)), h("th"))),
+      h("tbody", problems.map((problem) => h("tr", keys.map((key) => h(`td.${key}`, shown(problem, key))), h("td", reviewButton(problem))))),
     ),
     problemCount > problems.length && h("p.hint", prose("These are the first. `FROM _problems` gives them all.")),
   ];
+}
+
+const isReviewable = ({ kind, url, field }) => kind === "doubt" && url && field;
+
+/** A doubt's advice is to edit a file. Here its button does that. */
+const shown = (problem, key) => (key === "message" && isReviewable(problem) ? problem.message.split(" To settle it, ")[0] : problem[key]);
+
+function reviewButton(problem) {
+  const { source, url, field, message } = problem;
+  const open = async () => {
+    await busy("Opening the page", call("review-problem", { source, url, field, message }));
+    location.hash = `label/${encodeURIComponent(source)}`;
+  };
+  return isReviewable(problem) && button("Review", open, { kind: "small" });
 }

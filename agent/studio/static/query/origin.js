@@ -26,6 +26,7 @@ export async function showOrigin(url, cells) {
       button("Close", () => dialog.close(), { autofocus: true }),
     ),
     h("div.legend", columns.map((each) => h("span", h("span.swatch", { colour: colourOf(each) }), dotted(each)))),
+    !row && h("div.note.doubt", "The answer's columns cannot tell which row this is. Select its name or title too."),
     h("div.page", frame.element),
   );
   await frame.show(shown.src);

@@ -1,11 +1,11 @@
 // The first screen: open a site, or go on with a source of the project.
-import { busy, call } from "../api.js";
+import { busy, call, callAsking } from "../api.js";
 import { button, h, prose, redraw } from "../dom.js";
 import { badge, findings } from "../health/findings.js";
 import { ask } from "../notices.js";
 import { opener } from "./opener.js";
 
-/** The source that is named `due` is checked at once. */
+/** The source that is named `due` is checked at once; with `*`, all are. */
 export function homeScreen(due) {
   const render = h("input", { type: "checkbox" });
   const start = async (address) => {
@@ -44,6 +44,7 @@ export function homeScreen(due) {
       sources.map((source) => card(source, draw, check)),
       !sources.length && !failures.length && h("p.card.empty", "None yet. What you save is written to this folder."),
     );
+    return checkable;
   }
 
   return {
@@ -51,8 +52,7 @@ export function homeScreen(due) {
     enter() {
       element.querySelector("input").focus();
       history.replaceState(null, "", "#sources");
-      draw();
-      if (due) check([due]);
+      draw().then((checkable) => due && check(due === "*" ? checkable : [due]));
     },
   };
 }
@@ -70,6 +70,12 @@ function card(source, onChange, check) {
     document.getElementById("to-label").hidden = true;
     onChange();
   };
+  const remove = async () => {
+    const text = `\`${name}\` is taken out of the project. Its examples, wrapper and pages stay in the folder.`;
+    if (!(await ask(`Delete ${name}?`, text, "Delete")) || !(await callAsking("delete", { name }))) return;
+    document.getElementById("to-label").hidden = true;
+    onChange();
+  };
   return h(
     "article.card",
     { ariaLabel: name },
@@ -81,6 +87,7 @@ function card(source, onChange, check) {
         h("p.soft.clipped", origin(entry)),
       ),
       isUnsaved && button("Discard", discard, { kind: "quiet", ariaLabel: `Discard ${name}` }),
+      !isNew && button("Delete", remove, { kind: "quiet", ariaLabel: `Delete ${name}` }),
       health?.status === "broken" && link("repair", "Repair"),
       canCheck(source) && button("Check", () => check([name]), { ariaLabel: `Check ${name}`, title: "Compare fresh pages with what was learned" }),
       (isNew || entry.examples) && link("label", "Label"),
