@@ -69,3 +69,22 @@ def test_a_repair_is_corrected_by_pointing(shop, user):
     card(user, "item").get_by_text("healthy").wait_for()
     user.press("Query", "link")
     assert user.run(ITEMS) == [(title, f"{title} Trading", weight) for title, _, weight in TRUE_ITEMS]
+
+
+def test_pointing_at_a_value_that_is_right_leaves_the_repair_ready(shop, client):
+    shop.change(as_a_table, "/item/")
+    offer = client.call("offer-repair", name="item")
+    (table,) = (each for each in offer["tables"] if not each["path"])
+    lo, hi = table["rows"][0]["cells"][table["columns"].index("maker")]["at"]
+    after = client.call(
+        "correct-repair", name="item", page=offer["shown"], path=["maker"], pick={"lo": lo, "hi": hi}
+    )
+    assert (after["isReady"], after["tables"]) == (True, offer["tables"])
+
+
+def test_a_field_that_the_site_dropped_is_given_up(shop, client):
+    shop.change(lambda text: re.sub(r'<li>[^<]*<b class="by">.*?</li>', "", text), "/item/")
+    assert client.call("check", name="item")["status"] == "broken"
+    assert client.call("drop-field", name="item", path=["maker"]) != "broken"
+    rows = client.answer("SELECT title FROM item ORDER BY ALL")["rows"]
+    assert rows == [[title] for title, *_ in TRUE_ITEMS]
