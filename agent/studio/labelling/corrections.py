@@ -6,6 +6,7 @@ on the way are labelled as they were, and we learn again. If that does not help,
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -15,10 +16,12 @@ from agent.studio.labelling.editing import PageLabels
 from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, rows_at
 from agent.studio.labelling.places import Pick
 from agent.studio.labelling.rows import Known, territory
+from wrappers.doubt import quote
 from wrappers.ranking.patterns import pattern_of
 from wrappers.tree import PLAIN, NodePath
 
 _ROUNDS = 3
+_NO_RULE = "No rule was found that gives this together with your other labels."
 
 
 class Cell(NamedTuple):
@@ -129,28 +132,46 @@ def _correct(
         labels.keep_order(path)
         if gone := labels.tree.keys() - change.result_tree().keys():
             raise StudioError(f"That would leave `{min(gone)[-1]}` with no label. To delete it, press its ✕.")
-        if anyway:
-            change.learned()
+        plain = deepcopy(change.pages)
+        if objection := _honour(change, labels, path, intent, misfits=misfits):
+            if not anyway:
+                raise Question(f"{objection} The tables are as they were.", "Do it anyway")
+            change.pages = plain
             return
-        objection = None
-        for _ in range(_ROUNDS):
+        after = _counts(labels.places.read(change.learned().wrapper))
+        others = list(_counts(labels.read) - after - Counter(intent.unwanted))
+        if others and not intent.wanted and not anyway:
+            text = f"This also removes {_counted(len(others))} like it, such as {quote(others[0].text)}."
+            raise Question(text, "Remove them too")
+        if intent.wanted and others[1:]:
+            bench.note = f"The new rule changed {_counted(len(others) - 1)} of that field too."
+
+
+def _honour(
+    change: Change, labels: PageLabels, path: NodePath, intent: Intent, *, misfits: set[NodePath]
+) -> str | None:
+    """Add labels until the tables are what the correction asks for. If they never are, say why."""
+    objection = None
+    for number in range(_ROUNDS):
+        try:
             attempt = change.learned()
-            after = labels.places.read(attempt.wrapper)
-            lost, gained = _side_effects(labels.read, after, intent)
-            is_met = _is_met(labels.read, after, intent) and attempt.misfits <= misfits
-            if is_met and not lost and not gained:
-                as_learned = change.result
-                replace(labels, read=after).keep_order(path)  # a row that was not read before is now
-                if change.result != as_learned:
-                    continue
-                bench.note = _note(labels.read, after, intent)
-                return
-            objection = objection or _objection(lost + gained, is_met=is_met)
-            if not _keep(change, labels, lost, intent):
+        except StudioError as error:
+            if number:
                 break
-        raise Question(
-            f"{objection or _objection([], is_met=False)} The tables are as they were.", "Do it anyway"
-        )
+            raise StudioError(f"{_NO_RULE} The tables are as they were.") from error
+        after, as_learned = labels.places.read(attempt.wrapper), change.result
+        lost, gained = _side_effects(labels.read, after, intent)
+        is_met = _is_met(labels.read, after, intent) and attempt.misfits <= misfits
+        if is_met and not lost and not gained:
+            replace(labels, read=after).keep_order(path)  # a row that was not read before is now
+            if change.result == as_learned:
+                return None
+            continue
+        objection = objection or (_objection(lost + gained) if is_met else _NO_RULE)
+        _keep(labels, lost, intent)
+        if change.result == as_learned:
+            break
+    return objection or _NO_RULE
 
 
 def _cells(row: Row, above: NodePath = ()) -> Iterator[tuple[Cell, Mark, Row]]:
@@ -201,9 +222,9 @@ def _side_effects(before: Row, after: Row, intent: Intent) -> tuple[list[Cell], 
     return lost, [cell for cell, _, row in _cells(after) if cell not in was and not is_asked_for(cell, row)]
 
 
-def _keep(change: Change, labels: PageLabels, lost: list[Cell], intent: Intent) -> bool:
-    """Label the first two and the last lost value of each field. False if that adds nothing."""
-    before, going = change.result, {*intent.unwanted, *intent.may_go}
+def _keep(labels: PageLabels, lost: list[Cell], intent: Intent) -> None:
+    """Label the first two and the last lost value of each field."""
+    going = {*intent.unwanted, *intent.may_go}
     staying = {
         id(row) for cell, mark, row in _cells(labels.read) if not mark.is_inherited and cell not in going
     }
@@ -214,7 +235,6 @@ def _keep(change: Change, labels: PageLabels, lost: list[Cell], intent: Intent) 
             if not path[:-1] or extent_of(row):
                 labels.keep(path, mark, extent_of(row))
         labels.keep_order(path)
-    return change.result != before
 
 
 def _rows_like(labels: PageLabels, known: list[Known], at: Extent) -> list[Known]:
@@ -234,17 +254,13 @@ def _rows_like(labels: PageLabels, known: list[Known], at: Extent) -> list[Known
     return [row for row, each in zip(known, everyone, strict=True) if each & rare]
 
 
-def _objection(changed: list[Cell], *, is_met: bool) -> str:
-    if not is_met:
-        return "No rule was found that gives this together with your other labels."
+def _objection(changed: list[Cell]) -> str:
     names = ", ".join(dict.fromkeys(f"`{_name(cell.path)}`" for cell in changed))
-    return f"The only rules found would also change {len(changed)} other values, in {names}."
+    return f"The only rules found would also change {_counted(len(changed))}, in {names}."
 
 
-def _note(before: Row, after: Row, intent: Intent) -> str | None:
-    others = _counts(before) - _counts(after) - Counter(intent.unwanted)
-    count = others.total() - bool(intent.wanted)
-    return f"{count} more like it changed too. Undo takes that back." if count > 0 else None
+def _counted(count: int) -> str:
+    return f"{count:,} other value{'s' * (count != 1)}"
 
 
 def _name(path: NodePath) -> str:

@@ -3,7 +3,9 @@
 A row is labelled where it stands, with `...` on either side: `[..., {name: Cleo}, ...]`.
 """
 
+import re
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from agent.studio.errors import StudioError
 from agent.studio.labelling.marks import (
@@ -19,11 +21,13 @@ from agent.studio.labelling.marks import (
     overlap,
     rows_at,
 )
-from agent.studio.labelling.places import Places
+from agent.studio.labelling.places import Pick, Places
 from agent.studio.labelling.rows import Known, known_rows, row_holding, row_touching, rows_under, territory
 from wrappers.tree import NodePath
 
 _ROWS_CONFIRMED = 3
+_TEXT = re.compile(r">([^<>]*\w[^<>]*)<")
+_TEXTS, _WORDS = 20, 5
 
 
 @dataclass
@@ -186,17 +190,22 @@ class PageLabels:
         self._set(heir, name, own[name])
 
     def _telling(self, row: Known, others: list[Known]) -> Mark:
-        """The row's value that the fewest other rows show. Text comes before an address."""
-        texts = [" ".join(mark.text for _, mark in marks_in(each.read)) for each in others]
-        marks = [
+        """The text of the row that the page has least often. Its values come first, an address last."""
+        places, extents = self.places, sorted(each.extent for each in (row, *others))
+        element = territory(places, extents, extents.index(row.extent))
+        values = [
             mark for _, mark in marks_in(row.read or row.label or {}) if mark.at and not mark.is_inherited
         ]
+        runs = _TEXT.finditer(places.text, *(element.extent if element else row.extent))
+        texts = filter(None, (places.find(Pick(*each.span(1))) for each in runs))
 
         def rank(mark: Mark) -> tuple[int, bool]:
-            is_attribute = self.places.text.startswith("<", mark.at[0] if mark.at else 0)
-            return sum(mark.text[:40] in text for text in texts), is_attribute
+            is_attribute = places.text.startswith("<", mark.at[0] if mark.at else 0)
+            return len(places.occurrences(" ".join(mark.text.split()[:_WORDS]))) or len(
+                places.text
+            ), is_attribute
 
-        return self.places.pin(min(marks, key=rank))
+        return places.pin(min((*values, *islice(texts, _TEXTS)), key=rank))
 
     def _kept(self, mark: Mark) -> Mark:
         return replace(self.places.pin(mark), kept=True)

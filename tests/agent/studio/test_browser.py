@@ -17,6 +17,8 @@ body {{ background: image-set("OTHER/set" 1x, "STUDIO/api/tables" 2x) }}</style>
 <p><a href="javascript:{ATTACK}">Run it</a>
 <a href="OTHER/away" target=_top ping="OTHER/ping">Leave now</a></p>
 <h1>{PAYLOAD.replace("<", "&lt;")}</h1>"""
+OFF_SCREEN = """() => [...document.querySelectorAll("button, input, select, textarea")]
+  .filter((each) => each.getBoundingClientRect().right > innerWidth).map((each) => each.outerHTML)"""
 SMUGGLED = f'<script>{ATTACK}</script><img src="STUDIO/api/overview" onerror="{ATTACK}"><img src="OTHER/">'
 
 
@@ -112,3 +114,25 @@ def test_a_query_shows_progress_is_cancelled_and_reports_problems(user, folder):
     user.press("Show more (50 rows left)")
     user.page.get_by_role("cell", name="249").last.wait_for()
     assert user.answer() == [(str(n),) for n in range(250)]
+
+
+def test_a_narrow_window_shows_every_control_and_a_slow_press_saves(user, folder):
+    user.page.set_viewport_size({"width": 800, "height": 600})
+    rows = "".join(f"<li><b>{name}</b></li>" for name in ("Ada", "Bram", "Cleo"))
+    (folder / "staff.html").write_text(f"<style>ul {{ display: none }}</style><h1>A</h1><ul>{rows}</ul>")
+    user.open("staff.html")
+    user.press("Show it without styles")
+    user.click("Ada")
+    user.name("name", "table")
+    user.click("Bram")
+    user.card.wait_for()
+    assert user.card.get_by_role("button").count() == 4
+    user.page.get_by_role("textbox", name="Name of name").fill("person")
+    user.page.get_by_role("button", name="Save").click(delay=400)
+    user.page.get_by_role("button", name="Query it").wait_for()
+    assert "person: Ada" in (folder / "staff.examples.yaml").read_text()
+    assert user.page.evaluate(OFF_SCREEN) == []
+    user.press("Query", "link")
+    user.press("Run")
+    assert [row[0] for row in user.answer()] == ["Ada", "Bram", "Cleo"]
+    assert user.page.evaluate(OFF_SCREEN) == []

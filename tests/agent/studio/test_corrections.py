@@ -44,6 +44,18 @@ def test_not_a_row_drops_that_row_alone_even_if_it_holds_the_only_labels(books, 
     assert books.rows("rows") == BOOKS
 
 
+def test_rows_like_a_dropped_one_go_only_if_the_user_agrees(page):
+    header = ("Title", "Author", "Year", "City")
+    books = page(table([BOOKS[0], header, *BOOKS[1:4], header, *BOOKS[4:]]))
+    books.add("title", "Tides", kind="table")
+    books.add("year", "1999", parent=["rows"])
+    assert len(books.rows("rows")) == 8
+    with pytest.raises(Refused, match='also removes 2 other values like it, such as "Title"'):
+        books.here("drop-row", path=["rows"], row=books.at("Title"))
+    books.here("drop-row", path=["rows"], row=books.at("Title"), anyway=True)
+    assert books.rows("rows") == [(row[0], row[2]) for row in BOOKS]
+
+
 def test_a_missed_row_is_added_and_overwrites_none(page):
     def section(rows):
         return "<div>{}</div>".format("".join(f"<p><b>{row[0]}</b></p>" for row in rows))
@@ -127,10 +139,6 @@ def correct_at_random(source, chance, times):
             assert source.rows(*path) == before
             continue
         made += 1
-        if source.view["note"]:  # its like went too, and the user is told
-            assert len(source.rows(*path)) <= len(expected)
-            source.act("undo")
-            expected = before
         assert source.rows(*path) == expected, (command, arguments)
     return made
 

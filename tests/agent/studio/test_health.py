@@ -83,8 +83,10 @@ def test_pointing_at_a_value_that_is_right_leaves_the_repair_ready(shop, client)
 
 
 def test_a_field_that_the_site_dropped_is_given_up(shop, client):
-    shop.change(lambda text: re.sub(r'<li>[^<]*<b class="by">.*?</li>', "", text), "/item/")
+    shop.change(lambda text: re.sub(r"<tr><th>Maker.*?</tr>", "", as_a_table(text)), "/item/")
     assert client.call("check", name="item")["status"] == "broken"
-    assert client.call("drop-field", name="item", path=["maker"]) != "broken"
-    rows = client.answer("SELECT title FROM item ORDER BY ALL")["rows"]
-    assert rows == [[title] for title, *_ in TRUE_ITEMS]
+    assert client.call("drop-field", name="item", path=["maker"]) == "broken"
+    assert client.call("offer-repair", name="item")["isReady"]
+    client.call("accept-repair", name="item")
+    rows = client.answer("SELECT title, weight FROM item ORDER BY ALL")["rows"]
+    assert rows == [[title, weight] for title, _, weight in TRUE_ITEMS]

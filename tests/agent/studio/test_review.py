@@ -55,8 +55,9 @@ def test_an_item_that_is_left_out_is_asked_about(reviewed, label):
 
 
 def test_a_doubt_of_the_learner_is_asked_while_labelling(page):
-    shop = page(teas.swap(">Oolong", '><span class="flag">New</span> Oolong')(teas.page(1)))
+    shop = page(teas.swap(">(Oolong|Chai)", r'><span class="flag">New</span> \1')(teas.page(1)))
     shop.add("title", "Sencha B", kind="table")
+    shop.here("confirm-page")
     assert shop.view["review"][0]["text"] == "Is this the `title`?"
     pointing = shop.view["review"][0]["answers"][1]
     shop.here(pointing["command"], pick=shop.pick("Oolong B"), **pointing["arguments"])
