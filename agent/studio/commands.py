@@ -5,16 +5,16 @@ from typing import Any
 
 from pydantic import ConfigDict, validate_call
 
-from agent.studio.errors import StudioError
+from agent.studio.errors import Agreed, StudioError
 from agent.studio.files.project import Project
 from agent.studio.health.checkups import Checkups
 from agent.studio.labelling import actions, corrections, gathering, registering
 from agent.studio.labelling.review import doubt_in
-from agent.studio.labelling.view import bench_view
+from agent.studio.labelling.view import session_view
 from agent.studio.provenance import Origin, find_origin, origin_view
 from agent.studio.queries import Queries
 from agent.studio.showing.frames import Frames
-from agent.studio.workshop import Workshop
+from agent.studio.workspace import Workspace
 from sources.pages import Page
 from wrappers.errors import SkiptoError
 from wrappers.tree import NodePath
@@ -28,10 +28,10 @@ class Commands:
         self.project = project
         self.frames = Frames()
         self.queries = queries = Queries(project)
-        self._workshop = workshop = Workshop(project)
+        self._workspace = workspace = Workspace(project)
         self._checkups = checkups = Checkups(project, self.frames)
-        on_bench: dict[str, Command] = {
-            "view": workshop.refresh,
+        on_session: dict[str, Command] = {
+            "view": workspace.refresh,
             "add-field": actions.add_field,
             "label": corrections.label,
             "repeat": actions.repeat,
@@ -56,16 +56,16 @@ class Commands:
             "vary": registering.vary,
             "scroll": registering.scroll_for_more,
             "wait-for": registering.wait_for,
-            "rename": workshop.rename,
-            "save": workshop.save,
-            "reread": workshop.reread,
-            "follow": workshop.follow,
+            "rename": workspace.rename,
+            "save": workspace.save,
+            "reread": workspace.reread,
+            "follow": workspace.follow,
         }
         others: dict[str, Command] = {
             "overview": self._overview,
-            "start": workshop.start,
-            "discard": workshop.discard,
-            "delete": workshop.delete,
+            "start": workspace.start,
+            "discard": workspace.discard,
+            "delete": workspace.delete,
             "watch": queries.watch,
             "review-problem": self._review_problem,
             "drop-field": self._drop_field,
@@ -86,39 +86,39 @@ class Commands:
             "correct-repair": checkups.correct,
             "accept-repair": checkups.accept,
         }
-        others |= {name: self._showing_bench(_checked(action)) for name, action in on_bench.items()}
+        others |= {name: self._showing_session(_checked(action)) for name, action in on_session.items()}
         self.by_name: dict[str, Command] = {name: _checked(command) for name, command in others.items()}
 
     def close(self) -> None:
         self.queries.close()
         self.frames.close()
 
-    def _showing_bench(self, action: Command) -> Command:
-        """Act on a source's bench and answer with its view, or with that of the source that it returns."""
+    def _showing_session(self, action: Command) -> Command:
+        """Act on a source's session and answer with its view, or with that of the source that it returns."""
 
         def command(source: str, styled: bool = True, **arguments: Any) -> dict[str, Any]:
-            bench = self._workshop.bench(source)
-            with bench.lock:
-                following = action(bench, **arguments)
-            bench = self._workshop.bench(following) if following else bench
-            with bench.lock:
-                return bench_view(bench, self.frames, styled=styled)
+            session = self._workspace.session(source)
+            with session.lock:
+                following = action(session, **arguments)
+            session = self._workspace.session(following) if following else session
+            with session.lock:
+                return session_view(session, self.frames, styled=styled)
 
         return command
 
     def _overview(self) -> dict[str, Any]:
-        overview, healths = self._workshop.overview(), self._checkups.known()
+        overview, healths = self._workspace.overview(), self._checkups.known()
         for source in overview["sources"]:
             source["health"] = healths.get(source["name"])
         return overview
 
     def _gather(self, source: str) -> str:
-        return gathering.gather(self._workshop.bench(source))
+        return gathering.gather(self._workspace.session(source))
 
     def _suggest(self, source: str) -> dict[str, Any]:
-        bench = self._workshop.bench(source)
-        with bench.lock:
-            rank = bench.ranking()
+        session = self._workspace.session(source)
+        with session.lock:
+            rank = session.ranking()
         ranked = rank()
         best = next((each for each in ranked if each.reasons), None)
         reasons = [
@@ -131,39 +131,39 @@ class Commands:
         return origin_view(find_origin(self.project, url, cells), self.frames)
 
     def _label_origin(self, url: str, cells: dict[str, Any]) -> str:
-        """Put a row's page on its source's bench, and return that source."""
+        """Put a row's page on its source's session, and return that source."""
         return self._show(find_origin(self.project, url, cells), url)
 
     def _show(self, origin: Origin, url: str) -> str:
-        bench = self._workshop.bench(origin.source.name)
-        with bench.lock:
-            self._workshop.refresh(bench)
+        session = self._workspace.session(origin.source.name)
+        with session.lock:
+            self._workspace.refresh(session)
             if origin.file:
                 pages = gathering.saved_pages(self.project, [origin.file])
             else:
                 pages = gathering.copied(self.project, [Page(url, origin.places.text, origin.places.url)])
-            gathering.add(bench, pages, show=True)
+            gathering.add(session, pages, show=True)
         return origin.source.name
 
     def _review_problem(self, source: str, url: str, field: str, message: str) -> None:
         """Show the page of a query's doubt, with that doubt first in the review."""
         self._show(find_origin(self.project, url, {}, source), url)
-        bench = self._workshop.bench(source)
-        with bench.lock:
-            if doubt := bench.wrapper and doubt_in(bench.wrapper, bench.sheet.shown, field, message):
-                bench.raised.insert(0, doubt)
+        session = self._workspace.session(source)
+        with session.lock:
+            if doubt := session.wrapper and doubt_in(session.wrapper, session.sheet.shown, field, message):
+                session.raised.insert(0, doubt)
 
-    def _drop_field(self, name: str, path: NodePath, anyway: bool = False) -> str:
+    def _drop_field(self, name: str, path: NodePath, agreed: Agreed = ()) -> str:
         """Delete a field that the site no longer has, and say how the source checks without it."""
-        bench = self._workshop.bench(name)
-        with bench.lock:
-            self._workshop.refresh(bench)
-            if bench.sheet.is_unsaved:
+        session = self._workspace.session(name)
+        with session.lock:
+            self._workspace.refresh(session)
+            if session.sheet.is_unsaved:
                 raise StudioError(f"{name} has labels that are not saved. Save or discard those first.")
-            actions.delete_field(bench, path)
+            actions.delete_field(session, path)
             try:
-                self._workshop.save(bench, anyway)
+                self._workspace.save(session, agreed)
             except SkiptoError:
-                actions.undo(bench)
+                actions.undo(session)
                 raise
         return str(self._checkups.check(name)["status"])

@@ -2,6 +2,9 @@
 
 from wrappers.errors import SkiptoError
 
+Agreed = tuple[str, ...]
+"""The answers that the user has given to an action's questions."""
+
 
 class StudioError(SkiptoError):
     """An action cannot be carried out. Nothing was changed."""
@@ -12,9 +15,15 @@ class Conflict(StudioError):
 
 
 class Question(StudioError):
-    """An action would do more than was asked. It is carried out if it is sent again with `anyway`."""
+    """An action would do more than was asked. To carry it out, send it again with the answer `agreed`."""
 
     def __init__(self, message: str, answer: str) -> None:
         super().__init__(message)
         self.answer = answer
         """The label of the button that goes ahead."""
+
+
+def ask(agreed: Agreed, message: str, answer: str) -> None:
+    """Go on only if the user has given this answer. Agreeing to one thing is not agreeing to the next."""
+    if answer not in agreed:
+        raise Question(message, answer)

@@ -13,18 +13,18 @@ from wrappers.tree import Field, NodePath, dotted, walk
 from wrappers.wrapper import Wrapper
 
 
-def hand_edits(source: Source, path: Path, new: Wrapper) -> list[str]:
+def hand_edits(source: Source, path: Path, new: Wrapper | None) -> list[str]:
     """Name the comments and rules in the file at `path` that neither `new` nor its own examples give."""
     old = Wrapper.load(path)
     written = set(_comments(wrapper_text(old)))
     edits = ["comments"] * any(
         each not in written for each in _comments(path.read_text("utf-8-sig", "replace"))
     )
-    repaired, fresh = {node.name for node in old.profile.replaced}, _rules(new)
+    repaired, fresh = {node.name for node in old.profile.replaced}, _rules(new) if new else None
     changed = {
         where: rule
         for where, rule in _rules(old).items()
-        if fresh.get(where, rule) != rule and where[0] not in repaired
+        if (fresh is None or fresh.get(where, rule) != rule) and where[0] not in repaired
     }
     if changed:
         given = _relearned(source, old)

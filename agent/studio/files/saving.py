@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from agent.studio.errors import Question, StudioError
+from agent.studio.errors import Agreed, StudioError, ask
 from agent.studio.files.hand_edits import hand_edits
 from agent.studio.files.loading import column_of, examples_of
 from agent.studio.files.project import Project
@@ -22,7 +22,7 @@ _HEADER = "# Each key under `data` is a column, and each list a table. `...` mea
 
 
 def save(
-    project: Project, sheet: Worksheet, labels: dict[str, Record], new: Wrapper, *, anyway: bool
+    project: Project, sheet: Worksheet, labels: dict[str, Record], new: Wrapper, *, agreed: Agreed
 ) -> dict[str, str]:
     """Write the source's files, and return the new name of each fetched page.
 
@@ -53,22 +53,28 @@ def save(
     if (
         is_relearned
         and wrapper.exists()
-        and (edits := hand_edits(project.catalog().sources[sheet.name], wrapper, new))
+        and (
+            edits := hand_edits(
+                project.catalog().sources[sheet.name],
+                wrapper,
+                new if sheet.saved and sheet.saved.labels != sheet.work.labels else None,
+            )
+        )
     ):
         names = (wrapper.with_suffix(f".old-{n}{wrapper.suffix}") for n in count(1))
         backup = next(each for each in names if not each.exists())
-        if not anyway:
-            raise Question(
-                f"{wrapper.name} seems to have been edited by hand. Saving learns it anew, without "
-                f"{' and '.join(edits)}. A copy would be kept as {backup.name}.",
-                "Learn it anew",
-            )
+        ask(
+            agreed,
+            f"{wrapper.name} seems to have been edited by hand. Saving learns it anew, without "
+            f"{' and '.join(edits)}. A copy would be kept as {backup.name}.",
+            "Learn it anew",
+        )
         contents[backup] = wrapper.read_bytes()
-    write_checked(project, contents, source=sheet.name, wrapper=wrapper, anyway=anyway)
+    write_checked(project, contents, source=sheet.name, wrapper=wrapper, agreed=agreed)
     return {page: project.name_of(path) for page, path in copies.items()}
 
 
-def rename_source(project: Project, old: str, new: str, *, anyway: bool) -> None:
+def rename_source(project: Project, old: str, new: str, *, agreed: Agreed) -> None:
     """The sources that follow its links go with it. Its files keep their names."""
     catalog = project.catalog()
     followers = {
@@ -86,16 +92,16 @@ def rename_source(project: Project, old: str, new: str, *, anyway: bool) -> None
         }
         return config | {"sources": sources}
 
-    write_checked(project, {project.config: changed_file(project.config, renamed)}, source=new, anyway=anyway)
+    write_checked(project, {project.config: changed_file(project.config, renamed)}, source=new, agreed=agreed)
 
 
-def delete_source(project: Project, name: str, *, anyway: bool) -> None:
+def delete_source(project: Project, name: str, *, agreed: Agreed) -> None:
     """Take it out of the config. Its examples, wrapper and pages stay on disk."""
 
     def without(config: Any) -> Any:
         return config | {"sources": {key: entry for key, entry in config["sources"].items() if key != name}}
 
-    write_checked(project, {project.config: changed_file(project.config, without)}, anyway=anyway)
+    write_checked(project, {project.config: changed_file(project.config, without)}, agreed=agreed)
 
 
 def watch_table(project: Project, table: str, key: list[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from agent.studio.errors import Question, StudioError
+from agent.studio.errors import Agreed, StudioError, ask
 from agent.studio.files.project import Project
 from agent.studio.files.tables import list_tables
 from wrappers.errors import SkiptoError
@@ -16,7 +16,7 @@ def write_checked(
     *,
     source: str | None = None,
     wrapper: Path | None = None,
-    anyway: bool = False,
+    agreed: Agreed = (),
 ) -> None:
     """The `source` must work afterwards, which learns its `wrapper` anew. To break another table, we ask."""
     paths = [*contents, *filter(None, [wrapper])]
@@ -24,7 +24,7 @@ def write_checked(
         project.inside(path)
     old = {path: path.read_bytes() if path.exists() else None for path in paths}
     failures = _tried(project, contents, old, source)
-    if not failures or (anyway and source not in failures):
+    if not failures:
         return
     written = {path: path.read_bytes() for path in paths if path.exists()}
     _put(project, old)
@@ -32,7 +32,7 @@ def write_checked(
         raise StudioError(f"Nothing was saved, because queries on {source} would fail: {failures[source]}")
     before = list_tables(project, offline=True).failures
     if broken := [f"`{name}`: {why}" for name, why in failures.items() if name not in before]:
-        raise Question("\n".join(["These work now, and would fail afterwards.", *broken]), "Break them")
+        ask(agreed, "\n".join(["These work now, and would fail afterwards.", *broken]), "Break them")
     _put(project, written)
 
 

@@ -5,11 +5,11 @@ from typing import Literal
 
 from agent.studio.errors import StudioError
 from agent.studio.labelling import reshaping
-from agent.studio.labelling.bench import Bench, Change
 from agent.studio.labelling.editing import PageLabels
 from agent.studio.labelling.marks import Branch, Extent, Mark, marks_in, row_of
 from agent.studio.labelling.places import Pick
 from agent.studio.labelling.rows import is_heading
+from agent.studio.labelling.session import Change, LabelSession
 from sources.web.urls import is_web
 from wrappers.drafting import draft
 from wrappers.errors import DraftError
@@ -22,7 +22,7 @@ _FIELD_KEYS = ("next", "total")
 
 
 def add_field(
-    bench: Bench,
+    session: LabelSession,
     page: str,
     pick: Pick,
     name: str,
@@ -30,7 +30,7 @@ def add_field(
     kind: Literal["field", "list", "table", "heading"],
 ) -> None:
     """A new value, list of such values, table with the value as its first column, or heading over rows."""
-    with bench.changing() as change:
+    with session.changing() as change:
         if parent and change.branch(parent).plain:
             reshaping.widen(change.pages.values(), parent)
         labels = change.on(page)
@@ -49,9 +49,9 @@ def add_field(
             change.learned()
 
 
-def move_field(bench: Bench, path: NodePath, parent: NodePath) -> None:
+def move_field(session: LabelSession, path: NodePath, parent: NodePath) -> None:
     """Make a field of the page a column of a table, or a column a field of the page or of another table."""
-    with bench.changing() as change:
+    with session.changing() as change:
         if change.branch(path).is_list or (parent and not change.branch(parent).is_list):
             raise StudioError("Only a single value can be moved, and only to the page or into a table.")
         new = (*parent, reshaping.free_name(path[-1], parent, change.tree()))
@@ -75,9 +75,9 @@ def move_field(bench: Bench, path: NodePath, parent: NodePath) -> None:
         change.learned()
 
 
-def repeat(bench: Bench, page: str, pick: Pick, path: NodePath) -> None:
+def repeat(session: LabelSession, page: str, pick: Pick, path: NodePath) -> None:
     """A second value of a field makes it a list, with the fields that stand beside it."""
-    with bench.changing() as change:
+    with session.changing() as change:
         change.branch(path)
         labels, parent = change.on(page), path[:-1]
         mark = labels.places.mark(pick)
@@ -99,49 +99,49 @@ def repeat(bench: Bench, page: str, pick: Pick, path: NodePath) -> None:
         change.learned()
 
 
-def forget(bench: Bench, page: str, path: NodePath, row: Extent | None = None) -> None:
-    with bench.changing() as change:
+def forget(session: LabelSession, page: str, path: NodePath, row: Extent | None = None) -> None:
+    with session.changing() as change:
         change.branch(path)
         change.on(page).forget(path, row)
         _prune(change)
 
 
-def rename_field(bench: Bench, path: NodePath, name: str) -> None:
-    with bench.changing() as change:
+def rename_field(session: LabelSession, path: NodePath, name: str) -> None:
+    with session.changing() as change:
         change.branch(path)
         name = reshaping.free_name(name, path[:-1], change.tree().keys() - {path})
         reshaping.rename(change.pages.values(), path, name)
         _moved(change, path, (*path[:-1], name))
 
 
-def delete_field(bench: Bench, path: NodePath) -> None:
-    with bench.changing() as change:
+def delete_field(session: LabelSession, path: NodePath) -> None:
+    with session.changing() as change:
         change.branch(path)
         reshaping.remove(change.pages.values(), path)
         _prune(change)
 
 
-def use_draft(bench: Bench, page: str) -> None:
+def use_draft(session: LabelSession, page: str) -> None:
     """Take the labels that `skipto init` would write, beside those that the page has."""
-    is_live = is_web(str(bench.sheet.work.entry.get("pages")))
+    is_live = is_web(str(session.sheet.work.entry.get("pages")))
     try:
-        drafted = draft(bench.places(page).text, paging=is_live, from_top=True)
+        drafted = draft(session.places(page).text, paging=is_live, from_top=True)
     except DraftError as error:
         raise StudioError(
             f"Nothing to draft from this page: {error}. Click the values that you want."
         ) from error
-    with bench.changing() as change:
+    with session.changing() as change:
         change.pages[page] = row_of(drafted.data) | change.pages.get(page, {})
         if NEXT_PAGE in drafted.data:
             change.work.entry.setdefault("next", NEXT_PAGE)
 
 
-def undo(bench: Bench) -> None:
-    bench.travel(back=True)
+def undo(session: LabelSession) -> None:
+    session.travel(back=True)
 
 
-def redo(bench: Bench) -> None:
-    bench.travel(back=False)
+def redo(session: LabelSession) -> None:
+    session.travel(back=False)
 
 
 def _put_new(labels: PageLabels, path: NodePath, mark: Mark, *, as_heading: bool = False) -> None:

@@ -10,12 +10,12 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from agent.studio.errors import Question, StudioError
-from agent.studio.labelling.bench import Bench, Change
+from agent.studio.errors import Agreed, StudioError, ask
 from agent.studio.labelling.editing import PageLabels
 from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, rows_at
 from agent.studio.labelling.places import Pick
 from agent.studio.labelling.rows import Known, territory
+from agent.studio.labelling.session import Change, LabelSession
 from wrappers.doubt import quote
 from wrappers.ranking.patterns import pattern_of
 from wrappers.tree import PLAIN, NodePath
@@ -43,7 +43,12 @@ class Intent:
 
 
 def label(
-    bench: Bench, page: str, pick: Pick, path: NodePath, row: Extent | None = None, anyway: bool = False
+    session: LabelSession,
+    page: str,
+    pick: Pick,
+    path: NodePath,
+    row: Extent | None = None,
+    agreed: Agreed = (),
 ) -> None:
     """Another value of a known field, or the right one in place of a wrong one."""
 
@@ -60,10 +65,12 @@ def label(
             labels.release(leaf)
         return Intent([Cell(leaf, mark.at, mark.text)], may_go=column * was_wrong, column=leaf)
 
-    _correct(bench, page, path, edit, anyway=anyway)
+    _correct(session, page, path, edit, agreed=agreed)
 
 
-def deny(bench: Bench, page: str, path: NodePath, row: Extent | None = None, anyway: bool = False) -> None:
+def deny(
+    session: LabelSession, page: str, path: NodePath, row: Extent | None = None, agreed: Agreed = ()
+) -> None:
     def edit(labels: PageLabels) -> Intent:
         own = [
             cell for cell, _, _ in _cells({path[-1]: labels.deny(path, row).read.get(path[-1])}, path[:-1])
@@ -72,11 +79,16 @@ def deny(bench: Bench, page: str, path: NodePath, row: Extent | None = None, any
         like = [each for each in column if own and pattern_of(each.text) == pattern_of(own[0].text)]
         return Intent(unwanted=own, may_go=like if 2 * len(like) < len(column) else [])
 
-    _correct(bench, page, path, edit, anyway=anyway)
+    _correct(session, page, path, edit, agreed=agreed)
 
 
 def drop_row(
-    bench: Bench, page: str, path: NodePath, row: Extent, and_later: bool = False, anyway: bool = False
+    session: LabelSession,
+    page: str,
+    path: NodePath,
+    row: Extent,
+    and_later: bool = False,
+    agreed: Agreed = (),
 ) -> None:
     def edit(labels: PageLabels) -> Intent:
         like = [] if and_later else _rows_like(labels, labels.known(path, row), row)
@@ -86,20 +98,20 @@ def drop_row(
         )
         return Intent(unwanted=unwanted, may_go=may_go)
 
-    _correct(bench, page, path, edit, anyway=anyway)
+    _correct(session, page, path, edit, agreed=agreed)
 
 
-def exclude(bench: Bench, page: str, path: NodePath, pick: Pick, anyway: bool = False) -> None:
+def exclude(session: LabelSession, page: str, path: NodePath, pick: Pick, agreed: Agreed = ()) -> None:
     """Say that an item which the wrapper leaves out is indeed no row."""
 
     def edit(labels: PageLabels) -> Intent:
         labels.exclude(path, labels.places.mark(pick))
         return Intent()
 
-    _correct(bench, page, path, edit, anyway=anyway)
+    _correct(session, page, path, edit, agreed=agreed)
 
 
-def confirm_value(bench: Bench, page: str, path: NodePath, at: Extent, anyway: bool = False) -> None:
+def confirm_value(session: LabelSession, page: str, path: NodePath, at: Extent, agreed: Agreed = ()) -> None:
     """Make a value that the wrapper reads a label."""
 
     def edit(labels: PageLabels) -> Intent:
@@ -109,22 +121,22 @@ def confirm_value(bench: Bench, page: str, path: NodePath, at: Extent, anyway: b
                 return Intent([cell])
         raise StudioError("That value is no longer in the table. Reload the studio.")
 
-    _correct(bench, page, path, edit, anyway=anyway)
+    _correct(session, page, path, edit, agreed=agreed)
 
 
-def confirm_page(bench: Bench, page: str, anyway: bool = False) -> None:
+def confirm_page(session: LabelSession, page: str, agreed: Agreed = ()) -> None:
     def edit(labels: PageLabels) -> Intent:
         labels.confirm()
         return Intent()
 
-    _correct(bench, page, (), edit, anyway=anyway)
+    _correct(session, page, (), edit, agreed=agreed)
 
 
 def _correct(
-    bench: Bench, page: str, path: NodePath, edit: Callable[[PageLabels], Intent], *, anyway: bool
+    session: LabelSession, page: str, path: NodePath, edit: Callable[[PageLabels], Intent], *, agreed: Agreed
 ) -> None:
-    misfits = bench.attempt.misfits
-    with bench.changing() as change:
+    misfits = session.attempt.misfits
+    with session.changing() as change:
         if path:
             change.branch(path)
         labels = change.on(page)
@@ -134,17 +146,16 @@ def _correct(
             raise StudioError(f"That would leave `{min(gone)[-1]}` with no label. To delete it, press its ✕.")
         plain = deepcopy(change.pages)
         if objection := _honour(change, labels, path, intent, misfits=misfits):
-            if not anyway:
-                raise Question(f"{objection} The tables are as they were.", "Do it anyway")
+            ask(agreed, f"{objection} The tables are as they were.", "Do it anyway")
             change.pages = plain
             return
         after = _counts(labels.places.read(change.learned().wrapper))
         others = list(_counts(labels.read) - after - Counter(intent.unwanted))
-        if others and not intent.wanted and not anyway:
+        if others and not intent.wanted:
             text = f"This also removes {_counted(len(others))} like it, such as {quote(others[0].text)}."
-            raise Question(text, "Remove them too")
+            ask(agreed, text, "Remove them too")
         if intent.wanted and others[1:]:
-            bench.note = f"The new rule changed {_counted(len(others) - 1)} of that field too."
+            session.note = f"The new rule changed {_counted(len(others) - 1)} of that field too."
 
 
 def _honour(

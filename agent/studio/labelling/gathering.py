@@ -1,4 +1,4 @@
-"""Bringing pages to a bench: those that the user names, and more of the same site to learn from."""
+"""Bringing pages to a session: those that the user names, and more of the same site to learn from."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,8 +8,8 @@ from agent.studio.errors import StudioError
 from agent.studio.files.loading import MAX_PAGES
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import PageInfo, keep_copy, noted_url
-from agent.studio.labelling.bench import Bench
 from agent.studio.labelling.sampling import sampled
+from agent.studio.labelling.session import LabelSession
 from sources.config.logins import named_login, with_login
 from sources.config.model import HttpConfig, RenderConfig, SourceConfig
 from sources.pages import Page, expand, read_file, read_pages
@@ -69,46 +69,46 @@ def copied(project: Project, pages: Iterable[Page]) -> Pages:
     }
 
 
-def add(bench: Bench, pages: Pages, *, show: bool) -> None:
-    """A page that the bench has, with the same address and text, is not added again."""
-    known = {Path(name).name: name for name, info in bench.sheet.pages.items() if info.url}
+def add(session: LabelSession, pages: Pages, *, show: bool) -> None:
+    """A page that the session has, with the same address and text, is not added again."""
+    known = {Path(name).name: name for name, info in session.sheet.pages.items() if info.url}
     names = {name: known.get(Path(name).name, name) if info.url else name for name, info in pages.items()}
-    new = {name: info for name, info in pages.items() if names[name] not in bench.sheet.pages}
-    bench.update(
-        pages=bench.sheet.pages | new, shown=next(iter(names.values())) if show else bench.sheet.shown
+    new = {name: info for name, info in pages.items() if names[name] not in session.sheet.pages}
+    session.update(
+        pages=session.sheet.pages | new, shown=next(iter(names.values())) if show else session.sheet.shown
     )
 
 
-def settings(bench: Bench) -> tuple[HttpConfig, bool | RenderConfig]:
+def settings(session: LabelSession) -> tuple[HttpConfig, bool | RenderConfig]:
     """How the source's pages are fetched."""
-    catalog = bench.project.catalog()
-    if bench.sheet.saved and (source := catalog.sources.get(bench.sheet.name)):
+    catalog = session.project.catalog()
+    if session.sheet.saved and (source := catalog.sources.get(session.sheet.name)):
         return source.http, source.sample_render
-    entry = bench.sheet.work.entry
-    login = named_login(entry["login"], catalog.logins, bench.sheet.name) if entry.get("login") else None
+    entry = session.sheet.work.entry
+    login = named_login(entry["login"], catalog.logins, session.sheet.name) if entry.get("login") else None
     return with_login(catalog.http, login), SourceConfig.model_validate(
         {"pages": ".", "render": entry.get("render")}
     ).render or False
 
 
-def gather(bench: Bench) -> str:
+def gather(session: LabelSession) -> str:
     """Add unlabelled pages: from the store, or else from the site. Says how it went.
 
-    The bench is not locked while the site answers, so labelling goes on.
+    The session is not locked while the site answers, so labelling goes on.
     """
-    with bench.lock:
-        sheet, found, failure = bench.sheet, _from_store(bench), ""
-        known, wrapper = {info.url for info in sheet.pages.values()}, bench.wrapper or BLANK
+    with session.lock:
+        sheet, found, failure = session.sheet, _from_store(session), ""
+        known, wrapper = {info.url for info in sheet.pages.values()}, session.wrapper or BLANK
     try:
-        for page in () if found else sampled(bench.project, sheet.name, sheet.work.entry, wrapper):
+        for page in () if found else sampled(session.project, sheet.name, sheet.work.entry, wrapper):
             found += [page] * (page.url not in known)
     except SkiptoError as error:
         failure = f" {error}"
-    with bench.lock:
-        had = len(bench.sheet.pages)
-        bench.update(is_waiting=False)
-        add(bench, taken(bench.project, found), show=False)
-        count = len(bench.sheet.pages) - had
+    with session.lock:
+        had = len(session.sheet.pages)
+        session.update(is_waiting=False)
+        add(session, taken(session.project, found), show=False)
+        count = len(session.sheet.pages) - had
     return f"Added {count or 'no'} more page{'s' * (count != 1)} to learn from.{failure}"
 
 
@@ -118,13 +118,13 @@ def taken(project: Project, pages: list[Page]) -> Pages:
     return saved_pages(project, files) | copied(project, (each for each in pages if urls.is_web(each.name)))
 
 
-def _from_store(bench: Bench) -> list[Page]:
+def _from_store(session: LabelSession) -> list[Page]:
     """Of the pages that queries have fetched, those most worth labelling."""
-    wrapper, known = bench.wrapper, {info.url for info in bench.sheet.pages.values()}
+    wrapper, known = session.wrapper, {info.url for info in session.sheet.pages.values()}
     if wrapper is None:
         return []
-    state = bench.project.state.parent
-    entries = [each for each in stored_entries(state, bench.sheet.name) if each.state == "current"]
+    state = session.project.state.parent
+    entries = [each for each in stored_entries(state, session.sheet.name) if each.state == "current"]
     others = [each for each in spread(entries, MAX_PAGES) if each.url not in known]
     texts = {page.url or page.name: page.text for page in stored_pages(state, others)}
     return [

@@ -7,8 +7,8 @@ from urllib.parse import unquote_plus
 from agent.studio.errors import StudioError
 from agent.studio.files.worksheet import Work, reads_files
 from agent.studio.labelling import gathering
-from agent.studio.labelling.bench import Bench
 from agent.studio.labelling.places import Pick
+from agent.studio.labelling.session import LabelSession
 from sources.config.templates import placeholders
 from sources.web.urls import is_web
 from wrappers.labelling.structure.names import distinct, identifier
@@ -18,42 +18,46 @@ _PARAMETER = re.compile(r"[?&]([^=&#{}]+)=([^&#{}]*)(?=[&#]|$)")
 Key = Literal["pages", "next", "total", "max_pages", "locale", "base_url", "empty_if", "missing_if", "login"]
 
 
-def show_page(bench: Bench, page: str, online: bool = False) -> None:
+def show_page(session: LabelSession, page: str, online: bool = False) -> None:
     """With `online`, a saved page may load its styles and images from the web from now on."""
-    bench.places(page)
-    info = bench.sheet.pages[page]
+    session.places(page)
+    info = session.sheet.pages[page]
     allowed = info.model_copy(update={"online": online or info.online})
-    bench.update(shown=page, pages=bench.sheet.pages | {page: allowed})
+    session.update(shown=page, pages=session.sheet.pages | {page: allowed})
 
 
-def add_pages(bench: Bench, address: str) -> None:
+def add_pages(session: LabelSession, address: str) -> None:
     """More pages to label. Saved pages also become pages of a source that reads saved pages."""
-    name = gathering.address(bench.project, address)
-    pages = gathering.opened(bench.project, name, *gathering.settings(bench))
-    are_new = pages.keys().isdisjoint(bench.sheet.pages)
-    gathering.add(bench, pages, show=True)
-    with bench.changing() as change:
+    name = gathering.address(session.project, address)
+    pages = gathering.opened(session.project, name, *gathering.settings(session))
+    are_new = pages.keys().isdisjoint(session.sheet.pages)
+    gathering.add(session, pages, show=True)
+    with session.changing() as change:
         own = change.work.entry["pages"]
         if are_new and not is_web(name) and reads_files(change.work.entry):
             change.work.entry["pages"] = [own, name] if isinstance(own, str) else [*own, name]
 
 
-def render(bench: Bench, page: str) -> None:
+def render(session: LabelSession, page: str) -> None:
     """Load a web page again with its scripts, as the source will load all of its pages from now on."""
-    bench.places(page)
-    if bench.sheet.work.labels or not (url := bench.sheet.pages[page].url):
+    session.places(page)
+    if session.sheet.work.labels or not (url := session.sheet.pages[page].url):
         raise StudioError("Open the page's web address under Sources, with “Run its scripts first”.")
-    pages = gathering.opened(bench.project, url, gathering.settings(bench)[0], render=True)
-    work = Work(entry=bench.sheet.work.entry | {"render": "true"})
-    bench.update(pages=pages, shown=next(iter(pages)), work=work)
-    bench.past, bench.future = [], []
+    pages = gathering.opened(session.project, url, gathering.settings(session)[0], render=True)
+    work = Work(entry=session.sheet.work.entry | {"render": "true"})
+    session.update(pages=pages, shown=next(iter(pages)), work=work)
+    session.past, session.future = [], []
 
 
 def point_at_next(
-    bench: Bench, page: str, pick: Pick | None = None, button: str | None = None, submits: bool = False
+    session: LabelSession,
+    page: str,
+    pick: Pick | None = None,
+    button: str | None = None,
+    submits: bool = False,
 ) -> None:
     """Page by this link, or by the button with this label. One that `submits` no form needs a browser."""
-    with bench.changing() as change:
+    with session.changing() as change:
         entry = change.work.entry
         if reads_files(entry):
             raise StudioError("Saved pages have no next page to fetch. Open their whole folder instead.")
@@ -68,15 +72,15 @@ def point_at_next(
         entry["next"] = field
 
 
-def scroll_for_more(bench: Bench) -> None:
-    with bench.changing() as change:
+def scroll_for_more(session: LabelSession) -> None:
+    with session.changing() as change:
         change.work.entry["next"] = {"scroll": "true"}
         change.work.entry.setdefault("render", "true")
 
 
-def wait_for(bench: Bench, text: str) -> None:
+def wait_for(session: LabelSession, text: str) -> None:
     """Have the browser wait until a page shows this text; with none, until the page is quiet."""
-    with bench.changing() as change:
+    with session.changing() as change:
         old = change.work.entry.get("render")
         others = (
             {key: held for key, held in old.items() if key != "wait_for_text"}
@@ -88,10 +92,10 @@ def wait_for(bench: Bench, text: str) -> None:
         )
 
 
-def set_key(bench: Bench, key: Key, value: str) -> None:
+def set_key(session: LabelSession, key: Key, value: str) -> None:
     """Set one of the entry's keys, or with no value remove it. Saving checks them together."""
     lines = [line.strip() for line in value.splitlines() if line.strip()]
-    with bench.changing() as change:
+    with session.changing() as change:
         entry = change.work.entry
         if key == "pages" and not lines:
             raise StudioError("A source needs pages. Give a web address, a file or a folder.")
@@ -112,10 +116,10 @@ def set_key(bench: Bench, key: Key, value: str) -> None:
                 )
 
 
-def set_input(bench: Bench, name: str, values: str) -> None:
+def set_input(session: LabelSession, name: str, values: str) -> None:
     """An input's values, one on each line. With none, each query must say which it wants."""
     listed = [line.strip() for line in values.splitlines() if line.strip()]
-    with bench.changing() as change:
+    with session.changing() as change:
         inputs = change.work.entry.get("inputs", {}) | {name: listed}
         _set_part(change.work.entry, "inputs", {key: held for key, held in inputs.items() if held})
 
@@ -127,9 +131,9 @@ def parameters(entry: dict[str, Any]) -> dict[str, re.Match[str]]:
     return {unquote_plus(each[1]): each for each in found}
 
 
-def vary(bench: Bench, parameter: str) -> None:
+def vary(session: LabelSession, parameter: str) -> None:
     """Make a parameter an input, which each query gives. Its value stays as the one to check with."""
-    with bench.changing() as change:
+    with session.changing() as change:
         entry = change.work.entry
         if not (found := parameters(entry).get(parameter)):
             raise StudioError(f"The address has no parameter {parameter} any more. Reload the studio.")

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from agent.studio.labelling.bench import Bench, Change
 from agent.studio.labelling.editing import PageLabels
 from agent.studio.labelling.marks import (
     Excluded,
@@ -20,6 +19,7 @@ from agent.studio.labelling.marks import (
     rows_at,
 )
 from agent.studio.labelling.places import Pick
+from agent.studio.labelling.session import Change, LabelSession
 from sources.problems import ROWS_LEFT_OUT, TO_SETTLE
 from wrappers.doubt import Doubt
 from wrappers.example import cells
@@ -47,10 +47,10 @@ class ReviewQuestion:
     answers: tuple[Answer, ...]
 
 
-def review(bench: Bench) -> Iterator[dict[str, Any]]:
+def review(session: LabelSession) -> Iterator[dict[str, Any]]:
     """The open questions. Only those of the shown page have a place and answers."""
-    sheet, tree, wrapper, seen = bench.sheet, Change(bench).tree(), bench.wrapper, set()
-    for doubt in (*bench.raised, *bench.attempt.doubts):
+    sheet, tree, wrapper, seen = session.sheet, Change(session).tree(), session.wrapper, set()
+    for doubt in (*session.raised, *session.attempt.doubts):
         key = doubt.path, doubt.page, doubt.value[:_CLUE]
         if not wrapper or doubt.path not in tree or doubt.page not in sheet.pages or key in seen:
             continue
@@ -61,7 +61,7 @@ def review(bench: Bench) -> Iterator[dict[str, Any]]:
             yield about | {"text": f"Is `{name}` right?", "at": None, "answers": ()}
             continue
         ask = _of_list if tree[doubt.path].is_list else _of_field
-        if question := ask(Change(bench).on(doubt.page), doubt, name):
+        if question := ask(Change(session).on(doubt.page), doubt, name):
             yield (
                 about | asdict(question) | ({} if doubt.page == sheet.shown else {"at": None, "answers": ()})
             )

@@ -1,4 +1,4 @@
-"""What the browser is told of a bench: its EC tree, and the shown page's values with their places."""
+"""What the browser is told of a session: its EC tree, and the shown page's values with their places."""
 
 import os
 import re
@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent.studio.files.worksheet import reads_files
-from agent.studio.labelling.bench import Bench, Change
 from agent.studio.labelling.editing import PageLabels
 from agent.studio.labelling.gathering import path_of
 from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, marks_in, rows_at
@@ -14,6 +13,7 @@ from agent.studio.labelling.places import Element, Places
 from agent.studio.labelling.registering import parameters
 from agent.studio.labelling.review import review
 from agent.studio.labelling.rows import ROW_TAGS, territory
+from agent.studio.labelling.session import Change, LabelSession
 from agent.studio.showing.frames import Frames
 from sources.config.templates import placeholders
 from sources.web import urls
@@ -25,28 +25,28 @@ _MAX_ROWS = 2000
 """Of each table: a longer one is counted, but not highlighted to its end."""
 
 
-def bench_view(bench: Bench, frames: Frames, *, styled: bool) -> dict[str, Any]:
-    sheet, attempt = bench.sheet, bench.attempt
-    page, info = Change(bench).on(sheet.shown), sheet.pages[sheet.shown]
+def session_view(session: LabelSession, frames: Frames, *, styled: bool) -> dict[str, Any]:
+    sheet, attempt = session.sheet, session.attempt
+    page, info = Change(session).on(sheet.shown), sheet.pages[sheet.shown]
     labelled = {(path, mark.at) for path, mark in marks_in(page.labels) if not mark.kept}
     extracted = {(path, mark.at) for path, mark in marks_in(page.read)}
-    file = None if info.is_copy else bench.project.path(sheet.shown)
+    file = None if info.is_copy else session.project.path(sheet.shown)
     nodes = attempt.learned.wrapper.nodes if attempt.learned else ()
     pages = sheet.work.entry.get("pages")
-    note, bench.note = bench.note, None
+    note, session.note = session.note, None
     return {
         "note": note,
-        "review": list(review(bench)),
+        "review": list(review(session)),
         "parameters": list(parameters(sheet.work.entry)),
-        "logins": _logins(bench),
-        "needsAddress": _needs_address(bench, page),
+        "logins": _logins(session),
+        "needsAddress": _needs_address(session, page),
         "name": sheet.name,
         "isNew": sheet.saved is None,
         "isUnsaved": sheet.is_unsaved,
-        "canUndo": bool(bench.past),
-        "canRedo": bool(bench.future),
+        "canUndo": bool(session.past),
+        "canRedo": bool(session.future),
         "pages": [
-            {"id": each, "title": bench.title(each), "isLabelled": each in sheet.work.labels}
+            {"id": each, "title": session.title(each), "isLabelled": each in sheet.work.labels}
             for each in sheet.pages
         ],
         "shown": sheet.shown,
@@ -54,7 +54,7 @@ def bench_view(bench: Bench, frames: Frames, *, styled: bool) -> dict[str, Any]:
         "looksScripted": page.places.locator.looks_scripted(),
         "frame": frames.show(page.places.text, info.url, file, online=info.online, styled=styled),
         "failure": attempt.failure,
-        "fields": list(_fields(bench, page)),
+        "fields": list(_fields(session, page)),
         "tables": list(tables_of(sheet.name, nodes, page.read, labelled)),
         "missed": [
             {"path": path, "text": mark.text, "at": mark.at}
@@ -103,9 +103,9 @@ def tables_of(
             yield from tables_of(name, node.children, read, labelled, (*path, node.name))
 
 
-def _fields(bench: Bench, page: PageLabels) -> Iterator[dict[str, Any]]:
+def _fields(session: LabelSession, page: PageLabels) -> Iterator[dict[str, Any]]:
     reports = (
-        {report.path: report for report in learned.reports} if (learned := bench.attempt.learned) else {}
+        {report.path: report for report in learned.reports} if (learned := session.attempt.learned) else {}
     )
     for path, branch in page.tree.items():
         report = reports.get(path)
@@ -116,16 +116,16 @@ def _fields(bench: Bench, page: PageLabels) -> Iterator[dict[str, Any]]:
             "isPlain": branch.plain,
             "type": report and report.type,
             "rule": report.rule if report else (),
-            "warning": _warning(bench, path, report),
+            "warning": _warning(session, path, report),
             "coverage": report and (report.matched, report.parents),
             "labelsHere": sum(len(each.rows) if isinstance(each, Rows) else bool(each) for each in said),
             "isDenied": len(path) == 1 and said in ([None], [Rows()]),
         }
 
 
-def _warning(bench: Bench, path: NodePath, report: Report | None) -> str | None:
+def _warning(session: LabelSession, path: NodePath, report: Report | None) -> str | None:
     """What is amiss with a field, where no question about one value would settle it."""
-    if path in bench.attempt.misfits:
+    if path in session.attempt.misfits:
         return "No rule gives all of its labels. Click those that are underlined in red, and correct them."
     if report and not report.rule:
         return "It has no rule yet. Click one of its values."
@@ -134,20 +134,20 @@ def _warning(bench: Bench, path: NodePath, report: Report | None) -> str | None:
     return None
 
 
-def _logins(bench: Bench) -> list[str]:
+def _logins(session: LabelSession) -> list[str]:
     try:
-        return list(bench.project.catalog().logins)
+        return list(session.project.catalog().logins)
     except SkiptoError:  # saving says what is wrong with the config
         return []
 
 
-def _needs_address(bench: Bench, page: PageLabels) -> bool:
+def _needs_address(session: LabelSession, page: PageLabels) -> bool:
     """Whether saved pages have relative links that lead to no file, and so belong to their site."""
-    sheet, wrapper = bench.sheet, bench.wrapper
+    sheet, wrapper = session.sheet, session.wrapper
     if not wrapper or not reads_files(sheet.work.entry) or "base_url" in sheet.work.entry:
         return False
     links = {path for path, node in walk(wrapper.nodes) if isinstance(node, Field) and node.type == "url"}
-    file = bench.project.path(sheet.shown)
+    file = session.project.path(sheet.shown)
     first = next((mark.text for path, mark in marks_in(page.read) if path in links), None)
     try:
         whole = urls.resolve(urls.base_of(page.places.text, file.as_uri()), first) if first else ""

@@ -31,13 +31,16 @@ export const call = async (name, args = {}) => (await post(name, JSON.stringify(
 /** Ask the user a question that the server raised. Resolves to whether to go ahead. */
 export const agrees = async (question) => Boolean(await ask("Go ahead?", question.message, question.answer));
 
+/** A command's arguments, with one more of its questions answered. */
+export const agreeing = (args, question) => ({ ...args, agreed: [...(args.agreed ?? []), question.answer] });
+
 /** Call a command that may ask first. Resolves to whether it was carried out. */
 export async function callAsking(name, args) {
   try {
     await call(name, args);
   } catch (error) {
     if (error.kind !== "question") throw error;
-    return (await agrees(error)) && callAsking(name, { ...args, anyway: true });
+    return (await agrees(error)) && callAsking(name, agreeing(args, error));
   }
   return true;
 }

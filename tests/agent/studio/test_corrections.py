@@ -52,7 +52,7 @@ def test_rows_like_a_dropped_one_go_only_if_the_user_agrees(page):
     assert len(books.rows("rows")) == 8
     with pytest.raises(Refused, match='also removes 2 other values like it, such as "Title"'):
         books.here("drop-row", path=["rows"], row=books.at("Title"))
-    books.here("drop-row", path=["rows"], row=books.at("Title"), anyway=True)
+    books.here("drop-row", path=["rows"], row=books.at("Title"), agreed=["Remove them too"])
     assert books.rows("rows") == [(row[0], row[2]) for row in BOOKS]
 
 

@@ -66,11 +66,11 @@ def test_only_a_clash_is_asked_about(guide, folder, keep_mine, cost):
 
 def test_a_field_without_a_rule_is_asked_about_and_undo_outlasts_the_save(guide, folder):
     guide.add("cost", "$18")
-    guide.here("deny", path=["cost"], anyway=True)
+    guide.here("deny", path=["cost"], agreed=["Do it anyway"])
     with pytest.raises(Refused, match="No rule gives the labels of `cost`") as refusal:
         guide.act("save")
     assert (refusal.value.kind, (folder / "guide.examples.yaml").read_text()) == ("question", EXAMPLES)
-    guide.act("save", anyway=True)
+    guide.act("save", agreed=["Save anyway"])
     guide.act("undo")
     guide.act("save")
     assert (folder / "guide.examples.yaml").read_text() == EXAMPLES + "    cost: $18\n"
@@ -82,7 +82,7 @@ def test_a_save_that_breaks_a_view_is_asked_about_and_a_broken_view_hides_no_tab
     with pytest.raises(Refused, match="`names`"):
         guide.act("save")
     assert client.answer("FROM names")["rows"] == [["Yala"]]
-    guide.act("save", anyway=True)
+    guide.act("save", agreed=["Break them"])
     listing = client.call("tables")
     assert ([each["name"] for each in listing["tables"]], list(listing["failures"])) == (["guide"], ["names"])
 
@@ -91,7 +91,7 @@ def test_a_save_after_which_the_source_would_fail_is_taken_back(guide, folder):
     guide.add("cost", "$18")
     guide.add("cost_text", "508-1570")
     with pytest.raises(Refused, match="Nothing was saved"):
-        guide.act("save", anyway=True)
+        guide.act("save", agreed=["Break them"])
     assert (folder / "guide.examples.yaml").read_text() == EXAMPLES
     assert not (folder / "guide.wrapper.yaml").exists()
 
@@ -113,9 +113,9 @@ def test_a_wrapper_that_was_edited_by_hand_is_shown_and_not_replaced_unasked(gui
     guide.add("phone", "508-1570")
     path.write_text(edited := path.read_text().replace("fields:", "fields:  # checked in May"))
     with pytest.raises(Refused, match="without comments and the rule of `name`"):
-        guide.act("save")
+        guide.act("save", agreed=["Save anyway"])
     assert path.read_text() == edited
-    guide.act("save", anyway=True)
+    guide.act("save", agreed=["Learn it anew"])
     assert (folder / "guide.wrapper.old-1.yaml").read_text() == edited
 
 
@@ -161,7 +161,7 @@ def test_renaming_a_followed_list_carries_the_config_along(client, folder):
         guide.act("delete-field", path=["results"])
     guide.act("rename-field", path=["results"], name="matches")
     guide.act("rename-field", path=["next_page"], name="following")
-    guide.act("save", anyway=True)  # the view `scores` names the old table
+    guide.act("save", agreed=["Break them"])  # the view `scores` names the old table
     config = before["sources.yaml"].replace("follow: guide_results", "follow: guide_matches")
     assert (folder / "sources.yaml").read_text() == config.replace("next: next_page   ", "next: following   ")
     examples = (

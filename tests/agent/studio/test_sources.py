@@ -89,7 +89,8 @@ def test_links_are_followed_with_the_cookie_of_their_list_and_a_rename_carries_t
         client.call("delete", name="people")
     client.call("delete", name="staff_detail")
     assert list(yaml.safe_load((folder / "sources.yaml").read_text())["sources"]) == ["people"]
-    assert (folder / "staff_detail.examples.yaml").exists()
+    client.call("delete", name="people")
+    assert (client.call("overview")["sources"], (folder / "staff.examples.yaml").exists()) == ([], True)
 
 
 def test_a_saved_page_with_relative_links_asks_for_its_address(page, client):
@@ -128,3 +129,23 @@ def test_a_watched_table_is_synced(client, folder):
     assert client.answer("", sync=True)["count"] == 1
     history = client.answer("SELECT price FROM prices_history WHERE title = 'Tides' ORDER BY _valid_from")
     assert history["rows"] == [["12"], ["10"]]
+
+
+@pytest.mark.usefixtures("chromium")
+def test_a_rendered_source_learns_from_its_gathered_pages_as_they_are(client):
+    def built(hit):
+        number = int(hit.query.get("p", 0))
+        html = listing(NAMES[3 * number : 3 * number + 3], "<a href=/?p=1>Next</a>" * (not number))
+        return f"<div id=app></div><script src=/app.js></script><script>show({html!r})</script>"
+
+    script = Reply(
+        "function show(html) { app.innerHTML = html }", headers={"Content-Type": "text/javascript"}
+    )
+    with Loopback({"/": built, "/app.js": script}) as site:
+        staff = Labelling(client, client.call("start", address=f"{site.url}/", render=True), "")
+        staff.here("draft")
+        assert client.call("gather", source=staff.view["name"]) == "Added 1 more page to learn from."
+        staff.act("save")
+        table = staff.view["tables"][-1]
+        rows = client.answer(f"SELECT {table['columns'][0]} FROM {table['name']}")["rows"]
+    assert rows == [[name] for name in NAMES[:6]]

@@ -13,7 +13,7 @@ export function repairScreen(name) {
     offsets.document.addEventListener("keydown", onKey);
   });
   const [bar, prompt, head, side] = [h("div.bar"), h("div.notes"), h("div.head"), h("div.scroll")];
-  const element = h("div.bench.repair", h("div.stage", bar, h("div.page", frame.element, prompt)), h("aside", head, side));
+  const element = h("div.session.repair", h("div.stage", bar, h("div.page", frame.element, prompt)), h("aside", head, side));
   let view = null;
   let awaited = null;
 

@@ -3,13 +3,13 @@ import { button, h, shortened } from "../dom.js";
 import { pickFor } from "../page/pointing.js";
 
 /** Gives the likely corrections, then the rare ones. `act` sends an action. `point` asks the user to point at something, and hands it to a function. */
-export function corrections(bench, value, act, point) {
+export function corrections(session, value, act, point) {
   const { path, at, isLabel } = value;
-  const name = bench.nameOf(path);
+  const name = session.nameOf(path);
   const table = path.slice(0, -1);
   const row = table.length ? value.row : null;
-  const isPlain = bench.isPlainValue(path);
-  const wantsAddress = bench.field(path)?.type === "url";
+  const isPlain = session.isPlainValue(path);
+  const wantsAddress = session.field(path)?.type === "url";
 
   const pointAtIt = () =>
     point(`Click the right \`${name}\`${row ? " of that row" : ""}, or select its text.`, (target) => {
@@ -28,6 +28,6 @@ export function corrections(bench, value, act, point) {
     isLabel && !isPlain && button("Remove the label", () => act("forget", { path, row })),
     row && drop("The list ends before this", true),
   ];
-  const heading = h("p", h("span.swatch", { colour: bench.colourOf(path) }), h("b", name), said);
+  const heading = h("p", h("span.swatch", { colour: session.colourOf(path) }), h("b", name), said);
   return [h("section.reading", heading, h("div.buttons", likely)), h("section.reading", h("div.buttons", rare))];
 }

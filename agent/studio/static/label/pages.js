@@ -7,36 +7,36 @@ import { opener } from "../sources/opener.js";
 
 const SURE_LENGTH = 40; // a reason may leave out the middle of a longer value
 
-export function pageBar(bench) {
-  const { pages, shown, tables } = bench.view;
-  const show = (page) => bench.act("show-page", { page });
+export function pageBar(session) {
+  const { pages, shown, tables } = session.view;
+  const show = (page) => session.act("show-page", { page });
   const at = pages.findIndex((page) => page.id === shown);
   const step = (sign, ariaLabel, page) => button(sign, () => show(page.id), { ariaLabel, title: ariaLabel, disabled: !page });
   const options = pages.map((page) =>
     h("option", { value: page.id, selected: page.id === shown }, `${page.title}${page.isLabelled ? "  ✓ labelled" : ""}`),
   );
-  const restyle = (event) => bench.restyle(event.target.checked);
+  const restyle = (event) => session.restyle(event.target.checked);
   const confirm = { title: "Take what is highlighted as this page's labels", disabled: !tables.length };
   return [
     step("‹", "Previous page", pages[at - 1]),
     h("span.soft", `${at + 1} of ${pages.length}`),
     step("›", "Following page", pages[at + 1]),
     h("select.grow", { ariaLabel: "Shown page", onchange: (event) => show(event.target.value) }, options),
-    button("Add pages", () => addPages(bench)),
-    button("This page is right", () => bench.actHere("confirm-page"), confirm),
+    button("Add pages", () => addPages(session)),
+    button("This page is right", () => session.actHere("confirm-page"), confirm),
     h(
       "label.check",
       { title: "Turn the page's styles off to reach text that is hidden or covered" },
-      h("input", { type: "checkbox", checked: bench.styled, onchange: restyle, ariaLabel: "Styles" }),
+      h("input", { type: "checkbox", checked: session.styled, onchange: restyle, ariaLabel: "Styles" }),
       "Styles",
     ),
   ];
 }
 
-function addPages(bench) {
+function addPages(session) {
   const open = async (address) => {
     let refusal = null;
-    await bench.act("add-pages", { address }, (error) => (refusal = error));
+    await session.act("add-pages", { address }, (error) => (refusal = error));
     if (refusal) throw refusal;
     dialog.close();
   };
@@ -45,21 +45,21 @@ function addPages(bench) {
 }
 
 /** `isHidden` says that the page's styles keep its text out of sight. */
-export function pageNote(bench, isHidden = false) {
-  if (isHidden && bench.styled) {
-    const unstyle = button("Show it without styles", () => bench.restyle(false));
+export function pageNote(session, isHidden = false) {
+  if (isHidden && session.styled) {
+    const unstyle = button("Show it without styles", () => session.restyle(false));
     return h("div.note.doubt", h("span.grow", "This page's styles hide or cover its text."), unstyle);
   }
-  if (bench.view.needsAddress) {
-    const set = (value) => bench.act("set-key", { key: "base_url", value });
+  if (session.view.needsAddress) {
+    const set = (value) => session.act("set-key", { key: "base_url", value });
     const box = entry("input", "", "The site's address", set, { placeholder: "https://example.com/page" });
     return h("div.note.doubt", h("span.grow", "Its links are relative. At what address was this page saved?"), box);
   }
-  const { frame, looksScripted, entry: keys, fields, isLive, isNew } = bench.view;
+  const { frame, looksScripted, entry: keys, fields, isLive, isNew } = session.view;
   if (looksScripted && !keys.render && !fields.length) {
     const canRender = isLive && isNew;
     const cure = canRender ? "" : " If your values are missing, open its web address with “Run its scripts first”.";
-    const render = canRender && button("Run its scripts first", () => bench.actHere("render"));
+    const render = canRender && button("Run its scripts first", () => session.actHere("render"));
     return h("div.note.doubt", h("span.grow", `This page has little text, so scripts may build it.${cure}`), render);
   }
   return (
@@ -67,27 +67,27 @@ export function pageNote(bench, isHidden = false) {
     h(
       "div.note",
       h("span.grow", "This saved page has styles or images on the web. They were not fetched."),
-      button("Fetch them", () => bench.actHere("show-page", { online: true })),
+      button("Fetch them", () => session.actHere("show-page", { online: true })),
     )
   );
 }
 
 /** Resolves to the advice on what to label next, or to nothing while there is no wrapper. */
-export async function advice(bench, showCell) {
-  const { tables, canPage, pages, shown } = bench.view;
+export async function advice(session, showCell) {
+  const { tables, canPage, pages, shown } = session.view;
   if (!tables.length) return null;
-  const { page, reasons, count } = await call("suggest", { source: bench.name });
-  const more = canPage && button("Find more pages", () => bench.gather());
+  const { page, reasons, count } = await call("suggest", { source: session.name });
+  const more = canPage && button("Find more pages", () => session.gather());
   if (!page) {
     const text = count
       ? `No page stands out among the ${counted(count, "unlabelled page")}.`
       : "The rules have not been tried on other pages. More pages make them surer.";
-    return h("section", h("h2", "Label next"), h("p.soft", text), h("div.buttons", more || button("Add pages", () => addPages(bench))));
+    return h("section", h("h2", "Label next"), h("p.soft", text), h("div.buttons", more || button("Add pages", () => addPages(session))));
   }
   const title = pages.find((each) => each.id === page)?.title ?? page;
   const show = async ({ field, value }) => {
-    if (page !== bench.view.shown && !(await bench.act("show-page", { page }))) return;
-    const path = columnsOf(bench.view.tables).find((each) => dotted(each) === field);
+    if (page !== session.view.shown && !(await session.act("show-page", { page }))) return;
+    const path = columnsOf(session.view.tables).find((each) => dotted(each) === field);
     if (path) showCell(path, (cell) => (value === null ? !cell : cell?.text.startsWith(value.slice(0, SURE_LENGTH))));
   };
   const reason = (each) => h("li", button(each.text, () => show(each), { kind: "reason", title: "Show this value" }));

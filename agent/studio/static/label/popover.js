@@ -12,8 +12,8 @@ const MARGIN = 10;
 const REACH = 80; // of a tall value, the card keeps clear only this far from the click
 
 export class Popover {
-  constructor(bench, frame, point) {
-    Object.assign(this, { bench, frame, point });
+  constructor(session, frame, point) {
+    Object.assign(this, { session, frame, point });
     this.element = h("div.popover", { hidden: true, role: "dialog", ariaLabel: "Label" });
   }
 
@@ -42,7 +42,7 @@ export class Popover {
     const [value] = this.#readAt(target, pick);
     const [likely, rare] = value ? this.#corrections(value) : [];
     const [known, links] = [this.#knownFields(pick), this.#linkActions(target)];
-    const isNextLink = !value && links && NEXT.test(target.caption ?? "") && this.bench.view.canPage;
+    const isNextLink = !value && links && NEXT.test(target.caption ?? "") && this.session.view.canPage;
     const naming = [known, this.#newField(target, pick)];
     const isBrief = !isWhole && (value || isNextLink);
     const unfold = h("section", button("More choices", () => this.open(target, chosen, true), { kind: "quiet" }));
@@ -84,52 +84,52 @@ export class Popover {
 
   #act(action, args) {
     this.close();
-    return this.bench.actHere(action, args);
+    return this.session.actHere(action, args);
   }
 
   #corrections(value) {
-    return corrections(this.bench, value, (action, args) => this.#act(action, args), this.point);
+    return corrections(this.session, value, (action, args) => this.#act(action, args), this.point);
   }
 
   /** The value that is extracted, or labelled in vain, right where the user clicked. */
   #readAt(target, pick) {
     if (target.isSelection) return [];
-    const missed = this.bench.view.missed.map((each) => ({ ...each, row: each.at, isLabel: true }));
+    const missed = this.session.view.missed.map((each) => ({ ...each, row: each.at, isLabel: true }));
     const isHit = ({ at }) =>
       pick.attribute ? at[0] === pick.lo : target.offset !== null && at[0] <= target.offset && target.offset <= at[1];
-    return [...missed, ...this.bench.values].filter(isHit).slice(0, 1);
+    return [...missed, ...this.session.values].filter(isHit).slice(0, 1);
   }
 
   #knownFields(pick) {
-    const { bench } = this;
-    const { next } = bench.view.entry;
-    const fields = bench.view.fields.filter((each) => !each.isList && (pick.attribute || each.path[0] !== next));
+    const { session } = this;
+    const { next } = session.view.entry;
+    const fields = session.view.fields.filter((each) => !each.isList && (pick.attribute || each.path[0] !== next));
     const chips = fields.map(({ path, labelsHere }) => {
-      const name = bench.nameOf(path);
-      const swatch = h("span.swatch", { colour: bench.colourOf(path) });
+      const name = session.nameOf(path);
+      const swatch = h("span.swatch", { colour: session.colourOf(path) });
       const again = { ariaLabel: `Another ${name}`, title: `There are several: make ${name} a list` };
       return h(
         "span.chip",
         button([swatch, name], () => this.#act("label", { pick, path }), { title: path.join(" › ") }),
-        labelsHere > 0 && !bench.isPlainValue(path) && button("+", () => this.#act("repeat", { pick, path }), again),
+        labelsHere > 0 && !session.isPlainValue(path) && button("+", () => this.#act("repeat", { pick, path }), again),
       );
     });
     return chips.length > 0 && h("section", h("h3", "Use it as"), h("div.buttons", chips));
   }
 
   #newField(target, pick) {
-    const tables = this.bench.view.fields.filter((each) => each.isList);
+    const tables = this.session.view.fields.filter((each) => each.isList);
     const value = suggestedName(target.element, pick.attribute);
     const name = h("input.grow", { value, ariaLabel: "Name", placeholder: "such as price", required: true, spellcheck: false });
-    const parent = parentMenu(tables, this.bench.tableAt(pick.lo), { ariaLabel: "Where it belongs", hidden: !tables.length });
-    const alike = this.bench.tableAt(pick.lo).length ? 0 : countAlike(target.element);
+    const parent = parentMenu(tables, this.session.tableAt(pick.lo), { ariaLabel: "Where it belongs", hidden: !tables.length });
+    const alike = this.session.tableAt(pick.lo).length ? 0 : countAlike(target.element);
     const refusal = h("p.box.bad", { hidden: true, role: "alert" });
     const onsubmit = (event) => {
       event.preventDefault();
       const args = { pick, name: name.value, parent: JSON.parse(parent.value), kind: event.submitter.value };
       if (args.kind === "heading" && !args.parent.length) args.parent = tables[0].path;
       this.close();
-      this.bench.act("add-field", { page: this.bench.view.shown, ...args }, (error) => {
+      this.session.act("add-field", { page: this.session.view.shown, ...args }, (error) => {
         fill(refusal, prose(error.message)).hidden = this.element.hidden = false;
         this.frame.spotlight([pick.lo, pick.hi]);
         name.select();
@@ -140,7 +140,7 @@ export class Popover {
     return h(
       "form",
       { onsubmit },
-      h("h3", this.bench.view.fields.length ? "Or as something new" : "Name it"),
+      h("h3", this.session.view.fields.length ? "Or as something new" : "Name it"),
       h("div.buttons", name, parent),
       refusal,
       alike > 2 && h("p.soft", `The page has ${alike} like this. A list or a table takes them all.`),
@@ -157,11 +157,11 @@ export class Popover {
   #linkActions(target) {
     const run = (action) => () => {
       this.close();
-      action(this.bench, target);
+      action(this.session, target);
     };
-    const isInTable = target.link && this.bench.tableAt(tagOf(target.link)).length > 0;
+    const isInTable = target.link && this.session.tableAt(tagOf(target.link)).length > 0;
     const actions = [
-      this.bench.view.canPage && target.caption && !isInTable && button("It leads to the next page", run(pageBy)),
+      this.session.view.canPage && target.caption && !isInTable && button("It leads to the next page", run(pageBy)),
       addressOf(target) && button(isInTable ? "Follow it in each row" : "Follow it", run(followLink)),
     ].filter(Boolean);
     return actions.length > 0 && h("section", h("h3", "As a link"), h("div.buttons", actions));

@@ -5,13 +5,13 @@ import { followLink, pageBy } from "./links.js";
 const lines = (value) => [value ?? []].flat().join("\n");
 
 /** `point` asks the user to point at something on the page. */
-export function register(bench, point) {
-  const { entry: keys, canPage, followers } = bench.view;
-  const set = (key) => (value) => bench.act("set-key", { key, value });
-  const pointAt = (prompt, action) => () => point(prompt, (target) => action(bench, target));
+export function register(session, point) {
+  const { entry: keys, canPage, followers } = session.view;
+  const set = (key) => (value) => session.act("set-key", { key, value });
+  const pointAt = (prompt, action) => () => point(prompt, (target) => action(session, target));
   const next = keys.next && (keys.next.button ? `by the button “${keys.next.button}”` : keys.next.scroll ? "by scrolling" : typeof keys.next === "string" ? `by the link in ${keys.next}` : "as the config says");
   const followed = Object.keys(followers).map((name) => h("a", { href: `#label/${encodeURIComponent(name)}` }, name));
-  const counts = bench.view.fields.filter((each) => each.path.length === 1 && (each.type === "integer" || each.path[0] === keys.total));
+  const counts = session.view.fields.filter((each) => each.path.length === 1 && (each.type === "integer" || each.path[0] === keys.total));
   const total = h(
     "select",
     { ariaLabel: "The field that counts the rows", onchange: (event) => set("total")(event.target.value) },
@@ -21,7 +21,7 @@ export function register(bench, point) {
   return h(
     "section",
     h("h2", "Pages to read"),
-    pages(bench, set("pages")),
+    pages(session, set("pages")),
     h(
       "div.settings",
       canPage && [
@@ -31,7 +31,7 @@ export function register(bench, point) {
           : h(
               "div.buttons",
               button("Point at the next link", pointAt("Click the link or button that leads to the next page, or loads more.", pageBy)),
-              button("Scroll", () => bench.act("scroll"), { title: "The page loads more rows as it is scrolled" }),
+              button("Scroll", () => session.act("scroll"), { title: "The page loads more rows as it is scrolled" }),
             ),
       ],
       next && [h("span", "Stop after"), entry("input", keys.max_pages ?? "", "Pages at most", set("max_pages"), { placeholder: "the last page", inputMode: "numeric" })],
@@ -39,15 +39,15 @@ export function register(bench, point) {
       h("span", "Detail pages"),
       h("div.buttons", followed, button("Point at a detail link", pointAt("Click a link that leads to a detail page.", followLink))),
     ),
-    more(bench, set),
+    more(session, set),
   );
 }
 
 let isUnfolded = false;
 
 /** The settings that few sources need. */
-function more(bench, set) {
-  const { entry: keys, canPage, logins } = bench.view;
+function more(session, set) {
+  const { entry: keys, canPage, logins } = session.view;
   const text = (tag, label, value, commit, placeholder) => [h("span", label), entry(tag, lines(value), label, commit, { placeholder })];
   const login = h(
     "select",
@@ -63,29 +63,29 @@ function more(bench, set) {
       !canPage && text("input", "Site address", keys.base_url, set("base_url"), "where the pages were saved from"),
       text("textarea", "No results", keys.empty_if, set("empty_if"), "text of a page that has no rows"),
       text("textarea", "Not found", keys.missing_if, set("missing_if"), "text of a page that does not exist"),
-      keys.render && text("input", "Wait for", keys.render.wait_for_text, (text) => bench.act("wait-for", { text }), "text of a finished page"),
+      keys.render && text("input", "Wait for", keys.render.wait_for_text, (text) => session.act("wait-for", { text }), "text of a finished page"),
       canPage && logins.length > 0 && [h("span", "Login"), login],
       text("input", "Locale", keys.locale, set("locale"), "such as en_US or de_DE"),
     ),
   );
 }
 
-function pages(bench, commit) {
-  const { pages, inputs: given = {} } = bench.view.entry;
+function pages(session, commit) {
+  const { pages, inputs: given = {} } = session.view.entry;
   if (pages.follow) return h("label.line", h("span.soft", "Each link in"), entry("input.grow", pages.follow, "Links to follow", commit));
   if (pages.constructor === Object) return h("pre", JSON.stringify(pages, null, 1));
-  const inputs = bench.view.inputs.map((name) => {
+  const inputs = session.view.inputs.map((name) => {
     if (given[name]?.sql) return [h("code", `{${name}}`), h("code", given[name].sql)];
     const placeholder = "One value a line. With none, each query says which.";
-    const set = (values) => bench.act("set-input", { name, values });
+    const set = (values) => session.act("set-input", { name, values });
     return [h("code", `{${name}}`), entry("textarea", lines(given[name]), `Values of ${name}`, set, { placeholder })];
   });
-  return [entry("textarea", lines(pages), "Pages", commit), h("div.buttons", variations(bench)), h("div.settings", inputs)];
+  return [entry("textarea", lines(pages), "Pages", commit), h("div.buttons", variations(session)), h("div.settings", inputs)];
 }
 
 /** A button for each parameter of the address, which makes it an input. */
-function variations(bench) {
+function variations(session) {
   const vary = (parameter) =>
-    button(`Vary ${parameter}`, () => bench.act("vary", { parameter }), { title: `Let each query give ${parameter}` });
-  return bench.view.parameters.map(vary);
+    button(`Vary ${parameter}`, () => session.act("vary", { parameter }), { title: `Let each query give ${parameter}` });
+  return session.view.parameters.map(vary);
 }

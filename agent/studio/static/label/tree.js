@@ -5,9 +5,9 @@ import { keyOf } from "../page/values.js";
 const unfolded = new Set();
 
 /** `showCell` opens the first cell of a field that passes a test. */
-export function tree(bench, showCell) {
-  const { fields, failure } = bench.view;
-  const draft = button("Draft the fields for me", () => bench.actHere("draft"));
+export function tree(session, showCell) {
+  const { fields, failure } = session.view;
+  const draft = button("Draft the fields for me", () => session.actHere("draft"));
   if (!fields.length) {
     const steps = [
       "Click a value on the page, or select part of its text, and name it.",
@@ -20,49 +20,49 @@ export function tree(bench, showCell) {
     "section",
     h("h2", "Fields"),
     failure && h("p.box.bad", { role: "alert" }, prose(failure)),
-    branches(bench, [], showCell),
+    branches(session, [], showCell),
   );
 }
 
-function branches(bench, above, showCell) {
-  const own = bench.view.fields.filter(({ path }) => keyOf(path.slice(0, -1)) === keyOf(above));
-  const inner = (field) => field.isList && !field.isPlain && branches(bench, field.path, showCell);
-  return h("ul.tree", own.map((field) => h("li", node(bench, field, showCell), inner(field))));
+function branches(session, above, showCell) {
+  const own = session.view.fields.filter(({ path }) => keyOf(path.slice(0, -1)) === keyOf(above));
+  const inner = (field) => field.isList && !field.isPlain && branches(session, field.path, showCell);
+  return h("ul.tree", own.map((field) => h("li", node(session, field, showCell), inner(field))));
 }
 
-function node(bench, field, showCell) {
+function node(session, field, showCell) {
   const { path } = field;
   const name = path.at(-1);
-  const leaf = field.isPlain ? bench.field([...path, "value"]) : field.isList ? null : field;
+  const leaf = field.isPlain ? session.field([...path, "value"]) : field.isList ? null : field;
   const parts = [...new Set([field, leaf])].filter(Boolean);
   const doubts = [...new Set(parts.map((each) => each.warning))].filter(Boolean);
   const kind = field.isPlain ? `list of ${leaf?.type ?? "values"}` : field.isList ? "table" : field.type;
   const tool = (sign, ariaLabel, onclick, more) => button(sign, onclick, { kind: "quiet", ariaLabel, title: ariaLabel, ...more });
-  const deny = () => bench.actHere(field.isDenied ? "forget" : "deny", { path });
-  const table = bench.view.tables.find((each) => keyOf(each.path) === keyOf(path.slice(0, -1)));
+  const deny = () => session.actHere(field.isDenied ? "forget" : "deny", { path });
+  const table = session.view.tables.find((each) => keyOf(each.path) === keyOf(path.slice(0, -1)));
   const gaps = field.isList || field.isDenied ? 0 : (table?.rows.filter((row) => row.cells[table.columns.indexOf(name)] === null).length ?? 0);
   const toGap = () => showCell(path, (cell) => !cell);
   return h(
     "div.node",
     h(
       "div.line",
-      leaf ? h("span.swatch", { colour: bench.colourOf(leaf.path) }) : h("span.swatch.table"),
-      entry("input.name.grow", name, `Name of ${name}`, (typed) => bench.act("rename-field", { path, name: typed }), { title: "Rename" }),
+      leaf ? h("span.swatch", { colour: session.colourOf(leaf.path) }) : h("span.swatch.table"),
+      entry("input.name.grow", name, `Name of ${name}`, (typed) => session.act("rename-field", { path, name: typed }), { title: "Rename" }),
       gaps > 0 && button(path.length > 1 ? `${gaps} empty` : "empty", toGap, { kind: "badge.doubt", title: "Show where it is empty on this page" }),
       h("span.soft.kind", kind),
       path.length === 1 && tool("∅", `${name} is not on this page`, deny, { ariaPressed: String(field.isDenied) }),
-      tool("✕", `Delete ${name}`, () => bench.act("delete-field", { path })),
+      tool("✕", `Delete ${name}`, () => session.act("delete-field", { path })),
     ),
-    field.coverage && rule(field, parts, mover(bench, field)),
+    field.coverage && rule(field, parts, mover(session, field)),
     doubts.map((doubt) => h("p.box.doubt", prose(doubt))),
   );
 }
 
 /** A menu that moves a single value to the page, or into a table. */
-function mover(bench, { path, isList }) {
-  const tables = bench.view.fields.filter((each) => each.isList);
+function mover(session, { path, isList }) {
+  const tables = session.view.fields.filter((each) => each.isList);
   if (isList || !tables.length) return null;
-  const onchange = (event) => bench.act("move-field", { path, parent: JSON.parse(event.target.value) });
+  const onchange = (event) => session.act("move-field", { path, parent: JSON.parse(event.target.value) });
   return h("label.line", "It belongs", parentMenu(tables, path.slice(0, -1), { ariaLabel: `Where ${path.at(-1)} belongs`, onchange }));
 }
 

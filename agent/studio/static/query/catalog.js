@@ -16,7 +16,7 @@ export function preview(table) {
 export const likeliest = (tables) => tables.find(({ kind }) => kind === "list") ?? tables[0];
 
 export function catalog({ tables, failures }, onPreview, insert, onWatch) {
-  const broken = Object.entries(failures).map(([name, why]) => h("p.box.bad", { role: "alert" }, h("b", name), ": ", prose(why)));
+  const broken = Object.entries(failures).map(([name, why]) => h("p.box.bad", { role: "alert" }, h("b", name), "\n", prose(why)));
   const depth = ({ parent }) => (parent ? 1 + depth(tables.find(({ name }) => name === parent)) : 0);
   const canWatch = ({ name, kind }) => !["changes", "history"].includes(kind) && !tables.some((each) => each.name === `${name}_changes`);
   if (!tables.length && !broken.length) return h("p.empty", "No tables yet. ", h("a", { href: "#sources" }, "Label a page"), " and save it.");

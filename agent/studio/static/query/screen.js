@@ -43,7 +43,7 @@ function build() {
   const element = h(
     "div.querying",
     h("aside", h("h2", "Tables"), list),
-    h("div.stage", h("div.editor", editor, h("div.buttons", start, cancel, sync, h("span.grow"), checks)), h("div.answer", tabs, body)),
+    h("div.stage", h("div.editor", editor, h("div.buttons", start, cancel, sync, h("span.grow"), h("div.buttons", checks))), h("div.answer", tabs, body)),
   );
   let state = {};
   let tab = "Rows";
@@ -64,10 +64,11 @@ function build() {
         }),
       ),
       h("span.grow"),
-      answer && [
+      answer && h(
+        "div.line",
         h("span.soft.cost", `${counted(answer.requests, "request")}, ${counted(answer.cacheHits, "stored page")} · Download`),
         Object.entries(FORMATS).map(([format, label]) => button(label, () => download(format), { kind: "small", ariaLabel: `Download ${label}` })),
-      ],
+      ),
     );
     start.disabled = sync.disabled = Boolean(doing);
     cancel.disabled = !doing;

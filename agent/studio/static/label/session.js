@@ -1,12 +1,12 @@
 // One source's state in the browser: the server's latest view of it, and the actions on their way there.
-import { agrees, busy, call } from "../api.js";
+import { agreeing, agrees, busy, call } from "../api.js";
 import { ask, clearNotices, inform, report } from "../notices.js";
 import { keyOf, palette, valuesOf } from "../page/values.js";
 
 const DOING = { view: "Loading", "show-page": "Loading", save: "Saving", draft: "Drafting", follow: "Following the link",
   "add-pages": "Opening", render: "Running its scripts" };
 
-export class Bench {
+export class LabelSession {
   constructor(name, onView) {
     this.name = name;
     this.onView = onView;
@@ -24,7 +24,7 @@ export class Bench {
         return true;
       } catch (error) {
         if (error.kind === "conflict") this.#settle(error, action, args);
-        else if (error.kind === "question") agrees(error).then((yes) => yes && this.act(action, { ...args, anyway: true }));
+        else if (error.kind === "question") agrees(error).then((yes) => yes && this.act(action, agreeing(args, error)));
         else onRefusal(error);
         await this.onView(error);
         return false;

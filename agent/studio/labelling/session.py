@@ -55,15 +55,15 @@ class Attempt:
 class Change:
     """The work as an action edits it. `pages` are the labels of every page that has some."""
 
-    def __init__(self, bench: "Bench") -> None:
-        self._bench = bench
-        self.work = bench.sheet.work.model_copy(deep=True)
+    def __init__(self, session: "LabelSession") -> None:
+        self._session = session
+        self.work = session.sheet.work.model_copy(deep=True)
         self.pages = {page: row_of(data) for page, data in self.work.labels.items()}
 
     def on(self, page: str) -> PageLabels:
         """One page's labels, with their places. They are changed in place."""
-        places = self._bench.places(page)
-        read = places.read(self._bench.wrapper)
+        places = self._session.places(page)
+        read = places.read(self._session.wrapper)
         labels = places.settle(self.pages.setdefault(page, {}), read)
         return PageLabels(places, labels, read, self.tree())
 
@@ -80,8 +80,8 @@ class Change:
 
     def learned(self) -> Attempt:
         """Learn from the labels as they stand, or refuse the change if they cannot be learned."""
-        attempt = self._bench.attempt_for(self.result.labels)
-        if attempt.failure and not self._bench.attempt.failure:
+        attempt = self._session.attempt_for(self.result.labels)
+        if attempt.failure and not self._session.attempt.failure:
             raise StudioError(
                 f"That label does not go with the others, so nothing changed. {attempt.failure}"
             )
@@ -93,7 +93,7 @@ class Change:
         return self.work.model_copy(update={"labels": labels})
 
 
-class Bench:
+class LabelSession:
     """Hold `lock` while using it."""
 
     def __init__(self, project: Project, sheet: Worksheet) -> None:

@@ -6,18 +6,18 @@ from itertools import islice
 from typing import Any
 
 from agent.starting import suggested_name
-from agent.studio.errors import Conflict, Question, StudioError
+from agent.studio.errors import Agreed, Conflict, StudioError, ask
 from agent.studio.files import saving, worksheet
 from agent.studio.files.loading import column_of, load
 from agent.studio.files.merging import merged
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import PageInfo, Work, Worksheet
 from agent.studio.labelling import gathering
-from agent.studio.labelling.bench import Bench, Change
 from agent.studio.labelling.marks import Branch, marks_in, overlap
 from agent.studio.labelling.places import Pick
 from agent.studio.labelling.reshaping import free_name
 from agent.studio.labelling.sampling import sampled
+from agent.studio.labelling.session import Change, LabelSession
 from sources.config.logins import login_in, with_login
 from sources.problems import SourceError
 from sources.web import urls
@@ -28,10 +28,10 @@ from wrappers.tree import NodePath, dotted, walk
 _LINKS_FETCHED = 7
 
 
-class Workshop:
+class Workspace:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._benches: dict[str, Bench] = {}
+        self._sessions: dict[str, LabelSession] = {}
         self._lock = threading.RLock()
 
     def overview(self) -> dict[str, Any]:
@@ -59,13 +59,13 @@ class Workshop:
             "failures": failures,
         }
 
-    def bench(self, name: str) -> Bench:
+    def session(self, name: str) -> LabelSession:
         with self._lock:
-            if name not in self._benches:
-                self._benches[name] = Bench(
+            if name not in self._sessions:
+                self._sessions[name] = LabelSession(
                     self.project, worksheet.kept(self.project, name) or load(self.project, name)
                 )
-            return self._benches[name]
+            return self._sessions[name]
 
     def start(self, address: str, render: bool = False) -> str:
         """Begin a new source, and return its name."""
@@ -83,24 +83,24 @@ class Workshop:
         wish = suggested_name(name if urls.is_web(name) else str(self.project.path(name)))
         return self._begin(wish, pages, entry)
 
-    def refresh(self, bench: Bench) -> None:
+    def refresh(self, session: LabelSession) -> None:
         """Where nothing is unsaved, show what the files hold now."""
-        if not bench.sheet.is_unsaved:
-            now = load(self.project, bench.sheet.name)
+        if not session.sheet.is_unsaved:
+            now = load(self.project, session.sheet.name)
             if (now.work, now.wrapper_stamp, now.wildcards) != (
-                bench.sheet.work,
-                bench.sheet.wrapper_stamp,
-                bench.sheet.wildcards,
+                session.sheet.work,
+                session.sheet.wrapper_stamp,
+                session.sheet.wildcards,
             ):
-                self.reread(bench, keep_mine=False)
+                self.reread(session, keep_mine=False)
 
-    def reread(self, bench: Bench, keep_mine: bool | None) -> None:
+    def reread(self, session: LabelSession, keep_mine: bool | None) -> None:
         """Take in what was edited in the files. Where both changed the same thing, `keep_mine` must say."""
-        sheet, now = bench.sheet, load(self.project, bench.sheet.name)
+        sheet, now = session.sheet, load(self.project, session.sheet.name)
         work, clashes = merged(sheet.saved or Work(), sheet.work, now.work, keep_mine=bool(keep_mine))
         if clashes and keep_mine is None:
             raise Conflict(f"Both here and in the files, someone changed {', '.join(clashes)}.")
-        bench.update(
+        session.update(
             work=work if sheet.is_unsaved else now.work,
             saved=now.saved,
             pages=now.pages | sheet.pages,
@@ -108,51 +108,52 @@ class Workshop:
             wrapper_file=now.wrapper_file,
             wildcards=now.wildcards,
         )
-        bench.past += [sheet.work] * (work != sheet.work)
+        session.past += [sheet.work] * (work != sheet.work)
 
-    def rename(self, bench: Bench, name: str, anyway: bool = False) -> None:
-        old = bench.sheet.name
+    def rename(self, session: LabelSession, name: str, agreed: Agreed = ()) -> None:
+        old = session.sheet.name
         with self._lock:
             name = free_name(name, (), [(each,) for each in self._taken() - {old.lower()}])
             if name == old:
                 return
-            if bench.sheet.saved:
-                saving.rename_source(self.project, old, name, anyway=anyway)
-            bench.update(name=name)
-            self._benches[name] = bench
+            if session.sheet.saved:
+                saving.rename_source(self.project, old, name, agreed=agreed)
+            session.update(name=name)
+            self._sessions[name] = session
             self.discard(old)
 
-    def delete(self, name: str, anyway: bool = False) -> None:
+    def delete(self, name: str, agreed: Agreed = ()) -> None:
         with self._lock:
             if self.project.entry(name):
-                saving.delete_source(self.project, name, anyway=anyway)
+                saving.delete_source(self.project, name, agreed=agreed)
             self.discard(name)
 
-    def save(self, bench: Bench, anyway: bool = False) -> None:
-        if bench.sheet.saved:
-            self.reread(bench, keep_mine=None)
-        sheet, labels, wrapper = bench.sheet, bench.labels_to_save(), bench.wrapper
+    def save(self, session: LabelSession, agreed: Agreed = ()) -> None:
+        if session.sheet.saved:
+            self.reread(session, keep_mine=None)
+        sheet, labels, wrapper = session.sheet, session.labels_to_save(), session.wrapper
         assert wrapper
-        unread = bench.attempt.misfits | {path for path, node in walk(wrapper.nodes) if not node.rule}
-        if unread and not anyway:
+        unread = session.attempt.misfits | {path for path, node in walk(wrapper.nodes) if not node.rule}
+        if unread:
             names = ", ".join(sorted({f"`{dotted(wrapper.nodes, path)}`" for path in unread}))
-            raise Question(
+            ask(
+                agreed,
                 f"No rule gives the labels of {names}, so queries would fail or find nothing there. "
                 "Correct or delete that first.",
                 "Save anyway",
             )
         with self._lock:
-            moved = saving.save(self.project, sheet, labels, wrapper, anyway=anyway)
+            moved = saving.save(self.project, sheet, labels, wrapper, agreed=agreed)
         saved = load(self.project, sheet.name)
         pages = {
             moved.get(page, page): info.model_copy(update={"is_copy": False})
             for page, info in sheet.pages.items()
         }
-        bench.sheet = saved.model_copy(
+        session.sheet = saved.model_copy(
             update={"pages": saved.pages | pages, "shown": moved.get(sheet.shown, sheet.shown)}
         )
         files = {key: saved.work.entry[key] for key in ("examples", "unlabelled") if key in saved.work.entry}
-        for work in (*bench.past, *bench.future):
+        for work in (*session.past, *session.future):
             work.labels = {moved.get(page, page): data for page, data in work.labels.items()}
             work.entry = work.entry | files
         worksheet.discard(self.project, sheet.name)
@@ -161,33 +162,35 @@ class Workshop:
         """Forget what is unsaved. The project's own files stay."""
         with self._lock:
             worksheet.discard(self.project, name)
-            self._benches.pop(name, None)
+            self._sessions.pop(name, None)
 
-    def follow(self, bench: Bench, page: str, pick: Pick, parent: NodePath, anyway: bool = False) -> str:
+    def follow(
+        self, session: LabelSession, page: str, pick: Pick, parent: NodePath, agreed: Agreed = ()
+    ) -> str:
         """Save this source with the link as a field, and begin one for the pages that it leads to."""
-        places, info = bench.places(page), bench.sheet.pages[page]
+        places, info = session.places(page), session.sheet.pages[page]
         mark = places.mark(pick)
-        home = info.url or bench.sheet.work.entry.get("base_url") or self.project.path(page).as_uri()
+        home = info.url or session.sheet.work.entry.get("base_url") or self.project.path(page).as_uri()
         try:
             target = urls.resolve(urls.base_of(places.text, home), mark.text)
         except ValueError as error:
             raise StudioError(f"{mark.text} is not an address: {error}.") from error
         if not urls.is_web(target) and not (home.startswith("file:") and target.startswith("file:")):
             raise StudioError(f"{target[:100]} is not a web page, so it cannot be followed.")
-        http, render = gathering.settings(bench)
+        http, render = gathering.settings(session)
         login = login_in(http) if urls.may_leave_for(target, home, ()) else None
-        with bench.changing() as change:
+        with session.changing() as change:
             path = _link_field(change, page, pick, parent)
-        self.save(bench, anyway)
+        self.save(session, agreed)
 
-        entry: dict[str, Any] = {"pages": {"follow": column_of(bench.sheet.name, path)}}
+        entry: dict[str, Any] = {"pages": {"follow": column_of(session.sheet.name, path)}}
         if urls.is_web(target) and not urls.may_leave_for(target, home, ()):
             entry["allow_hosts"] = [urls.host_of(target)]
         if login:
             entry["login"] = login.name
-        if "render" in bench.sheet.work.entry:
+        if "render" in session.sheet.work.entry:
             entry["render"] = "true"
-        name, http = f"{bench.sheet.name}_detail", with_login(self.project.catalog().http, login)
+        name, http = f"{session.sheet.name}_detail", with_login(self.project.catalog().http, login)
         try:
             first = gathering.opened(self.project, gathering.address(self.project, target), http, render)
         except SourceError:  # the site may show it only to a visitor who comes from the list
@@ -213,7 +216,7 @@ class Workshop:
                 name=name, pages=pages, shown=next(iter(pages)), work=Work(entry=entry), is_waiting=is_waiting
             )
             worksheet.keep(self.project, sheet)
-            self._benches[name] = Bench(self.project, sheet)
+            self._sessions[name] = LabelSession(self.project, sheet)
         return name
 
     def _taken(self) -> set[str]:
