@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.agent.drift.shop import GOODS, Shop, learn_into
+from tests.agent.drift.shop import GOODS, ROWS, Shop, aisle_page, learn_into
 from tests.sources.loopback import Loopback
 
 ITEMS = "SELECT title, maker, weight FROM item ORDER BY ALL"
@@ -90,3 +90,18 @@ def test_a_field_that_the_site_dropped_is_given_up(shop, client):
     client.call("accept-repair", name="item")
     rows = client.answer("SELECT title, weight FROM item ORDER BY ALL")["rows"]
     assert rows == [[title, weight] for title, _, weight in TRUE_ITEMS]
+
+
+def test_a_column_of_a_repair_is_corrected_in_a_later_row(shop, client):
+    def redesign(text):
+        return re.sub(r'<td class="what">(<a [^>]*>)(.*?)</a>', r"<td><em>The \2</em> \1<b>\2</b></a>", text)
+
+    shop.change(lambda text: redesign(text).replace('class="good', 'class="ware'), "/garden")
+    offer = client.call("offer-repair", name="aisle", page=0)
+    html, titles = shop.changes[0][0](aisle_page("garden")), [each["title"] for each in GOODS["garden"]]
+    lo = html.index(f"The {titles[2]}")
+    pick = {"lo": lo, "hi": html.index("<", lo)}
+    offer = client.call("correct-repair", name="aisle", page=0, path=["goods", "title"], pick=pick)
+    table = offer["tables"][-1]
+    read = [row["cells"][table["columns"].index("title")]["text"] for row in table["rows"]]
+    assert (offer["isReady"], read) == (True, [f"The {title}" for title in titles[:ROWS]])

@@ -16,11 +16,12 @@ def wrap_the_listing(user, site):
     user.click("Akatombo")
     user.name("name", "table")
     user.click("2716 Alder St.")
-    user.name("street")
+    user.name("address")
     user.click("2648 Halyard Blvd.")  # a sponsored entry, which has another layout
-    user.choose("street")
+    user.choose("address")
     user.click("MasterCard")
     user.name("cards", "list")
+    user.type("Name of rows", "restaurants")
     user.click("Next")
     user.choose("It leads to the next page")
     user.press("Save")
@@ -89,7 +90,7 @@ def test_two_sites_are_wrapped_by_pointing_and_answer_the_query(user, folder, gu
     user.page.get_by_role("tab", name="Plan").click()
     assert "guide_rows.link" in user.page.locator(".plan").inner_text()
 
-    user.press("Show listing_rows")
+    user.press("Show listing_restaurants")
     name, street, *_ = user.answer()[20]
     user.press("Open the page of row 21")
     assert street in user.shown.locator("[data-skipto-picked]").inner_text()
