@@ -8,7 +8,6 @@ from pathlib import Path
 from sources.schema import Source
 from sources.training import learned_wrapper
 from wrappers.errors import SkiptoError
-from wrappers.storage import wrapper_text
 from wrappers.tree import Field, NodePath, dotted, walk
 from wrappers.wrapper import Wrapper
 
@@ -16,7 +15,7 @@ from wrappers.wrapper import Wrapper
 def hand_edits(source: Source, path: Path, new: Wrapper | None) -> list[str]:
     """Name the comments and rules in the file at `path` that neither `new` nor its own examples give."""
     old = Wrapper.load(path)
-    written = set(_comments(wrapper_text(old)))
+    written = set(_comments(_as_written(old)))
     edits = ["comments"] * any(
         each not in written for each in _comments(path.read_text("utf-8-sig", "replace"))
     )
@@ -34,6 +33,12 @@ def hand_edits(source: Source, path: Path, new: Wrapper | None) -> list[str]:
             if given.get(where, rule) != rule
         ]
     return edits
+
+
+def _as_written(wrapper: Wrapper) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        wrapper.save(scratch := Path(folder, "wrapper.yaml"))
+        return scratch.read_text("utf-8")
 
 
 def _relearned(source: Source, old: Wrapper) -> dict[NodePath, object]:
