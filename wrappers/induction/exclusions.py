@@ -75,7 +75,7 @@ def _landmarks(item: Region, place: Span, items: Sequence[Region]) -> Iterator[L
         (*before, *(words + after)[:_LONGEST]),
         tuple(words[:_LONGEST]),
     ]
-    if count(texts[0]) < 2 and item.tag < item.lo:
+    if count(texts[0]) < 2 and item.tag < item.lo and page.names[page.index(item.tag)]:
         own = (choice.terminal for choice in tag_choices(opening(page.tokens[page.index(item.tag)])))
         for tag in own:
             name = tag.attributes[0][1] if isinstance(tag, Tag) and tag.attributes else ""
