@@ -80,7 +80,9 @@ class Workspace:
         else:
             entry = {"pages": name}
         entry |= {"login": login.name} if login else {}
-        wish = suggested_name(name if urls.is_web(name) else str(self.project.path(name)))
+        path = self.project.path(name)
+        is_nameless = path.suffix and (path.stem.isdigit() or path.stem == "index")
+        wish = suggested_name(name if urls.is_web(name) else str(path.parent if is_nameless else path))
         return self._begin(wish, pages, entry)
 
     def refresh(self, session: LabelSession) -> None:

@@ -6,6 +6,8 @@ const MOST_MEASURED = 300;
 const STYLE = `
   skipto-form { display: block } skipto-hidden { display: none !important }
   * { user-select: text !important; -webkit-user-drag: none !important; scroll-behavior: auto !important }
+  ::before, ::after, [data-skipto-cover] { pointer-events: none !important } /* they stretch a link over a card */
+  img[src="data:,"] { position: static !important; max-width: 64px !important; max-height: 64px !important } /* not fetched */
   html { overflow: auto !important }
   [data-skipto-hover] { outline: 2px dashed #2456c9 !important; outline-offset: 1px; cursor: pointer !important }
   ::highlight(missed) { background: #fdeceb; color: #b3261e; text-decoration: #b3261e wavy underline }

@@ -20,12 +20,26 @@ export function listen(offsets, onTarget) {
   document.addEventListener("mouseup", (event) => event.button === 0 && onTarget(targetOf(offsets, event)));
 }
 
+/** An empty link or box often lies over a whole card. The click is meant for the text that shows through it. */
 function targetOf(offsets, event) {
+  const top = targetAt(offsets, event, event.target);
+  const [x, y] = top.point;
+  const stack = offsets.document.elementsFromPoint(x, y);
+  const covers = stack.slice(0, stack.findIndex((each) => each.textContent.trim() || !each.matches("a, div, span")));
+  if (top.hasText || !covers.length) return top;
+  for (const each of covers) each.setAttribute("data-skipto-cover", "");
+  const under = targetAt(offsets, event, offsets.document.elementFromPoint(x, y), top.link);
+  for (const each of covers) each.removeAttribute("data-skipto-cover");
+  const boxes = under.offset === null ? [] : [...(under.widths[0]?.range.getClientRects() ?? [])];
+  return boxes.some((box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom) ? under : top;
+}
+
+function targetAt(offsets, event, clicked, linkAbove = null) {
   const { document } = offsets;
   const selection = document.getSelection();
   const selected = selection.isCollapsed ? null : selection.getRangeAt(0).cloneRange();
   const caret = document.caretPositionFromPoint(event.clientX, event.clientY);
-  const inside = selected?.commonAncestorContainer ?? event.target;
+  const inside = selected?.commonAncestorContainer ?? clicked;
   const element = inside.nodeType === Node.TEXT_NODE ? inside.parentElement : inside;
   const text = caret && element.contains(caret.offsetNode) && offsets.byNode.has(caret.offsetNode) && caret.offsetNode;
   selection.removeAllRanges();
@@ -43,7 +57,7 @@ function targetOf(offsets, event) {
     if (at && !widths.has(String(at))) widths.set(String(at), { pick: { lo: at[0], hi: at[1] }, range });
   }
   const hasInner = bare && offsets.extent(bare) && String(offsets.extent(bare)) !== String(offsets.extent(line));
-  const link = element.closest("[data-skipto-href]") ?? only(element.querySelectorAll("[data-skipto-href]"));
+  const link = linkAbove ?? element.closest("[data-skipto-href]") ?? only(element.querySelectorAll("[data-skipto-href]"));
   const control = element.closest("a, button, input");
   return {
     element,
