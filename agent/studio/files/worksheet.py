@@ -64,6 +64,12 @@ def reads_files(entry: dict[str, Any]) -> bool:
     return isinstance(pages := entry.get("pages"), str | list) and not re.search(r"://|\$\{", str(pages))
 
 
+def field_named(entry: dict[str, Any], key: str) -> str | None:
+    """The field that a key such as `next` names, if it names one."""
+    value = entry.get(key)
+    return value if isinstance(value, str) and value.lower() != "false" else None
+
+
 def kept_names(project: Project) -> list[str]:
     return sorted(path.stem for path in project.state.glob("*.json"))
 

@@ -4,7 +4,9 @@ from dataclasses import replace
 from typing import Literal
 
 from agent.studio.errors import StudioError
+from agent.studio.files.worksheet import field_named
 from agent.studio.labelling import reshaping
+from agent.studio.labelling.corrections import keep_rows
 from agent.studio.labelling.editing import PageLabels
 from agent.studio.labelling.marks import Branch, Extent, Mark, marks_in, row_of
 from agent.studio.labelling.places import Pick
@@ -31,7 +33,7 @@ def add_field(
 ) -> None:
     """A new value, list of such values, table with the value as its first column, or heading over rows."""
     with session.changing() as change:
-        if parent and change.branch(parent).plain:
+        if was_plain := bool(parent and change.branch(parent).plain):
             reshaping.widen(change.pages.values(), parent)
         labels = change.on(page)
         if kind == "table":
@@ -47,6 +49,8 @@ def add_field(
         if path != table:
             labels.separate(path, labels.places.read(wrapper))
             change.learned()
+        if parent and not was_plain:
+            keep_rows(session, change, labels, table)
 
 
 def move_field(session: LabelSession, path: NodePath, parent: NodePath) -> None:
@@ -82,11 +86,7 @@ def repeat(session: LabelSession, page: str, pick: Pick, path: NodePath) -> None
         labels, parent = change.on(page), path[:-1]
         mark = labels.places.mark(pick)
         assert mark.at
-        own = {
-            (change.work.entry.get(key),)
-            for key in _FIELD_KEYS
-            if isinstance(change.work.entry.get(key), str)
-        }
+        own = {(field_named(change.work.entry, key),) for key in _FIELD_KEYS}
         names = [each for each in reshaping.companions(labels, path, mark.at) if (*parent, each) not in own]
         plain = len(names) < 2
         into = path[-1] if plain else _table_name(change, parent)
@@ -183,7 +183,7 @@ def _prune(change: Change) -> None:
         if path not in tree:
             raise StudioError(f"The source {name} follows `{'.'.join(path)}`. Remove that source first.")
     for key in _FIELD_KEYS:
-        if isinstance(entry.get(key), str) and (entry[key].lower(),) not in {(p[0].lower(),) for p in tree}:
+        if (field := field_named(entry, key)) and field.lower() not in {path[0].lower() for path in tree}:
             del entry[key]
     if types := entry.get("types"):
         names = {name.lower() for path in tree for name in path}

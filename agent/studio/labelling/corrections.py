@@ -14,7 +14,7 @@ from agent.studio.errors import Agreed, StudioError, ask
 from agent.studio.labelling.editing import PageLabels
 from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, rows_at
 from agent.studio.labelling.places import Pick
-from agent.studio.labelling.rows import Known, territory
+from agent.studio.labelling.rows import Known, markup_at, territory
 from agent.studio.labelling.session import Change, LabelSession
 from wrappers.doubt import quote
 from wrappers.ranking.patterns import pattern_of
@@ -130,6 +130,26 @@ def confirm_page(session: LabelSession, page: str, agreed: Agreed = ()) -> None:
         return Intent()
 
     _correct(session, page, (), edit, agreed=agreed)
+
+
+def keep_rows(session: LabelSession, change: Change, labels: PageLabels, column: NodePath) -> None:
+    """A new column may drop rows in other markup than the labelled ones. The others are labelled to stay."""
+
+    def row_count() -> int:
+        return len(rows_at(labels.places.read(change.learned().wrapper), column[:-1]))
+
+    def markup(cell: Cell) -> object:
+        return cell.path, cell.at and markup_at(labels.places, cell.at)
+
+    had, plain = len(rows_at(labels.read, column[:-1])), deepcopy(change.pages)
+    if row_count() >= had:
+        return
+    labelled = [markup(cell) for cell, _, _ in _cells(labels.labels)]
+    unlike = [cell for cell, _, _ in _cells(labels.read) if markup(cell) not in labelled]
+    if _honour(change, labels, column, Intent(may_go=unlike, column=column), misfits=session.attempt.misfits):
+        change.pages = plain
+    if (now := row_count()) < had:
+        session.note = f"With `{column[-1]}` the table has {now:,} rows, where it had {had:,}."
 
 
 def _correct(

@@ -22,7 +22,7 @@ from agent.studio.labelling.marks import (
     rows_at,
 )
 from agent.studio.labelling.places import Pick, Places
-from agent.studio.labelling.rows import Known, known_rows, row_holding, row_touching, rows_under, territory
+from agent.studio.labelling.rows import Known, column_among, known_rows, row_holding, row_touching, rows_under, territory
 from wrappers.tree import NodePath
 
 _ROWS_CONFIRMED = 3
@@ -130,16 +130,20 @@ class PageLabels:
                 _replace(labels, {name: (read | labels)[name] for name in names if name in read | labels})
 
     def separate(self, path: NodePath, read: Row) -> None:
-        """One cell leaves it open whether cells or rows repeat. If it is `read` twice, label three rows."""
+        """One cell leaves it open whether cells or rows repeat. If cells are `read`, label three rows."""
         own = rows_at(self.labels, path[:-2])[0].get(path[-2])
-        marks = [mark for where, mark in marks_in(read) if where == path]
-        if isinstance(own, Rows) and len(own.rows) == 1:
-            (row,), distinct = own.rows, {mark.at: mark for mark in marks}
-            if sum(mark.at == (at := extent_of(row)) for mark in marks) > 1:
-                start = max(0, min(list(distinct).index(at), len(distinct) - _ROWS_CONFIRMED))
-                run = list(distinct.values())[start : start + _ROWS_CONFIRMED]
-                rows: list[Row] = [row if each.at == at else {path[-1]: self._kept(each)} for each in run]
-                own.entries = [Gap(), *rows, Gap()]
+        if not isinstance(own, Rows) or len(own.rows) != 1:
+            return
+        (row,), marks = own.rows, [mark for where, mark in marks_in(read) if where == path]
+        at, by_place = extent_of(row), {mark.at: mark for mark in marks if mark.at}
+        if at not in by_place:
+            return
+        column = list(by_place) if own.plain else column_among(self.places, list(by_place), at)
+        if len(column) < len(by_place) or sum(mark.at == at for mark in marks) > 1:
+            start = max(0, min(column.index(at), len(column) - _ROWS_CONFIRMED))
+            run = column[start : start + _ROWS_CONFIRMED]
+            rows: list[Row] = [row if each == at else {path[-1]: self._kept(by_place[each])} for each in run]
+            own.entries = [Gap(), *rows, Gap()]
 
     def known(self, path: NodePath, at: Extent) -> list[Known]:
         """The rows of the list at `path`; of an inner list, those in the row at this place."""

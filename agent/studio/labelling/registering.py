@@ -5,7 +5,7 @@ from typing import Any, Literal
 from urllib.parse import unquote_plus
 
 from agent.studio.errors import StudioError
-from agent.studio.files.worksheet import Work, reads_files
+from agent.studio.files.worksheet import Work, field_named, reads_files
 from agent.studio.labelling import gathering
 from agent.studio.labelling.places import Pick
 from agent.studio.labelling.session import LabelSession
@@ -56,17 +56,21 @@ def point_at_next(
     button: str | None = None,
     submits: bool = False,
 ) -> None:
-    """Page by this link, or by the button with this label. One that `submits` no form needs a browser."""
+    """Page by this link, or by the button with this label. One that `submits` no form needs a browser.
+
+    A label that is a number stands for the number of whichever page comes next.
+    """
     with session.changing() as change:
         entry = change.work.entry
         if reads_files(entry):
             raise StudioError("Saved pages have no next page to fetch. Open their whole folder instead.")
-        if pick is None:
-            entry["next"] = {"button": button}
-            if not submits:
+        is_numbered = bool(button and button.isdecimal())
+        if pick is None or is_numbered:
+            entry["next"] = {"button": "{page}" if is_numbered else button}
+            if not (pick or submits):
                 entry.setdefault("render", "true")
             return
-        field = entry["next"] if isinstance(entry.get("next"), str) else NEXT_PAGE
+        field = field_named(entry, "next") or NEXT_PAGE
         labels = change.on(page)
         labels.put((field,), labels.places.mark(pick))
         entry["next"] = field

@@ -45,6 +45,8 @@ class ReviewQuestion:
     text: str
     at: Extent | None
     answers: tuple[Answer, ...]
+    value: str = ""
+    """What "this" is, since its place may be out of view."""
 
 
 def review(session: LabelSession) -> Iterator[dict[str, Any]]:
@@ -104,7 +106,7 @@ def _of_field(page: PageLabels, doubt: Doubt, name: str) -> ReviewQuestion | Non
         )
     yes = Answer("Yes", "confirm-value", {"path": path, "at": mark.at})
     return ReviewQuestion(
-        f"Is this the `{name}`?", mark.at, (yes, Answer("No: point at it", "label", where, True), absent)
+        f"Is this the `{name}`?", mark.at, (yes, Answer("No: point at it", "label", where, True), absent), mark.text
     )
 
 
@@ -128,7 +130,7 @@ def _of_list(page: PageLabels, doubt: Doubt, name: str) -> ReviewQuestion | None
             where, mark = next(marks_in(row, path))
             yes = Answer("Yes", "confirm-value", {"path": where, "at": mark.at})
             return ReviewQuestion(
-                "Is this a row?", at, (yes, Answer("No", "drop-row", {"path": path, "row": extent_of(row)}))
+                "Is this a row?", at, (yes, Answer("No", "drop-row", {"path": path, "row": extent_of(row)})), doubt.value
             )
     own = ((where, each) for where, text in _label_cells(doubt) for each in page.places.occurrences(text))
     inside = next(((where, each) for where, each in own if where in page.tree and overlap(each, at)), None)
@@ -137,7 +139,7 @@ def _of_list(page: PageLabels, doubt: Doubt, name: str) -> ReviewQuestion | None
     else:
         yes = Answer(f"Yes: point at its {first[-1]}", "label", {"path": first}, True)
     return ReviewQuestion(
-        "Is this a row?", at, (yes, Answer("No", "exclude", {"path": path, "pick": asdict(Pick(*at))}))
+        "Is this a row?", at, (yes, Answer("No", "exclude", {"path": path, "pick": asdict(Pick(*at))})), doubt.value
     )
 
 

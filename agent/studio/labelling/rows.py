@@ -1,13 +1,14 @@
 """Which row of a list a place on the page belongs to."""
 
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, overlap
 from agent.studio.labelling.places import Element, Places
 
 ROW_TAGS = ("tr", "li", "article")
 _HEADING_TAGS = {"h1", "h2", "h3", "h4", "h5", "h6", "caption", "th"}
+_CELL_DEPTH, _ROWS_COMPARED = 2, 10
 
 
 @dataclass
@@ -47,6 +48,22 @@ def territory(places: Places, extents: list[Extent], index: int) -> Element | No
     hi = extents[index + 1][0] if index + 1 < len(extents) else len(places.text)
     own = takewhile(lambda each: lo <= each.extent[0] and each.extent[1] <= hi, places.around(extents[index]))
     return next(reversed(list(own)), None)
+
+
+def markup_at(places: Places, at: Extent) -> list[tuple[str, list[str]]]:
+    """The names and classes of the elements closest around a value."""
+    return [(each.kind[0], places.classes(each)) for each in islice(places.around(at), _CELL_DEPTH)]
+
+
+def column_among(places: Places, values: list[Extent], at: Extent) -> list[Extent]:
+    """The values in markup like that at `at`, if the others are further cells of their rows; else all."""
+    own = markup_at(places, at)
+    twins = [each for each in values if markup_at(places, each) == own]
+    if not 2 < len(twins) < len(values):
+        return values
+    rows = [territory(places, twins, number) for number in range(min(len(twins), _ROWS_COMPARED))]
+    shared = sum(sum(overlap(row.extent, each) for each in values) > 1 for row in rows if row)
+    return twins if 2 * shared > len(rows) else values
 
 
 def row_holding(places: Places, known: list[Known], at: Extent, name: str, *, is_new: bool) -> int | None:

@@ -129,8 +129,9 @@ def _warning(session: LabelSession, path: NodePath, report: Report | None) -> st
         return "No rule gives all of its labels. Click those that are underlined in red, and correct them."
     if report and not report.rule:
         return "It has no rule yet. Click one of its values."
-    if report and any(each.startswith("It stays text") for each in report.doubts):
-        return "It stays text until “Locale” says how its numbers or dates are spelled."
+    is_ambiguous = report and any(each.startswith("It stays text") for each in report.doubts)
+    if is_ambiguous and "locale" not in session.sheet.work.entry:
+        return "It stays text until “Locale”, under “More settings”, says how the site spells it."
     return None
 
 

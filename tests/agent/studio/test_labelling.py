@@ -32,6 +32,16 @@ def test_one_cell_gives_each_row_once_and_a_header_of_plain_cells_is_dropped(pag
     assert staff.rows("rows") == [(name,) for name in NAMES]
 
 
+def test_the_other_cells_of_a_row_are_no_rows(page):
+    def cell(name, text):
+        return f'<div class="cell cell-{name}"><div class="text">{text}</div></div>'
+
+    rows = (cell("name", name) + cell("city", city) + cell("desk", len(name)) for name, city in PEOPLE)
+    staff = page("<div>{}</div>".format("".join(f'<div class="line">{each}</div>' for each in rows)))
+    staff.add("name", "Bram", kind="table")
+    assert staff.rows("rows") == [(name,) for name in NAMES]
+
+
 def test_a_second_value_makes_a_table_of_the_fields_in_its_row(page):
     staff = page(CARDS)
     for name, text in (("title", "Staff"), ("name", "Ada"), ("city", "Oslo")):

@@ -7,7 +7,7 @@ export async function pageBy(session, target) {
   const pick = addressOf(target)?.pick;
   if (!pick && !target.caption) return report(new Refusal("That is neither a link nor a button. Click the one that says Next."));
   const submits = Boolean(target.element.closest("skipto-form :is(button:not([type=button]), input[type=submit], input[type=image])"));
-  if (await session.actHere("next", pick ? { pick } : { button: target.caption, submits })) session.gather();
+  if (await session.actHere("next", { pick, button: target.caption || null, submits })) session.gather();
 }
 
 export async function followLink(session, target) {

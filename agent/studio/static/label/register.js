@@ -9,7 +9,8 @@ export function register(session, point) {
   const { entry: keys, canPage, followers } = session.view;
   const set = (key) => (value) => session.act("set-key", { key, value });
   const pointAt = (prompt, action) => () => point(prompt, (target) => action(session, target));
-  const next = keys.next && (keys.next.button ? `by the button “${keys.next.button}”` : keys.next.scroll ? "by scrolling" : typeof keys.next === "string" ? `by the link in ${keys.next}` : "as the config says");
+  const next = keys.next && paging(keys.next);
+  const isPaged = next && keys.next !== "false";
   const followed = Object.keys(followers).map((name) => h("a", { href: `#label/${encodeURIComponent(name)}` }, name));
   const counts = session.view.fields.filter((each) => each.path.length === 1 && (each.type === "integer" || each.path[0] === keys.total));
   const total = h(
@@ -32,15 +33,22 @@ export function register(session, point) {
               "div.buttons",
               button("Point at the next link", pointAt("Click the link or button that leads to the next page, or loads more.", pageBy)),
               button("Scroll", () => session.act("scroll"), { title: "The page loads more rows as it is scrolled" }),
+              button("None", () => set("next")("false"), { title: "One page is meant, even if it links to more" }),
             ),
       ],
-      next && [h("span", "Stop after"), entry("input", keys.max_pages ?? "", "Pages at most", set("max_pages"), { placeholder: "the last page", inputMode: "numeric" })],
-      next && counts.length > 0 && [h("span", "Row count"), total],
+      isPaged && [h("span", "Stop after"), entry("input", keys.max_pages ?? "", "Pages at most", set("max_pages"), { placeholder: "the last page", inputMode: "numeric" })],
+      isPaged && counts.length > 0 && [h("span", "Row count"), total],
       h("span", "Detail pages"),
       h("div.buttons", followed, button("Point at a detail link", pointAt("Click a link that leads to a detail page.", followLink))),
     ),
     more(session, set),
   );
+}
+
+function paging(next) {
+  if (typeof next === "string") return next === "false" ? "none: one page is meant" : `by the link in ${next}`;
+  if (next.button) return next.button === "{page}" ? "by the page numbers" : `by the button “${next.button}”`;
+  return next.scroll ? "by scrolling" : "as the config says";
 }
 
 let isUnfolded = false;

@@ -2,6 +2,7 @@
 import { busy, call } from "../api.js";
 import { button, counted, h, prose } from "../dom.js";
 import { showOrigin } from "./origin.js";
+import { inOurWords } from "./wording.js";
 
 export const NUMERIC = /^(U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DECIMAL.*\)|DOUBLE|FLOAT)$/;
 const LONGEST = 1000;
@@ -61,7 +62,10 @@ export function problemsGrid({ problems, problemCount }) {
 const isReviewable = ({ kind, url, field }) => kind === "doubt" && url && field;
 
 /** A doubt's advice is to edit a file. Here its button does that. */
-const shown = (problem, key) => (key === "message" && isReviewable(problem) ? problem.message.split(" To settle it, ")[0] : problem[key]);
+function shown(problem, key) {
+  if (key !== "message") return problem[key];
+  return isReviewable(problem) ? problem.message.split(" To settle it, ")[0] : prose(inOurWords(problem.message));
+}
 
 function reviewButton(problem) {
   const { source, url, field, message } = problem;

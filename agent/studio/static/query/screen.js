@@ -5,13 +5,9 @@ import { clearNotices } from "../notices.js";
 import { problemsGrid, rowsGrid } from "./answer.js";
 import { catalog, likeliest, preview } from "./catalog.js";
 import { chart, chartable, watch } from "./history.js";
+import { inOurWords, OPTIONS } from "./wording.js";
 
 const FORMATS = { csv: "CSV", json: "JSON", parquet: "Parquet" };
-const OPTIONS = {
-  offline: ["Stored pages only", "Fetch nothing"],
-  refresh: ["Fetch again", "Do not use stored pages"],
-  partial: ["Allow a partial answer", "Answer even if some pages fail"],
-};
 let screen = null;
 
 /** The screen is made once, so that an answer is still there on coming back. `table` is shown at once. */
@@ -179,6 +175,3 @@ function failure(error) {
   const health = error.kind === "drift" && h("p.hint", h("a", { href: "#sources/*" }, "Check and repair it"));
   return [h(error.kind === "cancelled" ? "p.empty" : isDiagram ? "pre.box.bad" : "p.box.bad", { role: "alert" }, isDiagram ? error.message : prose(inOurWords(error.message))), health];
 }
-
-/** Messages are written for the commands. Name this screen's controls in place of their flags. */
-const inOurWords = (message) => message.replace(/`?--(offline|refresh|partial)\b`?/g, (_, name) => `“${OPTIONS[name][0]}”`);
