@@ -1,7 +1,6 @@
 """`skipto init`: draft an examples file and a source from a page."""
 
 import shlex
-from contextlib import closing
 from pathlib import Path
 
 import click
@@ -9,10 +8,9 @@ import click
 from agent.cli.terminal import counted, progress, say
 from agent.starting import NewSource, suggested_name
 from sources.config.logins import login_in
-from sources.crawl.discovery import Paging, discover_action, discover_paging
+from sources.crawl.discovery import Paging, discover_paging
 from sources.extraction import is_error_reply
 from sources.pages import Page, PageReader, expand, read_pages
-from sources.problems import SourceError
 from sources.tables import shapes
 from wrappers.drafting import Draft, draft
 from wrappers.errors import DraftError
@@ -24,7 +22,13 @@ Tables = dict[str, tuple[int, list[str]]]
 
 
 @click.command()
-@click.argument("pages", metavar="PAGE")
+@click.argument("sites", metavar="PAGE...", nargs=-1, required=True)
+@click.option(
+    "--like",
+    multiple=True,
+    metavar="NAME",
+    help="Find the fields of this source, union or table of the config. Then each PAGE is a site.",
+)
 @click.option("--name", help="The source's name. By default it is named after the site or the file.")
 @click.option(
     "-c",
@@ -38,12 +42,27 @@ Tables = dict[str, tuple[int, list[str]]]
 @click.option(
     "--login", metavar="NAME", help="An entry of `logins:`. By default, the first for the page's site."
 )
-def command(pages: str, name: str | None, config: Path, render: bool, login: str | None) -> None:
+def command(
+    sites: tuple[str, ...],
+    like: tuple[str, ...],
+    name: str | None,
+    config: Path,
+    render: bool,
+    login: str | None,
+) -> None:
     """Draft an examples file and a source from a page's tables, repeated records and script data.
 
     PAGE is a URL or a file. Of a folder or a quoted glob, the first page is drafted and all are
     registered. JSON is registered as it is, with the paging that it shows. Nothing is overwritten.
     """
+    if sites[1:] and (name or not like):
+        raise click.UsageError("Give one PAGE, and quote a glob. Several sites need --like, and no --name.")
+    if like:
+        from agent.cli.init_like import add_sites
+
+        add_sites(sites, like, name, config, render, login)
+        return
+    (pages,) = sites
     source = NewSource(name or suggested_name(pages), config, pages, render)
     source.check()
     source = source.with_settings(login)
@@ -65,8 +84,8 @@ def command(pages: str, name: str | None, config: Path, render: bool, login: str
             f"- page: {page.name}\n  data:\n    name: a value, as the page shows it"
         ) from error
     may_act = render and page.url and NEXT_PAGE not in drafted.data and _is_listing(drafted)
-    paging = _action(source, page) if may_act else Paging({})
-    source.write(page, drafted.data, paging.keys)
+    paging = source.action(page, say) if may_act else Paging({})
+    source.write([(page, drafted.data)], paging.keys)
     say(_summary(source, drafted, paging))
 
 
@@ -74,15 +93,6 @@ def _is_listing(drafted: Draft) -> bool:
     """On a page about one thing, Load more brings its comments."""
     fields = [name for name, held in drafted.data.items() if not isinstance(held, list)]
     return len(fields) < len(drafted.data) and "price" not in fields
-
-
-def _action(source: NewSource, page: Page) -> Paging:
-    with PageReader(source.http, True) as site, closing(site.scrolled(page.name)) as scrolled:
-        try:
-            return discover_action(page, scrolled)
-        except SourceError as error:
-            say(f"Could not tell whether scrolling brings more rows. {error}")
-            return Paging({})
 
 
 def _reads_on(paging: Paging) -> str:
