@@ -8,7 +8,7 @@ from pydantic import ConfigDict, validate_call
 from agent.studio.errors import Agreed, StudioError
 from agent.studio.files.project import Project
 from agent.studio.health.checkups import Checkups
-from agent.studio.labelling import actions, corrections, gathering, registering
+from agent.studio.labelling import actions, corrections, gathering, guesses, registering
 from agent.studio.labelling.review import doubt_in
 from agent.studio.labelling.view import session_view
 from agent.studio.provenance import Origin, find_origin, origin_view
@@ -41,6 +41,8 @@ class Commands:
             "exclude": corrections.exclude,
             "confirm-value": corrections.confirm_value,
             "confirm-page": corrections.confirm_page,
+            "confirm-guess": guesses.confirm_guess,
+            "replace-guess": guesses.replace_guess,
             "rename-field": actions.rename_field,
             "move-field": actions.move_field,
             "delete-field": actions.delete_field,
@@ -64,6 +66,7 @@ class Commands:
         others: dict[str, Command] = {
             "overview": self._overview,
             "start": workspace.start,
+            "start-like": workspace.start_like,
             "discard": workspace.discard,
             "delete": workspace.delete,
             "watch": queries.watch,

@@ -13,6 +13,7 @@ from agent.studio.files.merging import merged
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import PageInfo, Work, Worksheet
 from agent.studio.labelling import gathering
+from agent.studio.labelling.guesses import add_like
 from agent.studio.labelling.marks import Branch, marks_in, overlap
 from agent.studio.labelling.places import Pick
 from agent.studio.labelling.reshaping import free_name
@@ -80,10 +81,16 @@ class Workspace:
         else:
             entry = {"pages": name}
         entry |= {"login": login.name} if login else {}
-        path = self.project.path(name)
-        is_nameless = path.suffix and (path.stem.isdigit() or path.stem == "index")
-        wish = suggested_name(name if urls.is_web(name) else str(path.parent if is_nameless else path))
-        return self._begin(wish, pages, entry)
+        return self._begin(self._wish(name), pages, entry)
+
+    def start_like(self, like: str, address: str, render: bool = False) -> str:
+        """Add a source that is learned from the source `like`, with no labels, and return its name."""
+        pages = gathering.address(self.project, address)
+        name = self._free(self._wish(pages))
+        guess = add_like(self.project, like, name, pages, render=render)
+        lacking = "".join(f" It seems to have no `{each}`." for each in guess.lacking)
+        self.session(name).note = f"Saved `{name}`, with the fields of `{like}`.{lacking}"
+        return name
 
     def refresh(self, session: LabelSession) -> None:
         """Where nothing is unsaved, show what the files hold now."""
@@ -201,6 +208,11 @@ class Workspace:
                 raise
             return self._begin(name, first, entry)
         return self._begin(name, first, entry, is_waiting=True)
+
+    def _wish(self, pages: str) -> str:
+        path = self.project.path(pages)
+        is_nameless = path.suffix and (path.stem.isdigit() or path.stem == "index")
+        return suggested_name(pages if urls.is_web(pages) else str(path.parent if is_nameless else path))
 
     def _free(self, wish: str) -> str:
         taken, name, number = self._taken(), wish, 1

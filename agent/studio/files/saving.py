@@ -39,7 +39,9 @@ def save(
     if copies.keys() - labels.keys() and ("unlabelled" in entry or not reads_files(entry)):
         entry["unlabelled"] = _with(entry.get("unlabelled"), project.name_of(folder))
 
-    contents = {path: project.path(page).read_bytes() for page, path in copies.items()}
+    contents: dict[Path, bytes | None] = {
+        path: project.path(page).read_bytes() for page, path in copies.items()
+    }
     contents[examples] = changed_file(
         examples, lambda old: _with_labels(old, project, sheet, labels, copies, examples), _HEADER
     )
@@ -70,6 +72,8 @@ def save(
             "Learn it anew",
         )
         contents[backup] = wrapper.read_bytes()
+    if is_relearned and examples.exists() and contents[examples] == examples.read_bytes():
+        contents[wrapper] = None  # guessed labels were confirmed, so the doubts of them must go
     write_checked(project, contents, source=sheet.name, wrapper=wrapper, agreed=agreed)
     return {page: project.name_of(path) for page, path in copies.items()}
 

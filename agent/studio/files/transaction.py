@@ -12,7 +12,7 @@ from wrappers.errors import SkiptoError
 
 def write_checked(
     project: Project,
-    contents: Mapping[Path, bytes],
+    contents: Mapping[Path, bytes | None],
     *,
     source: str | None = None,
     wrapper: Path | None = None,
@@ -37,7 +37,10 @@ def write_checked(
 
 
 def _tried(
-    project: Project, contents: Mapping[Path, bytes], old: Mapping[Path, bytes | None], source: str | None
+    project: Project,
+    contents: Mapping[Path, bytes | None],
+    old: Mapping[Path, bytes | None],
+    source: str | None,
 ) -> dict[str, str]:
     try:
         _put(project, contents)

@@ -22,7 +22,15 @@ from agent.studio.labelling.marks import (
     rows_at,
 )
 from agent.studio.labelling.places import Pick, Places
-from agent.studio.labelling.rows import Known, column_among, known_rows, row_holding, row_touching, rows_under, territory
+from agent.studio.labelling.rows import (
+    Known,
+    column_among,
+    known_rows,
+    row_holding,
+    row_touching,
+    rows_under,
+    territory,
+)
 from wrappers.tree import NodePath
 
 _ROWS_CONFIRMED = 3

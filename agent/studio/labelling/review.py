@@ -23,6 +23,7 @@ from agent.studio.labelling.session import Change, LabelSession
 from sources.problems import ROWS_LEFT_OUT, TO_SETTLE
 from wrappers.doubt import Doubt
 from wrappers.example import cells
+from wrappers.like import GUESSED
 from wrappers.tree import PLAIN, NodePath, dotted, walk
 from wrappers.wrapper import Wrapper
 
@@ -52,7 +53,7 @@ class ReviewQuestion:
 def review(session: LabelSession) -> Iterator[dict[str, Any]]:
     """The open questions. Only those of the shown page have a place and answers."""
     sheet, tree, wrapper, seen = session.sheet, Change(session).tree(), session.wrapper, set()
-    for doubt in (*session.raised, *session.attempt.doubts):
+    for doubt in (*session.guesses, *session.raised, *session.attempt.doubts):
         key = doubt.path, doubt.page, doubt.value[:_CLUE]
         if not wrapper or doubt.path not in tree or doubt.page not in sheet.pages or key in seen:
             continue
@@ -62,7 +63,7 @@ def review(session: LabelSession) -> Iterator[dict[str, Any]]:
         if doubt.page != sheet.shown and doubt.page not in sheet.work.labels:
             yield about | {"text": f"Is `{name}` right?", "at": None, "answers": ()}
             continue
-        ask = _of_list if tree[doubt.path].is_list else _of_field
+        ask = _of_guess if doubt.sign == GUESSED else _of_list if tree[doubt.path].is_list else _of_field
         if question := ask(Change(session).on(doubt.page), doubt, name):
             yield (
                 about | asdict(question) | ({} if doubt.page == sheet.shown else {"at": None, "answers": ()})
@@ -106,8 +107,34 @@ def _of_field(page: PageLabels, doubt: Doubt, name: str) -> ReviewQuestion | Non
         )
     yes = Answer("Yes", "confirm-value", {"path": path, "at": mark.at})
     return ReviewQuestion(
-        f"Is this the `{name}`?", mark.at, (yes, Answer("No: point at it", "label", where, True), absent), mark.text
+        f"Is this the `{name}`?",
+        mark.at,
+        (yes, Answer("No: point at it", "label", where, True), absent),
+        mark.text,
     )
+
+
+def _of_guess(page: PageLabels, doubt: Doubt, name: str) -> ReviewQuestion | None:
+    """A list is asked about by its first value."""
+    path = next(
+        each for each in page.tree if each[: len(doubt.path)] == doubt.path and not page.tree[each].is_list
+    )
+    if any(mark.pointed and not mark.kept for where, mark in marks_in(page.labels) if where == path):
+        return None
+    for row in rows_at(page.read, path[:-1]):
+        if isinstance(mark := row.get(path[-1]), Mark):
+            yes = Answer("Yes", "confirm-guess", {"path": path, "at": mark.at})
+            if page.tree[doubt.path].is_list:
+                no = Answer("No: delete it", "delete-field", {"path": doubt.path})
+                return ReviewQuestion(f"Is this one of the `{name}`?", mark.at, (yes, no), mark.text)
+            where = {"path": path, "row": extent_of(row) if path[:-1] else None}
+            answers = (
+                yes,
+                Answer("No: point at it", "replace-guess", where, True),
+                Answer("The site has none", "delete-field", {"path": path}),
+            )
+            return ReviewQuestion(f"Is this the `{name}`?", mark.at, answers, mark.text)
+    return None
 
 
 def _of_list(page: PageLabels, doubt: Doubt, name: str) -> ReviewQuestion | None:
@@ -130,7 +157,10 @@ def _of_list(page: PageLabels, doubt: Doubt, name: str) -> ReviewQuestion | None
             where, mark = next(marks_in(row, path))
             yes = Answer("Yes", "confirm-value", {"path": where, "at": mark.at})
             return ReviewQuestion(
-                "Is this a row?", at, (yes, Answer("No", "drop-row", {"path": path, "row": extent_of(row)})), doubt.value
+                "Is this a row?",
+                at,
+                (yes, Answer("No", "drop-row", {"path": path, "row": extent_of(row)})),
+                doubt.value,
             )
     own = ((where, each) for where, text in _label_cells(doubt) for each in page.places.occurrences(text))
     inside = next(((where, each) for where, each in own if where in page.tree and overlap(each, at)), None)
@@ -139,7 +169,10 @@ def _of_list(page: PageLabels, doubt: Doubt, name: str) -> ReviewQuestion | None
     else:
         yes = Answer(f"Yes: point at its {first[-1]}", "label", {"path": first}, True)
     return ReviewQuestion(
-        "Is this a row?", at, (yes, Answer("No", "exclude", {"path": path, "pick": asdict(Pick(*at))})), doubt.value
+        "Is this a row?",
+        at,
+        (yes, Answer("No", "exclude", {"path": path, "pick": asdict(Pick(*at))})),
+        doubt.value,
     )
 
 

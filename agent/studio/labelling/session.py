@@ -17,6 +17,7 @@ from wrappers.doubt import MISFIT, Doubt
 from wrappers.errors import SkiptoError
 from wrappers.example import Example
 from wrappers.learner import Learned, learn_wrapper
+from wrappers.like import GUESSED
 from wrappers.report import reports
 from wrappers.samples import spread
 from wrappers.suggestion import Suggestion, suggest
@@ -104,6 +105,7 @@ class LabelSession:
         self.future: list[Work] = []
         self._places: dict[str, Places] = {}
         self._attempts: dict[str, Attempt] = {}
+        self._guesses: tuple[object, list[Doubt]] = None, []
         self.raised: list[Doubt] = []
         """The doubts that were brought here from a query's problems."""
         self.note: str | None = None
@@ -164,6 +166,15 @@ class LabelSession:
     @property
     def wrapper(self) -> Wrapper | None:
         return self.attempt.wrapper
+
+    @property
+    def guesses(self) -> list[Doubt]:
+        """The saved wrapper's doubts of labels that were guessed from another source."""
+        if self._guesses[0] != self.sheet.wrapper_stamp:
+            file = self.sheet.wrapper_file and self.project.path(self.sheet.wrapper_file)
+            doubts = Wrapper.load(file).profile.doubts if file and file.exists() else ()
+            self._guesses = self.sheet.wrapper_stamp, [each for each in doubts if each.sign == GUESSED]
+        return self._guesses[1]
 
     def ranking(self) -> Callable[[], list[Suggestion]]:
         """A function, which needs no lock, that ranks the unlabelled pages by what a label would teach."""

@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+from importlib.util import find_spec
 
 import pytest
 
@@ -11,6 +12,8 @@ from agent.demo.server import SiteServer
 from agent.studio.server import StudioServer
 from tests.agent.studio.client import Client
 from tests.agent.studio.user import LOOPBACK_ONLY, User
+
+_THRIFTY = ["--disable-gpu", "--disable-software-rasterizer"]
 
 
 @pytest.fixture(autouse=True)
@@ -29,18 +32,23 @@ def looked_up(monkeypatch):
     return names
 
 
-@pytest.fixture(scope="module")
-def chromium():
+@pytest.fixture(scope="session")
+def chromium_path():
     lacking = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:
         lacking("The studio's browser tests need Chromium on PATH.")
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
+    if find_spec("playwright") is None:
         lacking("The studio's browser tests need Playwright: pip install '.[browser]'")
+    return path
+
+
+@pytest.fixture(scope="module")
+def chromium(chromium_path):
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=LOOPBACK_ONLY)
+        browser = playwright.chromium.launch(executable_path=chromium_path, args=[*LOOPBACK_ONLY, *_THRIFTY])
         yield browser
         browser.close()
 
@@ -65,7 +73,7 @@ def client(studio):
 
 @pytest.fixture
 def user(chromium, studio):
-    with chromium.new_context(viewport={"width": 1360, "height": 860}) as context:
+    with chromium.new_context(viewport={"width": 1360, "height": 860}, reduced_motion="reduce") as context:
         user = User(context.new_page(), studio.url)
         yield user
         assert user.script_errors == []

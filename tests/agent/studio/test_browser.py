@@ -1,8 +1,15 @@
 """The studio's screens in Chromium: a hostile page, pointing at awkward text, and queries that go wrong."""
 
+import re
 import threading
 
-from tests.sources.loopback import Loopback
+from agent.studio.showing import assets
+from sources.extraction import empty_if
+from tests.agent.drift import test_doubts as teas
+from tests.agent.studio.test_sources import NAMES, numbered
+from tests.sources.conftest import certificate, trusted  # noqa: F401
+from tests.sources.loopback import Loopback, Reply
+from tests.sources.test_transport import secure  # noqa: F401
 
 PAYLOAD = "<img src=x onerror=top.document.title='hacked'>"
 ATTACK = "top.document.title='hacked';fetch('OTHER/ran')"
@@ -136,3 +143,99 @@ def test_a_narrow_window_shows_every_control_and_a_slow_press_saves(user, folder
     user.press("Run")
     assert [row[0] for row in user.answer()] == ["Ada", "Bram", "Cleo"]
     assert user.page.evaluate(OFF_SCREEN) == []
+
+
+def test_a_secure_site_with_styles_elsewhere_is_paged_followed_and_queried(user, secure, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(assets, "_is_public", lambda host: host == "localhost")
+    cover = "li { position: relative } li a::after, li span { content: ''; position: absolute; inset: 0 }"
+    css = Reply(f"h1 {{ color: rgb(1, 2, 3) }} {cover}", headers={"Content-Type": "text/css"})
+
+    def staff(hit):
+        link = f"<link rel=stylesheet href={styles.url.replace('127.0.0.1', 'localhost')}/all.css>"
+        return link + re.sub(r"(\w+)</a></li>", r"\1</a> <i>Desk of \1</i><span></span></li>", numbered(hit))
+
+    with (
+        Loopback({"/all.css": css}) as styles,
+        secure({"/": staff, "*": lambda hit: f"<h1>{hit.path}</h1>"}) as site,
+    ):
+        user.open(f"{site.url}/")
+        user.page.frames[1].wait_for_load_state()
+        assert user.shown.locator("h1").evaluate("each => getComputedStyle(each).color") == "rgb(1, 2, 3)"
+        user.click("Ada")
+        user.name("name", "table")
+        user.click("Desk of Bram")  # under two covers
+        user.name("desk")
+        user.click("2")
+        user.choose("It leads to the next page")
+        user.click("Ada")
+        user.choose("Follow it in each row")
+        user.click("/person/Ada")
+        user.name("path")
+        user.press("Save")
+        user.press("Query", "link")
+        sql = "SELECT name, desk, path FROM site_rows JOIN site_detail ON link = site_detail._url ORDER BY 1"
+        assert user.run(sql) == [(name, f"Desk of {name}", f"/person/{name}") for name in NAMES]
+    with user.page.expect_download() as download:
+        user.press("Download CSV")
+    assert download.value.path().read_text().splitlines()[1] == "Ada,Desk of Ada,/person/Ada"
+    user.page.get_by_role("tab", name="Plan").click()
+    assert "site_rows.link" in user.page.locator(".plan").inner_text()
+    user.type("SQL", "FROM site", "End")
+    assert user.page.locator(".plan").count() == 0
+
+
+def test_a_doubt_of_a_query_is_reviewed_in_the_dark(user, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    teas.project(teas.CHANGES["left_out"][0], pages=2)
+    user.page.emulate_media(color_scheme="dark")
+    red, green, blue = re.findall(
+        r"\d+", user.page.evaluate("getComputedStyle(document.body).backgroundColor")
+    )
+    assert max(map(int, (red, green, blue))) < 60
+    user.press("Query", "link")
+    found = user.run(teas.ALL)
+    user.press("See them")
+    user.press("Review")
+    review = user.page.get_by_role("region", name="Review")
+    assert "Is this a row?" in review.inner_text()
+    user.wait()
+    assert any(text.startswith("Oolong B") for texts in user.highlighted() for text in texts)
+    user.press("Yes", within=review)
+    user.press("Save")
+    user.press("Query", "link")
+    assert len(user.run(f"{teas.ALL} ")) == len(found) + 1
+
+
+def test_a_watched_number_is_synced_and_charted(user, folder):
+    (folder / "sources.yaml").write_text("sources:\n  prices: {file: prices.csv}\n")
+    (folder / "prices.csv").write_text("title,price\nTides,12\nMoss,9\n")
+    user.press("Query", "link")
+    user.page.get_by_text("prices", exact=True).click()
+    user.press("Watch it for changes")
+    user.press("title", "checkbox")
+    user.press("Watch")
+    user.press("Sync")
+    user.answer()
+    (folder / "prices.csv").write_text("title,price\nTides,10\nMoss,9\n")
+    user.press("Sync")
+    assert len(user.answer()) == 1
+    user.run("FROM prices_history")
+    user.page.get_by_role("tab", name="Chart").click()
+    assert sorted(user.page.locator(".chart circle").all_text_contents()) == [
+        "Moss: 9",
+        "Tides: 10",
+        "Tides: 12",
+    ]
+
+
+def test_messages_name_controls_in_place_of_keys(user):
+    messages = {
+        "It has a link 'Next'. To read them, add `next: {button: Next}`. If one page is meant, add `next: false` (line 2).": (
+            "It has a link 'Next'. To read them, choose “Point at the next link” under Label. "
+            "If one page is meant, set “Next page” to “None”."
+        ),
+        f"Or add `{empty_if('All gone')}`.": 'Or put "All gone" into “No results” (under Label, More settings).',
+        "Try --partial.": "Try “Allow a partial answer”.",
+    }
+    reword = "async (all) => all.map((await import('/static/query/wording.js')).inOurWords)"
+    assert user.page.evaluate(reword, list(messages)) == list(messages.values())

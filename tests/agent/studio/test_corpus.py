@@ -7,11 +7,12 @@ import pytest
 
 from skipto import Wrapper
 from sources.pages import read_file
+from tests.agent.studio.user import thorough
 
 CORPUS = Path(__file__).parents[4] / "shared/corpus"
 MOST_ACTIONS = 15
 
-pytestmark = pytest.mark.skipif(not CORPUS.exists(), reason="needs the corpus")
+pytestmark = [pytest.mark.skipif(not CORPUS.exists(), reason="needs the corpus"), thorough]
 
 
 def truth(site):

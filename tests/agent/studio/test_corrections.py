@@ -7,8 +7,10 @@ import pytest
 
 from sources.pages import read_file
 from tests.agent.studio.client import Refused
+from tests.agent.studio.user import IS_THOROUGH
 
 LISTS = Path(__file__).parents[4] / "shared/corpus/lists"
+SITES = sorted(each.name for each in LISTS.glob("*/"))[::4]
 BOOKS = [
     ("Tides", "Ann Lee", "1999", "Oslo"),
     ("Moss", "Bo Diaz", "2004", "Lima"),
@@ -144,8 +146,9 @@ def correct_at_random(source, chance, times):
 
 
 @pytest.mark.skipif(not LISTS.exists(), reason="needs the corpus")
-@pytest.mark.parametrize("site", ["quotes", "court-cadc_u"])
+@pytest.mark.parametrize("site", SITES if IS_THOROUGH else ["quotes"])
 def test_random_corrections_of_real_pages_change_nothing_else(page, site):
     source = page(read_file(min((LISTS / site).glob("*.htm*"))))
     source.here("draft")
-    assert correct_at_random(source, random.Random(site), 3) >= 2
+    times = 6 if IS_THOROUGH else 3
+    assert correct_at_random(source, random.Random(site), times) >= times / 2

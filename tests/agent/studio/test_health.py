@@ -42,8 +42,10 @@ def test_a_redesign_is_found_and_repaired(shop, user, folder):
     user.press("Query", "link")
     assert user.run(ITEMS) == TRUE_ITEMS
     shop.change(as_a_table, "/item/")
-    user.press("Sources", "link")
-    user.press("Check all")
+    user.press("Fetch again", "checkbox")
+    user.press("Run")
+    user.press("Check and repair it", "link")
+    card(user, "item").get_by_text("broken").wait_for()
     assert "healthy" in card(user, "aisle").inner_text()
     assert "broken" in card(user, "item").inner_text()
     assert card(user, "item").locator(".fault b").all_inner_texts() == ["maker", "weight"]

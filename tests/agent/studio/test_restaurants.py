@@ -5,9 +5,21 @@ import re
 from pathlib import Path
 
 from agent.demo.data import restaurants
+from agent.demo.project import running
 from skipto import Agent
+from tests.agent.studio.user import thorough
 
 QUERY = re.search(r"```sql\n(.*?)```", (Path(__file__).parents[3] / "docs/studio.md").read_text(), re.S)[1]
+
+
+def cheap_seafood():
+    return sorted(
+        (each.name, f"${each.cost}", address.street)
+        for each in restaurants()
+        for address in each.addresses
+        if each.cuisine == "seafood" and address.city == "Los Angeles" and (each.cost or 20) < 20
+        if each.listed_as and "Visa" in each.cards
+    )
 
 
 def wrap_the_listing(user, site):
@@ -64,19 +76,19 @@ def wrap_the_reviews(user, site):
     user.press("Save")
 
 
+def test_the_query_of_the_manual_runs_in_the_project_of_the_demo(folder):
+    with running(folder) as demo, Agent(demo.config) as agent:
+        assert sorted(agent.query(QUERY)) == cheap_seafood()
+
+
+@thorough
 def test_two_sites_are_wrapped_by_pointing_and_answer_the_query(user, folder, guide_site, listing_site):
     wrap_the_listing(user, listing_site)
     wrap_the_guide(user, guide_site)
     wrap_the_reviews(user, guide_site)
     user.press("Query", "link")
 
-    expected = sorted(
-        (each.name, f"${each.cost}", address.street)
-        for each in restaurants()
-        for address in each.addresses
-        if each.cuisine == "seafood" and address.city == "Los Angeles" and (each.cost or 20) < 20
-        if each.listed_as and "Visa" in each.cards
-    )
+    expected = cheap_seafood()
     assert len(expected) > 2
     assert sorted(user.run(QUERY)) == expected
     with Agent(folder / "sources.yaml") as agent:

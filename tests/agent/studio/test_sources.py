@@ -40,21 +40,31 @@ def test_a_varied_parameter_takes_any_value(client, parameter, value, name):
         assert names_of(client, staff, f"WHERE {name} = 'b'") == NAMES[3:6]
 
 
-def test_a_numbered_pager_is_gathered_and_read_to_its_last_page(client):
-    def numbered(number):
-        links = "".join(f"<a href=/?p={n}>{n}</a> " if n != number else f"<b>{n}</b> " for n in (1, 2, 3))
-        onward = f"<a rel=next href='/?p={number + 1}&amp;'>Next</a>" * (number < 3)
-        return listing(NAMES[3 * number - 3 : 3 * number], f"<nav>{links}{onward}</nav>")
+def numbered(hit=None):
+    number = int(hit.query.get("p", 1)) if hit else 1
+    links = "".join(f"<a href=/?p={n}>{n}</a> " if n != number else f"<b>{n}</b> " for n in (1, 2, 3))
+    return listing(NAMES[3 * number - 3 : 3 * number], f"<nav>{links}</nav><a href=/about>About</a>")
 
-    with Loopback({"/": lambda hit: numbered(int(hit.query.get("p", 1)))}) as site:
-        staff = labelled(client, f"{site.url}/", numbered(1))
-        staff.here("next", pick=staff.link("/?p=2&"))
+
+def test_a_numbered_pager_is_gathered_and_read_to_its_last_page(client):
+    with Loopback({"/": numbered}) as site:
+        staff = labelled(client, f"{site.url}/", numbered())
+        staff.here("next", pick=staff.link("/?p=2"), button="2")
         assert client.call("gather", source=staff.view["name"]) == "Added 2 more pages to learn from."
         staff.act("save")
-        assert names_of(client, staff) == NAMES
+        answer = client.answer("SELECT name FROM site_rows")
+    assert (answer["rows"], answer["problems"]) == ([[name] for name in NAMES], [])
 
 
-@pytest.mark.usefixtures("chromium")
+def test_a_source_of_one_page_stays_so_when_a_field_is_deleted(page):
+    staff = page(listing(NAMES[:3]))
+    staff.add("title", "Staff")
+    staff.act("set-key", key="next", value="false")
+    staff.act("delete-field", path=["title"])
+    assert staff.view["entry"]["next"] == "false"
+
+
+@pytest.mark.usefixtures("chromium_path")
 def test_the_button_of_a_script_is_pressed_in_a_browser(client):
     script = f"""<script>const names = {NAMES};
     function more(button) {{
@@ -131,7 +141,7 @@ def test_a_watched_table_is_synced(client, folder):
     assert history["rows"] == [["12"], ["10"]]
 
 
-@pytest.mark.usefixtures("chromium")
+@pytest.mark.usefixtures("chromium_path")
 def test_a_rendered_source_learns_from_its_gathered_pages_as_they_are(client):
     def built(hit):
         number = int(hit.query.get("p", 0))

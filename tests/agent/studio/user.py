@@ -1,5 +1,11 @@
 """Someone at the studio, who has only a mouse and a keyboard."""
 
+import os
+
+import pytest
+
+IS_THOROUGH = bool(os.environ.get("SKIPTO_STUDIO_THOROUGH"))
+thorough = pytest.mark.skipif(not IS_THOROUGH, reason="slow: set SKIPTO_STUDIO_THOROUGH=1")
 LOOPBACK_ONLY = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
 
 _FIND = """([text, nth]) => {

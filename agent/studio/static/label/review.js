@@ -9,7 +9,8 @@ export function review(session, point, showPlace, onAnswer) {
   const open = all.find(({ page }) => page === shown);
   const send = (command, args) => {
     onAnswer();
-    session.actHere(command, args);
+    if (command === "delete-field") session.act(command, args); // it concerns every page
+    else session.actHere(command, args);
   };
   const answer = ({ label, command, arguments: args, points }, number) => {
     const onTarget = (target) => {

@@ -2,17 +2,11 @@
 import { busy, call, callAsking } from "../api.js";
 import { button, h, prose, redraw } from "../dom.js";
 import { badge, findings } from "../health/findings.js";
-import { ask } from "../notices.js";
+import { ask, openDialog } from "../notices.js";
 import { opener } from "./opener.js";
 
 /** The source that is named `due` is checked at once; with `*`, all are. */
 export function homeScreen(due) {
-  const render = h("input", { type: "checkbox" });
-  const start = async (address) => {
-    const name = await call("start", { address, render: render.checked });
-    location.hash = `label/${encodeURIComponent(name)}`;
-  };
-  const title = "For a page that JavaScript builds. It is loaded in a browser of its own, outside the studio.";
   const list = h("section");
   const element = h(
     "div.home",
@@ -20,7 +14,7 @@ export function homeScreen(due) {
       "section",
       h("h1", "Turn a web site into tables"),
       h("p.soft", "Open a page and click a few of its values. skipto learns to read the rest of the site."),
-      opener(start, h("label.check", { title }, render, "Run its scripts first")),
+      starter("start"),
     ),
     list,
   );
@@ -57,6 +51,30 @@ export function homeScreen(due) {
   };
 }
 
+/** The form that begins a source with this command, and goes on to its labels. */
+function starter(command, args = {}, onStarted = () => {}) {
+  const render = h("input", { type: "checkbox" });
+  const title = "For a page that JavaScript builds. It is loaded in a browser of its own, outside the studio.";
+  const start = async (address) => {
+    const name = await call(command, { address, render: render.checked, ...args });
+    onStarted();
+    location.hash = `label/${encodeURIComponent(name)}`;
+  };
+  return opener(start, h("label.check", { title }, render, "Run its scripts first"));
+}
+
+function addLike(like) {
+  const close = () => dialog.close();
+  const dialog = openDialog(
+    ".question",
+    "Add a site",
+    h("h2", `Add a site like ${like}`),
+    h("p", "Open a page of the same kind on another site. skipto finds the same fields there, and saves the new source."),
+    starter("start-like", { like }, close),
+    h("div.buttons", button("Cancel", close)),
+  );
+}
+
 const canCheck = ({ entry, isNew }) => !isNew && Boolean(entry.examples ?? entry.wrapper);
 
 function card(source, onChange, check) {
@@ -88,6 +106,7 @@ function card(source, onChange, check) {
       ),
       isUnsaved && button("Discard", discard, { kind: "quiet", ariaLabel: `Discard ${name}` }),
       !isNew && button("Delete", remove, { kind: "quiet", ariaLabel: `Delete ${name}` }),
+      canCheck(source) && button("Add a site like it", () => addLike(name), { kind: "quiet", ariaLabel: `Add a site like ${name}` }),
       health?.status === "broken" && link("repair", "Repair"),
       canCheck(source) && button("Check", () => check([name]), { ariaLabel: `Check ${name}`, title: "Compare fresh pages with what was learned" }),
       (isNew || entry.examples) && link("label", "Label"),

@@ -1,0 +1,57 @@
+"""Adding a site like another, and settling what was only guessed."""
+
+import pytest
+
+from tests.agent.studio.client import Labelling, Refused
+
+TEAS = [
+    ("Green Sencha", "$4.50"),
+    ("Black Assam", "$3.20"),
+    ("White Peony", "$6.10"),
+    ("Red Rooibos", "$2.90"),
+]
+OTHERS = [
+    ("Dark Oolong", "$5.40", "$7.15"),
+    ("Mint Verbena", "$3.75", "$4.95"),
+    ("Smoky Lapsang", "$4.15", "$8.25"),
+]
+SHOP = "<ul>{}</ul>".format("".join(f"<li><b>{name}</b> <i>{price}</i></li>" for name, price in TEAS))
+RIVAL = "<table>{}</table>".format(
+    "".join("<tr><td>{}</td><td>{}</td><td>{}</td></tr>".format(*each) for each in OTHERS)
+)
+
+
+@pytest.fixture
+def like(page, client, folder):
+    shop = page(SHOP)
+    shop.add("title", "Green Sencha", kind="table")
+    shop.add("price", "$4.50", parent=["rows"])
+    shop.act("save")
+
+    def add(html):
+        (folder / "rival.html").write_text(html)
+        return Labelling(client, client.call("start-like", like="staff", address="rival.html"), html)
+
+    return add
+
+
+@pytest.mark.parametrize("is_right", [True, False])
+def test_a_guess_between_two_prices_is_asked_about_and_settled(like, client, is_right):
+    rival = like(RIVAL)
+    (question,) = (each for each in rival.view["review"] if each["path"] == ["rows", "price"])
+    guessed = OTHERS[0].index(question["value"])
+    column, (yes, no, _) = guessed if is_right else 3 - guessed, question["answers"]
+    if is_right:
+        rival.here(yes["command"], **yes["arguments"])
+    else:
+        rival.here(no["command"], pick=rival.pick(OTHERS[0][column]), **no["arguments"])
+    assert ["rows", "price"] not in [each["path"] for each in rival.view["review"]]
+    rival.act("save")
+    answer = client.answer("SELECT title, price_text FROM rival_rows")
+    assert (answer["rows"], answer["problems"]) == ([[each[0], each[column]] for each in OTHERS], [])
+
+
+def test_a_page_of_another_kind_adds_nothing(like, client):
+    with pytest.raises(Refused):
+        like("<h1>Closed</h1><p>We are on holiday until the end of the month.</p>")
+    assert [each["name"] for each in client.call("overview")["sources"]] == ["staff"]
