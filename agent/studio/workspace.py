@@ -17,6 +17,7 @@ from agent.studio.labelling.guesses import add_like
 from agent.studio.labelling.marks import Branch, marks_in, overlap
 from agent.studio.labelling.places import Pick
 from agent.studio.labelling.reshaping import free_name
+from agent.studio.labelling.review import open_guesses
 from agent.studio.labelling.sampling import sampled
 from agent.studio.labelling.session import Change, LabelSession
 from sources.config.logins import login_in, with_login
@@ -25,6 +26,7 @@ from sources.web import urls
 from sources.web.login import login_for
 from wrappers.errors import SkiptoError
 from wrappers.tree import NodePath, dotted, walk
+from wrappers.wrapper import Wrapper
 
 _LINKS_FETCHED = 7
 
@@ -87,9 +89,8 @@ class Workspace:
         """Add a source that is learned from the source `like`, with no labels, and return its name."""
         pages = gathering.address(self.project, address)
         name = self._free(self._wish(pages))
-        guess = add_like(self.project, like, name, pages, render=render)
-        lacking = "".join(f" It seems to have no `{each}`." for each in guess.lacking)
-        self.session(name).note = f"Saved `{name}`, with the fields of `{like}`.{lacking}"
+        note = add_like(self.project, like, name, pages, render=render)
+        self.session(name).note = note
         return name
 
     def refresh(self, session: LabelSession) -> None:
@@ -142,14 +143,21 @@ class Workspace:
             self.reread(session, keep_mine=None)
         sheet, labels, wrapper = session.sheet, session.labels_to_save(), session.wrapper
         assert wrapper
-        unread = session.attempt.misfits | {path for path, node in walk(wrapper.nodes) if not node.rule}
-        if unread:
-            names = ", ".join(sorted({f"`{dotted(wrapper.nodes, path)}`" for path in unread}))
+        if unread := session.attempt.misfits | (
+            _without_rule(wrapper) - _without_rule(session.saved_wrapper)
+        ):
             ask(
                 agreed,
-                f"No rule gives the labels of {names}, so queries would fail or find nothing there. "
-                "Correct or delete that first.",
+                f"No rule gives the labels of {_names(wrapper, unread)}, so queries would fail or find "
+                "nothing there. Correct or delete that first.",
                 "Save anyway",
+            )
+        if sheet.saved and sheet.saved.labels != sheet.work.labels and (guessed := open_guesses(session)):
+            ask(
+                agreed,
+                f"Review still asks about {_names(wrapper, guessed)}, which skipto only guessed. "
+                "After saving, neither it nor a query will ask again.",
+                "Trust the guesses",
             )
         with self._lock:
             moved = saving.save(self.project, sheet, labels, wrapper, agreed=agreed)
@@ -239,6 +247,14 @@ class Workspace:
             catalog = self.project.catalog()
             names += [*catalog.sources, *catalog.views, *catalog.links]
         return set(map(str.lower, names))
+
+
+def _without_rule(wrapper: Wrapper | None) -> set[NodePath]:
+    return {path for path, node in walk(wrapper.nodes if wrapper else ()) if not node.rule}
+
+
+def _names(wrapper: Wrapper, paths: set[NodePath]) -> str:
+    return ", ".join(sorted({f"`{dotted(wrapper.nodes, path)}`" for path in paths}))
 
 
 def _link_field(change: Change, page: str, pick: Pick, parent: NodePath) -> NodePath:

@@ -10,16 +10,26 @@ from agent.studio.labelling.places import Pick
 from agent.studio.labelling.session import LabelSession
 from agent.teaching import Teachers
 from sources.web.urls import is_web
-from wrappers.like import Guess
+from wrappers.like import UnlikeError
 from wrappers.tree import NodePath
 
 
-def add_like(project: Project, like: str, name: str, pages: str, *, render: bool) -> Guess:
-    """Learn and register the source `name`, as `skipto init --like` does."""
+def add_like(project: Project, like: str, name: str, pages: str, *, render: bool) -> str:
+    """Learn and register the source `name`, as `skipto init --like` does. Says how it went."""
     source = NewSource(name, project.config, pages if is_web(pages) else str(project.path(pages)), render)
     project.inside(project.config)
     source.check()
-    return Teachers.named([like], project.config, _unheard).add(source.with_settings(None), _unheard)
+    teachers, remarks = Teachers.named([like], project.config, _unheard), list[str]()
+    try:
+        guess = teachers.add(source.with_settings(None), _unheard, remarks.append)
+    except UnlikeError as error:
+        raise StudioError(
+            f"That page does not seem to have the fields of `{like}`, so nothing was added. If scripts build "
+            "it, tick “Run its scripts first”. Otherwise open it as a new source, and label it."
+        ) from error
+    remarks += [f"It is now part of `{each.name}`." for each in teachers.unions]
+    remarks += [f"It seems to have no `{each}`." for each in guess.lacking]
+    return " ".join([f"Saved `{name}`, with the fields of `{like}`.", *remarks])
 
 
 def confirm_guess(session: LabelSession, page: str, path: NodePath, at: Extent) -> None:

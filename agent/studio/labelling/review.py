@@ -70,6 +70,13 @@ def review(session: LabelSession) -> Iterator[dict[str, Any]]:
             )
 
 
+def open_guesses(session: LabelSession) -> set[NodePath]:
+    """The guessed fields and lists that the review still asks about."""
+    change = Change(session)
+    own = (each for each in session.guesses if each.path in change.tree() and each.page in change.pages)
+    return {each.path for each in own if _of_guess(change.on(each.page), each, "")}
+
+
 def doubt_in(wrapper: Wrapper, page: str, field: str, message: str) -> Doubt | None:
     """The doubt that a query's problem tells of."""
     path = next((each for each, _ in walk(wrapper.nodes) if dotted(wrapper.nodes, each) == field), None)

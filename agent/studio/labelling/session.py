@@ -105,7 +105,7 @@ class LabelSession:
         self.future: list[Work] = []
         self._places: dict[str, Places] = {}
         self._attempts: dict[str, Attempt] = {}
-        self._guesses: tuple[object, list[Doubt]] = None, []
+        self._saved: tuple[object, Wrapper | None] = None, None
         self.raised: list[Doubt] = []
         """The doubts that were brought here from a query's problems."""
         self.note: str | None = None
@@ -168,13 +168,17 @@ class LabelSession:
         return self.attempt.wrapper
 
     @property
+    def saved_wrapper(self) -> Wrapper | None:
+        if self._saved[0] != self.sheet.wrapper_stamp:
+            file = self.sheet.wrapper_file and self.project.path(self.sheet.wrapper_file)
+            self._saved = self.sheet.wrapper_stamp, Wrapper.load(file) if file and file.exists() else None
+        return self._saved[1]
+
+    @property
     def guesses(self) -> list[Doubt]:
         """The saved wrapper's doubts of labels that were guessed from another source."""
-        if self._guesses[0] != self.sheet.wrapper_stamp:
-            file = self.sheet.wrapper_file and self.project.path(self.sheet.wrapper_file)
-            doubts = Wrapper.load(file).profile.doubts if file and file.exists() else ()
-            self._guesses = self.sheet.wrapper_stamp, [each for each in doubts if each.sign == GUESSED]
-        return self._guesses[1]
+        doubts = self.saved_wrapper.profile.doubts if self.saved_wrapper else ()
+        return [each for each in doubts if each.sign == GUESSED]
 
     def ranking(self) -> Callable[[], list[Suggestion]]:
         """A function, which needs no lock, that ranks the unlabelled pages by what a label would teach."""
@@ -208,10 +212,8 @@ class LabelSession:
 
     def _as_saved(self, learned: Learned, labels: dict[str, Record]) -> Learned:
         """Until a label changes, show the wrapper that queries use. It may have seen more, or a repair."""
-        sheet = self.sheet
-        if not (sheet.wrapper_file and sheet.saved and sheet.saved.labels == labels):
+        if not (self.sheet.saved and self.sheet.saved.labels == labels and (saved := self.saved_wrapper)):
             return learned
-        saved = Wrapper.load(self.project.path(sheet.wrapper_file))
         pages = [*labels, *(page for page, _ in self._studied(labels))]
         records = [saved.extract(text_of(self.project, page)) for page in pages]
         same = {node.name for node in saved.nodes if node in learned.wrapper.nodes}

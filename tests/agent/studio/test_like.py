@@ -15,7 +15,11 @@ OTHERS = [
     ("Mint Verbena", "$3.75", "$4.95"),
     ("Smoky Lapsang", "$4.15", "$8.25"),
 ]
-SHOP = "<ul>{}</ul>".format("".join(f"<li><b>{name}</b> <i>{price}</i></li>" for name, price in TEAS))
+SHOP = "<ul>{}</ul>".format(
+    "".join(
+        f"<li><b>{tea[0]}</b> <i>{tea[1]}</i> <a href=/tea/{n}>Buy</a></li>" for n, tea in enumerate(TEAS)
+    )
+)
 RIVAL = "<table>{}</table>".format(
     "".join("<tr><td>{}</td><td>{}</td><td>{}</td></tr>".format(*each) for each in OTHERS)
 )
@@ -26,9 +30,11 @@ def like(page, client, folder):
     shop = page(SHOP)
     shop.add("title", "Green Sencha", kind="table")
     shop.add("price", "$4.50", parent=["rows"])
-    shop.act("save")
 
-    def add(html):
+    def add(html, with_link=False):
+        if with_link:
+            shop.here("add-field", pick=shop.link("/tea/0"), name="link", parent=["rows"], kind="field")
+        shop.act("save")
         (folder / "rival.html").write_text(html)
         return Labelling(client, client.call("start-like", like="staff", address="rival.html"), html)
 
@@ -51,7 +57,17 @@ def test_a_guess_between_two_prices_is_asked_about_and_settled(like, client, is_
     assert (answer["rows"], answer["problems"]) == ([[each[0], each[column]] for each in OTHERS], [])
 
 
+def test_a_guess_is_not_trusted_unasked_and_a_field_that_the_site_lacks_blocks_no_save(like, client):
+    rival = like(RIVAL, with_link=True)
+    assert "It seems to have no `rows.link`." in rival.view["note"]
+    rival.act("rename-field", path=["rows", "title"], name="tea")
+    with pytest.raises(Refused, match=r"still asks about .*`rows.price`"):
+        rival.act("save")
+    rival.act("save", agreed=["Trust the guesses"])
+    assert client.answer("SELECT tea, link FROM rival_rows")["rows"] == [[each[0], None] for each in OTHERS]
+
+
 def test_a_page_of_another_kind_adds_nothing(like, client):
-    with pytest.raises(Refused):
+    with pytest.raises(Refused, match="nothing was added"):
         like("<h1>Closed</h1><p>We are on holiday until the end of the month.</p>")
     assert [each["name"] for each in client.call("overview")["sources"]] == ["staff"]

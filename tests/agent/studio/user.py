@@ -82,8 +82,10 @@ class User:
         self.page.mouse.click(*self.page.evaluate(_FIND, [text, nth])[0])
 
     def select(self, text, nth=0):
+        self.drag(*self.page.evaluate(_FIND, [text, nth]))
+
+    def drag(self, start, end):
         self.actions += 1
-        start, end = self.page.evaluate(_FIND, [text, nth])
         # Playwright's own drag waits for a timer in every frame, and none runs in a sandboxed one.
         mouse = self.page.context.new_cdp_session(self.page)
         for kind, (x, y) in (("Pressed", start), ("Moved", end), ("Released", end)):
