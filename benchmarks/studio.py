@@ -31,14 +31,17 @@ _LOCATE = """([row, key, name, twins]) => {
   while (walker.nextNode()) {
     const node = walker.currentNode;
     if (!node.parentElement.checkVisibility({visibilityProperty: true})) continue;
-    for (const {0: letter, index} of node.data.matchAll(/\\S/g)) (all += letter), letters.push([node, index]);
+    for (const {index} of node.data.matchAll(/\\S/g)) letters.push([node, index]);
+    all += node.data.replace(/\\s/g, "");
   }
   const bare = (text) => (text ?? "").replace(/\\s/g, "");
   const places = (value) => {
     const found = [];
-    for (let at = -1; (at = all.indexOf(value, at + 1)) >= 0; ) found.push({at, element: letters[at][0].parentElement});
+    for (let at = -1; (at = all.indexOf(value, at + 1)) >= 0; )
+      found.push({at, element: letters[at][0].parentElement});
     for (const element of page.querySelectorAll("a, img"))
-      if (Object.values(element.dataset).map(bare).includes(value) && element.checkVisibility()) found.push({element});
+      if (Object.values(element.dataset).map(bare).includes(value) && element.checkVisibility())
+        found.push({element});
     return found;
   };
   const depth = (element) => (element ? 1 + depth(element.parentElement) : 0);
@@ -46,16 +49,19 @@ _LOCATE = """([row, key, name, twins]) => {
   const nearness = (a, b) => shared(a.element, b.element) - Math.abs(a.at - b.at || 0) / all.length;
   const nearest = (to, value) => places(value).sort((a, b) => nearness(b, to) - nearness(a, to))[0];
   const others = Object.values(row).filter((value) => value && value !== row[key]);
-  const fit = (place) => Math.min(...others.map((value) => shared(place.element, nearest(place, value)?.element ?? place.element)));
+  const fit = (place) =>
+    Math.min(...others.map((value) => shared(place.element, (nearest(place, value) ?? place).element)));
   const anchors = places(row[key]).map((each) => ({...each, fit: fit(each)})).sort((a, b) => b.fit - a.fit);
-  const anchor = anchors[twins] ?? anchors[0], place = anchor && (name === key ? anchor : nearest(anchor, row[name]));
+  const anchor = anchors[twins] ?? anchors[0];
+  const place = anchor && (name === key ? anchor : nearest(anchor, row[name]));
   if (!place) return null;
   const {at, element} = place, origin = frame.getBoundingClientRect();
   element.scrollIntoView({block: "center", inline: "center"});
   const point = (box, x) => [origin.x + x, origin.y + box.top + box.height / 2];
   if (at === undefined) {
     const box = element.getClientRects()[0];
-    return {points: [point(box, box.left + box.width / 2)], choice: element.localName === "a" ? "Link address" : "Image address"};
+    const choice = element.localName === "a" ? "Link address" : "Image address";
+    return {points: [point(box, box.left + box.width / 2)], choice};
   }
   const [first, last] = [at, at + row[name].length - 1].map((n) => {
     const range = page.createRange(), [node, index] = letters[n];
@@ -64,7 +70,8 @@ _LOCATE = """([row, key, name, twins]) => {
     return range.getBoundingClientRect();
   });
   const isWhole = [element.textContent, letters[at][0].data].map(bare).includes(row[name]);
-  return {points: isWhole ? [point(first, first.left + 2)] : [point(first, first.left + 1), point(last, last.right - 1)]};
+  const ends = [point(first, first.left + 1), point(last, last.right - 1)];
+  return {points: isWhole ? [point(first, first.left + 2)] : ends};
 }"""
 
 
@@ -96,6 +103,8 @@ class Labeller(User):
             self.card.wait_for()
             if not self.card.get_by_role("textbox").count():
                 self.press("More choices")
+            if choice and not self.card.get_by_role("button", name=choice).count():
+                raise NotShown(choice)
             if choice and not self.card.get_by_role("button", name=choice, pressed=True).count():
                 self.press(choice)
             self.name(name, "table" if name == self.key else None)
@@ -159,7 +168,7 @@ class Labeller(User):
 
 
 def measure(site: Site, page: Page, screenshots: Path | None) -> list[Any]:
-    """The actions of each stage, marked with ! if the table was wrong after it, and the saved wrapper's F1."""
+    """The actions of each stage, with ! if it left the table wrong, and the saved wrapper's F1."""
     line, cells = site.truth[0], []
     with tempfile.TemporaryDirectory() as folder, StudioServer(Path(folder, "sources.yaml")) as studio:
         user = Labeller(page, studio.url, compared(line["data"]["rows"]))
@@ -168,10 +177,11 @@ def measure(site: Site, page: Page, screenshots: Path | None) -> list[Any]:
             user.actions = 0
             try:
                 stage()
+                is_refused = number > 0 and user.read() == user.rows
                 is_right = user.correct()
             except NotShown:
-                is_right = False
-            cells.append(f"{user.actions}{'!' * (not is_right)}")
+                is_right = is_refused = False
+            cells.append(f"{user.actions}{'!' * (not is_right)}{' (refused)' * is_refused}")
             if screenshots:
                 page.screenshot(path=screenshots / f"{site.folder.name}-{number}.png")
             if not is_right:

@@ -38,9 +38,9 @@ def add_field(
         labels = change.on(page)
         if kind == "table":
             table = (*parent, _table_name(change, parent))
-            path = (*table, reshaping.free_name(name, table, ()))
+            path = (*table, reshaping.free_column(name, table, ()))
         else:
-            table = (*parent, reshaping.free_name(name, parent, labels.tree))
+            table = (*parent, reshaping.free_column(name, parent, labels.tree))
             path = (*table, PLAIN) if kind == "list" else table
         if path != table:
             labels.tree[table] = Branch(is_list=True, plain=kind == "list")
@@ -58,7 +58,7 @@ def move_field(session: LabelSession, path: NodePath, parent: NodePath) -> None:
     with session.changing() as change:
         if change.branch(path).is_list or (parent and not change.branch(parent).is_list):
             raise StudioError("Only a single value can be moved, and only to the page or into a table.")
-        new = (*parent, reshaping.free_name(path[-1], parent, change.tree()))
+        new = (*parent, reshaping.free_column(path[-1], parent, change.tree()))
         reshaping.widen(change.pages.values(), parent or new)
         pages = [change.on(page) for page in list(change.pages)]
         marks = [
@@ -109,7 +109,7 @@ def forget(session: LabelSession, page: str, path: NodePath, row: Extent | None 
 def rename_field(session: LabelSession, path: NodePath, name: str) -> None:
     with session.changing() as change:
         change.branch(path)
-        name = reshaping.free_name(name, path[:-1], change.tree().keys() - {path})
+        name = reshaping.free_column(name, path[:-1], change.tree().keys() - {path})
         reshaping.rename(change.pages.values(), path, name)
         _moved(change, path, (*path[:-1], name))
 

@@ -22,6 +22,16 @@ def free_name(typed: str, parent: NodePath, tree: Collection[NodePath]) -> str:
     return name
 
 
+def free_column(typed: str, parent: NodePath, tree: Collection[NodePath]) -> str:
+    """A free name that is also none of the columns which a typed field brings with it."""
+    name = free_name(typed, parent, tree)
+    for other in (path[-1].lower() for path in tree if path[:-1] == parent):
+        short, long = sorted((name, other), key=len)
+        if long in (f"{short}_text", f"{short}_currency"):
+            raise StudioError(f"`{short}` may need the column `{long}` for itself. Choose another name.")
+    return name
+
+
 def rename(pages: Iterable[Row], path: NodePath, name: str) -> None:
     for row in _parents(pages, path):
         labels = list(row.items())

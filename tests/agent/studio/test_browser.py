@@ -230,11 +230,12 @@ def test_a_watched_number_is_synced_and_charted(user, folder):
 
 def test_messages_name_controls_in_place_of_keys(user):
     messages = {
-        "It has a link 'Next'. To read them, add `next: {button: Next}`. If one page is meant, add `next: false` (line 2).": (
+        "It has a link 'Next'. To read them, add `next: {button: Next}`. "
+        "If one page is meant, add `next: false` (line 2).": (
             "It has a link 'Next'. To read them, choose “Point at the next link” under Label. "
             "If one page is meant, set “Next page” to “None”."
         ),
-        f"Or add `{empty_if('All gone')}`.": 'Or put "All gone" into “No results” (under Label, More settings).',
+        f"Or add `{empty_if('Gone')}`.": 'Or put "Gone" into “No results” (under Label, More settings).',
         "Try --partial.": "Try “Allow a partial answer”.",
     }
     reword = "async (all) => all.map((await import('/static/query/wording.js')).inOurWords)"

@@ -92,6 +92,8 @@ def test_names_become_columns_and_a_clash_or_an_empty_pick_changes_nothing(page)
     staff.add("Page Title", "Staff")
     with pytest.raises(Refused, match="page_title` is taken here"):
         staff.add("page title", "Ada")
+    with pytest.raises(Refused, match="may need the column `page_title_text`"):
+        staff.add("page_title_text", "Ada")
     with pytest.raises(Refused, match="no text there"):
         staff.add("other", "<div id=all>")
     staff.act("rename-field", path=["page_title"], name="Order")

@@ -8,6 +8,7 @@ import { suggestedName } from "./naming.js";
 import { parentMenu } from "./tree.js";
 
 const NEXT = /\b(next|more|older|weiter|suivant|siguiente)\b|^[›»>→]+$/i;
+const HEADINGS = "h1, h2, h3, h4, h5, h6, th, dt, caption, [colspan]";
 const MARGIN = 10;
 const REACH = 80; // of a tall value, the card keeps clear only this far from the click
 
@@ -123,6 +124,7 @@ export class Popover {
     const name = h("input.grow", { value, ariaLabel: "Name", placeholder: "such as price", required: true, spellcheck: false });
     const parent = parentMenu(tables, this.session.tableAt(pick.lo), { ariaLabel: "Where it belongs", hidden: !tables.length });
     const alike = this.session.tableAt(pick.lo).length ? 0 : countAlike(target.element);
+    const mayHeadRows = target.element.closest(HEADINGS) || this.session.view.lists.some(({ at }) => pick.hi <= at[0] && !this.session.tableAt(pick.lo).length);
     const refusal = h("p.box.bad", { hidden: true, role: "alert" });
     const onsubmit = (event) => {
       event.preventDefault();
@@ -149,7 +151,7 @@ export class Popover {
         kind("button.primary", "field", "Add field", "one value"),
         kind("button", "list", "Add list", "several values"),
         kind("button", "table", "Add table", "rows of fields"),
-        tables.length > 0 && target.element.closest("h1, h2, h3, h4, h5, h6, th, dt, caption, [colspan]") && kind("button", "heading", "Fill down", "into the rows"),
+        tables.length > 0 && mayHeadRows && kind("button", "heading", "Fill down", "into the rows"),
       ),
     );
   }

@@ -86,9 +86,11 @@ export function labelScreen(name) {
     );
   }
 
-  /** Show the table to which a label was just added. */
+  /** Show the table to which a label was just added, or else the one that lost or gained rows. */
   function followLabel(before) {
-    const had = new Set(before.map(({ path, at }) => keyOf([path, at])));
+    const had = new Set(before.labels.map(({ path, at }) => keyOf([path, at])));
+    const resized = session.view.tables.find(({ name, count }) => before.tables.some((each) => each.name === name && each.count !== count));
+    if (resized) chosenTable = keyOf(resized.path);
     const added = session.values.filter(({ path, at, isLabel }) => isLabel && !had.has(keyOf([path, at])));
     const tables = new Set(added.filter(({ path }) => path[0] !== session.view.entry.next).map(({ path }) => keyOf(path.slice(0, -1))));
     if (tables.size) chosenTable = tables.size === 1 ? [...tables][0] : null;
@@ -136,8 +138,8 @@ export function labelScreen(name) {
     Object.assign(document.getElementById("to-label"), { href, hidden: false, textContent: `Label ${session.name}` });
     const isSamePage = drawn?.page === view.shown;
     const isFirstSight = !isSamePage || !drawn.hadFields;
-    if (isSamePage) followLabel(drawn.labels);
-    drawn = { page: view.shown, hadFields: view.fields.length > 0, labels: session.values.filter((value) => value.isLabel) };
+    if (isSamePage) followLabel(drawn);
+    drawn = { page: view.shown, tables: view.tables, hadFields: view.fields.length > 0, labels: session.values.filter((value) => value.isLabel) };
     drawHead();
     drawTables();
     redraw(bar, pageBar(session));

@@ -8,6 +8,7 @@ const STYLE = `
   * { user-select: text !important; -webkit-user-drag: none !important; scroll-behavior: auto !important }
   ::before, ::after, [data-skipto-cover] { pointer-events: none !important } /* they stretch a link over a card */
   img[src="data:,"] { position: static !important; max-width: 64px !important; max-height: 64px !important } /* not fetched */
+  img[src="data:,"]:not([width], [height]) { display: inline-block; min-width: 20px; min-height: 20px; background: #d9dee7 }
   html { overflow: auto !important }
   [data-skipto-hover] { outline: 2px dashed #2456c9 !important; outline-offset: 1px; cursor: pointer !important }
   ::highlight(missed) { background: #fdeceb; color: #b3261e; text-decoration: #b3261e wavy underline }

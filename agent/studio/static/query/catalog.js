@@ -35,7 +35,7 @@ export function catalog({ tables, failures }, onPreview, insert, onWatch) {
     return h(
       `details.depth-${Math.min(depth(table), 3)}`,
       { open: unfolded.has(name), ontoggle: (event) => (event.target.open ? unfolded.add(name) : unfolded.delete(name)) },
-      h("summary", { title: `${name}: ${KINDS[table.kind]}` }, h("span.grow.clipped", name), button("Show", onclick, { kind: "quiet", ariaLabel: `Show ${name}` })),
+      h("summary", { title: `${name}: ${KINDS[table.kind]}` }, h("span.grow.clipped", breakable(name)), button("Show", onclick, { kind: "quiet", ariaLabel: `Show ${name}` })),
       Object.entries(table.columns).map(column),
       table.joins.map((join) => button(["Joins on ", h("code", join)], () => insert(join), { kind: "column.join" })),
       canWatch(table) && button("Watch it for changes", () => onWatch(table), { kind: "column.join" }),
@@ -43,5 +43,7 @@ export function catalog({ tables, failures }, onPreview, insert, onWatch) {
   };
   return [tables.map(entry), broken];
 }
+
+const breakable = (name) => name.split(/(?<=_)/).map((part) => [part, h("wbr")]);
 
 const shortType = (type) => ({ VARCHAR: "text", BIGINT: "integer" })[type] ?? type.split(/[ (]/)[0].toLowerCase();
