@@ -58,6 +58,16 @@ def test_rows_like_a_dropped_one_go_only_if_the_user_agrees(page):
     assert books.rows("rows") == [(row[0], row[2]) for row in BOOKS]
 
 
+def test_a_dropped_row_that_is_taken_back_brings_no_other_with_it(page):
+    books = page(table(BOOKS[:2]) + table(BOOKS[2:]))
+    books.add("title", "Salt", kind="table")
+    books.label("rows.title", "Tides")
+    for title in ("Tides", "Moss"):
+        books.here("drop-row", path=["rows"], row=books.at(title))
+    books.label("rows.title", "Tides")
+    assert books.rows("rows") == [row[:1] for row in BOOKS if row[0] != "Moss"]
+
+
 def test_a_missed_row_is_added_and_overwrites_none(page):
     def section(rows):
         return "<div>{}</div>".format("".join(f"<p><b>{row[0]}</b></p>" for row in rows))
