@@ -242,11 +242,15 @@ class PageLabels:
         extents = sorted([*(each.extent for each in known), at])
         element = territory(self.places, extents, extents.index(at)) if known else None
         own = element.extent if element else at
-        near = [each for each in labelled.entries if isinstance(each, Excluded) and overlap(each.mark.at, own)]
+        near = [
+            each for each in labelled.entries if isinstance(each, Excluded) and overlap(each.mark.at, own)
+        ]
         # Several dropped rows may lie there, and only the closest is meant.
         for extent in (at, *(each.extent for each in self.places.around(at))):
             if meant := [each for each in near if overlap(each.mark.at, extent)]:
-                labelled.entries = [each for each in labelled.entries if not any(each is one for one in meant)]
+                labelled.entries = [
+                    each for each in labelled.entries if not any(each is one for one in meant)
+                ]
                 break
         return Known(None, {}, at)
 

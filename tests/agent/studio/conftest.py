@@ -44,12 +44,13 @@ def chromium_path():
 
 
 @pytest.fixture(scope="module")
-def chromium(chromium_path):
+def tab(chromium_path):
+    """A module's tests share it, since a new one costs seconds. Each studio has an origin of its own."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path, args=[*LOOPBACK_ONLY, *_THRIFTY])
-        yield browser
+        yield browser.new_page(reduced_motion="reduce")
         browser.close()
 
 
@@ -72,11 +73,14 @@ def client(studio):
 
 
 @pytest.fixture
-def user(chromium, studio):
-    with chromium.new_context(viewport={"width": 1360, "height": 860}, reduced_motion="reduce") as context:
-        user = User(context.new_page(), studio.url)
-        yield user
-        assert user.script_errors == []
+def user(tab, studio):
+    tab.set_viewport_size({"width": 1100, "height": 760})
+    tab.emulate_media(color_scheme="light")
+    user = User(tab, studio.url)
+    yield user
+    tab.evaluate("sessionStorage.clear()")
+    tab.goto("about:blank")
+    assert user.script_errors == []
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import threading
 from agent.studio.showing import assets
 from sources.extraction import empty_if
 from tests.agent.drift import test_doubts as teas
+from tests.agent.studio.test_like import OTHERS, RIVAL, shop  # noqa: F401
 from tests.agent.studio.test_sources import NAMES, numbered
 from tests.sources.conftest import certificate, trusted  # noqa: F401
 from tests.sources.loopback import Loopback, Reply
@@ -63,7 +64,7 @@ def test_a_hostile_page_can_neither_run_script_nor_reach_the_api(user, client):
 def test_picked_files_are_labelled_and_corrected_and_a_reload_loses_nothing(user, folder, tmp_path):
     cakes = [("Tea &amp; 🍰 cake", "4", "sold"), ("Scone\r\nwith jam", "5", "new"), ("Bun", "6", "new")]
     rows = "".join(
-        f'<li><img src="{n}.png" width=30 height=30><b>{name}</b> 🍴&nbsp;serves {n} now <i>{note}</i>'
+        f'<li><img src="//cdn.example/{n}.png" alt=""><b>{name}</b> 🍴&nbsp;serves {n} now <i>{note}</i>'
         for name, n, note in cakes
     )
     (tmp_path / "menu.html").write_bytes(f"<h1>Menu</h1><h2>Winter</h2><ul>{rows}</ul>".encode())
@@ -79,7 +80,8 @@ def test_picked_files_are_labelled_and_corrected_and_a_reload_loses_nothing(user
     user.name("serves")
     user.shown.locator("img").first.click()
     user.name("picture")
-    expected = [("Tea & 🍰 cake", "4", "4.png"), ("Scone with jam", "5", "5.png"), ("Bun", "6", "6.png")]
+    named = [("Tea & 🍰 cake", "4"), ("Scone with jam", "5"), ("Bun", "6")]
+    expected = [(name, n, f"//cdn.example/{n}.png") for name, n in named]
     assert user.table() == expected
     assert ["4", "5", "6"] in user.highlighted()
 
@@ -134,6 +136,9 @@ def test_a_narrow_window_shows_every_control_and_a_slow_press_saves(user, folder
     user.click("Bram")
     user.card.wait_for()
     assert user.card.get_by_role("button").count() == 4
+    user.choose("Wrong: point at the right one")
+    frame, prompt = (user.page.locator(each).bounding_box() for each in ("iframe", ".prompt"))
+    assert frame["y"] + frame["height"] <= prompt["y"] + 1  # the last row stays within reach
     user.page.get_by_role("textbox", name="Name of name").fill("person")
     user.page.get_by_role("button", name="Save").click(delay=400)
     user.page.get_by_role("button", name="Query it").wait_for()
@@ -204,6 +209,22 @@ def test_a_doubt_of_a_query_is_reviewed_in_the_dark(user, folder, monkeypatch):
     user.press("Save")
     user.press("Query", "link")
     assert len(user.run(f"{teas.ALL} ")) == len(found) + 1
+
+
+def test_a_live_site_is_added_on_screen_and_a_wrong_guess_is_replaced(shop, user, client):  # noqa: F811
+    with Loopback({"/": RIVAL}) as site:
+        user.press("Add a site like staff")
+        user.page.get_by_role("dialog").get_by_role("textbox").fill(f"{site.url}/")
+        user.page.keyboard.press("Enter")
+        review = user.page.get_by_role("region", name="Review")
+        column = 3 - OTHERS[0].index(review.locator("q").inner_text())
+        user.wait()
+        user.press("No: point at it")
+        user.click(OTHERS[0][column])
+        review.wait_for(state="detached")
+        user.press("Save")
+        answer = client.answer("SELECT title, price_text FROM site_rows")
+    assert (answer["rows"], answer["problems"]) == ([[each[0], each[column]] for each in OTHERS], [])
 
 
 def test_a_watched_number_is_synced_and_charted(user, folder):

@@ -120,7 +120,10 @@ def test_a_second_cell_of_a_row_is_offered_as_a_column(page, kind):
 
 
 def correct_at_random(source, chance, times):
-    """Count the corrections made. Each must give just the table that it asks for, or be refused."""
+    """Count the corrections made. Each must give just the table that it asks for.
+
+    Where rows are alike, no rule ends the list early or empties one cell, so those two may be refused.
+    """
     made = 0
     for _ in range(times):
         shown = max(
@@ -147,6 +150,7 @@ def correct_at_random(source, chance, times):
         try:
             source.here(command, **arguments)
         except Refused:
+            assert command == "deny" or "and_later" in arguments
             source.act("view")
             assert source.rows(*path) == before
             continue
@@ -160,5 +164,4 @@ def correct_at_random(source, chance, times):
 def test_random_corrections_of_real_pages_change_nothing_else(page, site):
     source = page(read_file(min((LISTS / site).glob("*.htm*"))))
     source.here("draft")
-    times = 6 if IS_THOROUGH else 3
-    assert correct_at_random(source, random.Random(site), times) >= times / 2
+    assert correct_at_random(source, random.Random(site), 6 if IS_THOROUGH else 3) > 0

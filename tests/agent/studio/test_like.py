@@ -26,39 +26,38 @@ RIVAL = "<table>{}</table>".format(
 
 
 @pytest.fixture
-def like(page, client, folder):
+def shop(page):
     shop = page(SHOP)
     shop.add("title", "Green Sencha", kind="table")
     shop.add("price", "$4.50", parent=["rows"])
+    shop.act("save")
+    return shop
 
-    def add(html, with_link=False):
-        if with_link:
-            shop.here("add-field", pick=shop.link("/tea/0"), name="link", parent=["rows"], kind="field")
-        shop.act("save")
+
+@pytest.fixture
+def like(shop, client, folder):
+    def add(html):
         (folder / "rival.html").write_text(html)
         return Labelling(client, client.call("start-like", like="staff", address="rival.html"), html)
 
     return add
 
 
-@pytest.mark.parametrize("is_right", [True, False])
-def test_a_guess_between_two_prices_is_asked_about_and_settled(like, client, is_right):
+def test_a_guess_between_two_prices_is_asked_about_and_confirmed(like, client):
     rival = like(RIVAL)
-    (question,) = (each for each in rival.view["review"] if each["path"] == ["rows", "price"])
-    guessed = OTHERS[0].index(question["value"])
-    column, (yes, no, _) = guessed if is_right else 3 - guessed, question["answers"]
-    if is_right:
-        rival.here(yes["command"], **yes["arguments"])
-    else:
-        rival.here(no["command"], pick=rival.pick(OTHERS[0][column]), **no["arguments"])
-    assert ["rows", "price"] not in [each["path"] for each in rival.view["review"]]
+    (question,) = rival.view["review"]
+    yes, column = question["answers"][0], OTHERS[0].index(question["value"])
+    rival.here(yes["command"], **yes["arguments"])
+    assert rival.view["review"] == []
     rival.act("save")
     answer = client.answer("SELECT title, price_text FROM rival_rows")
     assert (answer["rows"], answer["problems"]) == ([[each[0], each[column]] for each in OTHERS], [])
 
 
-def test_a_guess_is_not_trusted_unasked_and_a_field_that_the_site_lacks_blocks_no_save(like, client):
-    rival = like(RIVAL, with_link=True)
+def test_a_guess_is_not_trusted_unasked_and_a_field_that_the_site_lacks_blocks_no_save(shop, like, client):
+    shop.here("add-field", pick=shop.link("/tea/0"), name="link", parent=["rows"], kind="field")
+    shop.act("save")
+    rival = like(RIVAL)
     assert "It seems to have no `rows.link`." in rival.view["note"]
     rival.act("rename-field", path=["rows", "title"], name="tea")
     with pytest.raises(Refused, match=r"still asks about .*`rows.price`"):

@@ -89,7 +89,7 @@ def test_a_save_that_breaks_a_view_is_asked_about_and_a_broken_view_hides_no_tab
 
 def test_a_save_after_which_the_source_would_fail_is_taken_back(guide, folder):
     guide.add("cost", "$18")
-    guide.add("cost_text", "508-1570")
+    guide.act("set-key", key="pages", value="http://127.0.0.1/{cost_text}")
     with pytest.raises(Refused, match="Nothing was saved"):
         guide.act("save", agreed=["Break them"])
     assert (folder / "guide.examples.yaml").read_text() == EXAMPLES
