@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from wrappers.example import cells
-from wrappers.labelling.known.makeup import as_known
+from wrappers.labelling.known.makeup import KINDS, as_known
 from wrappers.labelling.known.readings import FINDING, RUN, Features, Reading, best_first, mean_of, scored
 from wrappers.labelling.known.targets import FieldTarget
 from wrappers.page.elements import Element
@@ -19,7 +19,7 @@ from wrappers.tree import PLAIN, Field, ListNode, NodePath, walk
 
 _RUNS, _FINALISTS = 14, 6
 """So many runs are looked at closely, and the best of those are read whole."""
-_ROWS, _READ_ROWS, _LARGEST_ROW = 8, 300, 20_000
+_ROWS, _READ_ROWS, _LARGEST_ROW, _LINE = 8, 300, 20_000, 250
 
 
 class Rows:
@@ -67,7 +67,21 @@ class Rows:
                 finalists.setdefault(repr(records), reading)
         for reading in finalists.values():
             reading.features |= _among(reading, list(finalists.values()))
+            if not self._target.is_own and not self._plain:
+                reading.features["other_section"] = reading.features["section"]
+                reading.features["typed"] = self._typed(reading)
         return list(finalists.values())
+
+    def _typed(self, reading: Reading) -> float:
+        """From 0.5 if its rows have a date, price or code as the known lists do, to -0.5 if they have none."""
+        typed = {name: each for name, each in self._children.items() if each.values.is_typed}
+        found = (
+            typed[name].weight
+            for name, child in reading.children.items()
+            if name in typed and child.score > FINDING.least
+            if child.features.get("same_kind", 0) + child.features.get("same_code", 0) > 0.3
+        )
+        return max(found, default=0) - max((each.weight for each in typed.values()), default=0) / 2
 
     def _promise(self, row: Element) -> float:
         """A quick look at whether an element could be a row, before its parts are tried."""
@@ -126,12 +140,13 @@ class Rows:
             ]
 
         scores = [(self._children[name].weight, child.score) for name, child in children.items()]
+        worst = -3 if self._target.is_own or self._plain else -2  # Another site may well lack a field.
         total = sum(child.weight for child in self._children.values())
         features = setting | {
             "bias": 1,
             "own_bias": self._target.is_own,
             "fields": sum(weight * chance(score) for weight, score in scores) / total,
-            "strength": sum(weight * max(-3, min(12, score)) for weight, score in scores) / total,
+            "strength": sum(weight * max(worst, min(12, score)) for weight, score in scores) / total,
             "several": not self._plain
             and log1p(sum(weight**0.5 * chance(score) for weight, score in scores)),
             "unfilled": 1 - min(1, len(lead.texts) / len(sample)),
@@ -144,7 +159,10 @@ class Rows:
 
 
 def _promise(text: str, leaf: FieldTarget) -> float:
-    return chance(FINDING.glance * leaf.values.glance(text)) if text else 0
+    """On another site, a date or a price may stand inside a longer text."""
+    inner = () if leaf.is_own else (KINDS[kind].search(text[:_LINE]) for kind in leaf.values.typed_kinds)
+    texts = [text, *(found[0] for found in inner if found)]
+    return chance(FINDING.glance * max(map(leaf.values.glance, texts))) if text else 0
 
 
 def _values(reading: Reading) -> set[str]:
