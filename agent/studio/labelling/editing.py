@@ -108,7 +108,7 @@ class PageLabels:
             del labelled.entries[labelled.index(before.label or {}) + 1 :]
         else:
             at = labelled.index(self._label(labelled, gone[0]))
-            labelled.entries[at] = Excluded(self._telling(gone[0], left))
+            labelled.entries[at] = Excluded(self._telling(gone[0], left, labelled))
             if labelled.entries[at - 1 : at + 2 : 2] == [Gap(), Gap()]:
                 del labelled.entries[at + 1]
         return gone
@@ -201,9 +201,10 @@ class PageLabels:
         self._label(labelled, heir)
         self._set(heir, name, own[name])
 
-    def _telling(self, row: Known, others: list[Known]) -> Mark:
+    def _telling(self, row: Known, others: list[Known], labelled: Rows) -> Mark:
         """The text of the row that the page has least often. Its values come first, an address last."""
-        places, extents = self.places, sorted(each.extent for each in (row, *others))
+        dropped = [each.mark.at for each in labelled.entries if isinstance(each, Excluded) and each.mark.at]
+        places, extents = self.places, sorted([*(each.extent for each in (row, *others)), *dropped])
         element = territory(places, extents, extents.index(row.extent))
         values = [
             mark for _, mark in marks_in(row.read or row.label or {}) if mark.at and not mark.is_inherited

@@ -68,6 +68,17 @@ def test_a_dropped_row_that_is_taken_back_brings_no_other_with_it(page):
     assert books.rows("rows") == [row[:1] for row in BOOKS if row[0] != "Moss"]
 
 
+def test_a_row_is_dropped_by_its_own_text_beside_one_that_was_dropped(page):
+    rows = [*BOOKS[2:], ("Moss", "Gil Fox", "1960", "Kiel")]
+    books = page(table(BOOKS[:2]) + table(rows))
+    books.add("title", "Salt", kind="table")
+    books.label("rows.title", "Tides")
+    for title in ("Tides", "Moss"):
+        books.here("drop-row", path=["rows"], row=books.at(title))
+    books.label("rows.title", "Tides")
+    assert books.rows("rows") == [row[:1] for row in (BOOKS[0], *rows)]
+
+
 def test_a_missed_row_is_added_and_overwrites_none(page):
     def section(rows):
         return "<div>{}</div>".format("".join(f"<p><b>{row[0]}</b></p>" for row in rows))
