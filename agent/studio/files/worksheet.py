@@ -51,8 +51,8 @@ class Worksheet(BaseModel):
     wrapper_file: str | None = None
     """That file, if it was learned from the saved labels."""
     wildcards: dict[str, list[str] | str] = {}
-    waiting: list[str] = []
-    """Links to fetch as unlabelled pages."""
+    is_waiting: bool = False
+    """Whether more pages are still to be fetched for it."""
 
     @property
     def is_unsaved(self) -> bool:
@@ -62,6 +62,12 @@ class Worksheet(BaseModel):
 def reads_files(entry: dict[str, Any]) -> bool:
     """Whether a source's pages are saved ones."""
     return isinstance(pages := entry.get("pages"), str | list) and not re.search(r"://|\$\{", str(pages))
+
+
+def field_named(entry: dict[str, Any], key: str) -> str | None:
+    """The field that a key such as `next` names, if it names one."""
+    value = entry.get(key)
+    return value if isinstance(value, str) and value.lower() != "false" else None
 
 
 def kept_names(project: Project) -> list[str]:

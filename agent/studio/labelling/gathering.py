@@ -1,6 +1,6 @@
-"""Bringing pages to a bench: those that the user names, and more of the same site to learn from."""
+"""Bringing pages to a session: those that the user names, and more of the same site to learn from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.request import url2pathname
 
@@ -8,17 +8,21 @@ from agent.studio.errors import StudioError
 from agent.studio.files.loading import MAX_PAGES
 from agent.studio.files.project import Project
 from agent.studio.files.worksheet import PageInfo, keep_copy, noted_url
-from agent.studio.labelling.bench import Bench
+from agent.studio.labelling.sampling import sampled
+from agent.studio.labelling.session import LabelSession
 from sources.config.logins import named_login, with_login
-from sources.config.model import HttpConfig, RenderConfig
-from sources.pages import Page, PageReader, expand, read_file, read_pages
-from sources.problems import SourceError
+from sources.config.model import HttpConfig, RenderConfig, SourceConfig
+from sources.pages import Page, expand, read_file, read_pages
 from sources.sampling.stored import stored_entries, stored_pages
 from sources.web import urls
+from wrappers.errors import SkiptoError
 from wrappers.samples import spread
 from wrappers.suggestion import suggest
+from wrappers.tree import Field
+from wrappers.wrapper import Wrapper
 
-_NEXT_PAGES = 3
+BLANK = Wrapper((Field("unlabelled"),))
+"""Stands in while a source has no labels."""
 _FROM_STORE = 8
 Pages = dict[str, PageInfo]
 
@@ -33,7 +37,7 @@ def address(project: Project, typed: str) -> str:
     if urls.is_web(name):
         return name
     host = name.partition("/")[0]
-    is_host = (
+    is_host = urls.is_loopback(host.partition(":")[0]) or (
         "." in host.strip(".") and not any(each in host for each in "*? ") and ".htm" not in host.lower()
     )
     if is_host and not project.path(host).exists():
@@ -65,83 +69,62 @@ def copied(project: Project, pages: Iterable[Page]) -> Pages:
     }
 
 
-def add(bench: Bench, pages: Pages, *, show: bool) -> None:
-    """A page that the bench has, with the same address and text, is not added again."""
-    known = {Path(name).name: name for name, info in bench.sheet.pages.items() if info.url}
+def add(session: LabelSession, pages: Pages, *, show: bool) -> None:
+    """A page that the session has, with the same address and text, is not added again."""
+    known = {Path(name).name: name for name, info in session.sheet.pages.items() if info.url}
     names = {name: known.get(Path(name).name, name) if info.url else name for name, info in pages.items()}
-    new = {name: info for name, info in pages.items() if names[name] not in bench.sheet.pages}
-    bench.update(
-        pages=bench.sheet.pages | new, shown=next(iter(names.values())) if show else bench.sheet.shown
+    new = {name: info for name, info in pages.items() if names[name] not in session.sheet.pages}
+    session.update(
+        pages=session.sheet.pages | new, shown=next(iter(names.values())) if show else session.sheet.shown
     )
 
 
-def settings(bench: Bench) -> tuple[HttpConfig, bool | RenderConfig]:
+def settings(session: LabelSession) -> tuple[HttpConfig, bool | RenderConfig]:
     """How the source's pages are fetched."""
-    catalog = bench.project.catalog()
-    if bench.sheet.saved and (source := catalog.sources.get(bench.sheet.name)):
+    catalog = session.project.catalog()
+    if session.sheet.saved and (source := catalog.sources.get(session.sheet.name)):
         return source.http, source.sample_render
-    entry = bench.sheet.work.entry
-    login = named_login(entry["login"], catalog.logins, bench.sheet.name) if entry.get("login") else None
-    return with_login(catalog.http, login), bool(entry.get("render"))
+    entry = session.sheet.work.entry
+    login = named_login(entry["login"], catalog.logins, session.sheet.name) if entry.get("login") else None
+    return with_login(catalog.http, login), SourceConfig.model_validate(
+        {"pages": ".", "render": entry.get("render")}
+    ).render or False
 
 
-def gather(bench: Bench) -> str:
-    """Add unlabelled pages: waiting links, else pages from the store, else the next few. Says how it went.
+def gather(session: LabelSession) -> str:
+    """Add unlabelled pages: from the store, or else from the site. Says how it went.
 
-    The bench is not locked while the site answers, so labelling goes on.
+    The session is not locked while the site answers, so labelling goes on.
     """
-    with bench.lock:
-        waiting, had = bench.sheet.waiting, len(bench.sheet.pages)
-        stored = [] if waiting else _from_store(bench)
-    found, failure = stored, ""
+    with session.lock:
+        sheet, found, failure = session.sheet, _from_store(session), ""
+        known, wrapper = {info.url for info in sheet.pages.values()}, session.wrapper or BLANK
     try:
-        with PageReader(*settings(bench)) as site:
-            found += map(site.read, waiting) if waiting else () if stored else _next_pages(bench, site)
-    except SourceError as error:
+        for page in () if found else sampled(session.project, sheet.name, sheet.work.entry, wrapper):
+            found += [page] * (page.url not in known)
+    except SkiptoError as error:
         failure = f" {error}"
-    with bench.lock:
-        bench.update(waiting=[])
-        add(bench, copied(bench.project, found), show=False)
-        count = len(bench.sheet.pages) - had
+    with session.lock:
+        had = len(session.sheet.pages)
+        session.update(is_waiting=False)
+        add(session, taken(session.project, found), show=False)
+        count = len(session.sheet.pages) - had
     return f"Added {count or 'no'} more page{'s' * (count != 1)} to learn from.{failure}"
 
 
-def _next_pages(bench: Bench, site: PageReader) -> Iterator[Page]:
-    with bench.lock:
-        wrapper, field = bench.wrapper, bench.sheet.work.entry.get("next")
-        live = [(info.url, name) for name, info in bench.sheet.pages.items() if info.url]
-        if not (wrapper and live and isinstance(field, str)):
-            return
-        page = Page("", bench.places(live[-1][1]).text, live[-1][0])
-    seen = {url for url, _ in live}
-    for _ in range(_NEXT_PAGES):
-        link = wrapper.extract(page.text).get(field)
-        following = same_site([link] if isinstance(link, str) else [], page.text, page.url or "")
-        if not following or following[0] in seen:
-            return
-        seen.add(following[0])
-        yield (page := site.read(following[0]))
+def taken(project: Project, pages: list[Page]) -> Pages:
+    """Sampled pages: copies of the live ones, and the saved ones where they are."""
+    files = [path_of(page.name) for page in pages if page.name.startswith("file:")]
+    return saved_pages(project, files) | copied(project, (each for each in pages if urls.is_web(each.name)))
 
 
-def same_site(links: Iterable[str], text: str, url: str, origin: str | None = None) -> list[str]:
-    """A page's links made absolute, without those that leave `origin`, which is by default the page's."""
-    base, kept = urls.base_of(text, url), []
-    for link in links:
-        try:
-            whole = urls.resolve(base, link)
-        except ValueError:
-            continue
-        kept += [whole] * (urls.is_web(whole) and urls.origin(whole) == (origin or urls.origin(url)))
-    return list(dict.fromkeys(kept))
-
-
-def _from_store(bench: Bench) -> list[Page]:
+def _from_store(session: LabelSession) -> list[Page]:
     """Of the pages that queries have fetched, those most worth labelling."""
-    wrapper, known = bench.wrapper, {info.url for info in bench.sheet.pages.values()}
+    wrapper, known = session.wrapper, {info.url for info in session.sheet.pages.values()}
     if wrapper is None:
         return []
-    state = bench.project.state.parent
-    entries = [each for each in stored_entries(state, bench.sheet.name) if each.state == "current"]
+    state = session.project.state.parent
+    entries = [each for each in stored_entries(state, session.sheet.name) if each.state == "current"]
     others = [each for each in spread(entries, MAX_PAGES) if each.url not in known]
     texts = {page.url or page.name: page.text for page in stored_pages(state, others)}
     return [

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from agent.studio.errors import StudioError
 from agent.studio.labelling.editing import PageLabels
-from agent.studio.labelling.marks import Extent, Mark, Row, Rows, extent_of, overlap, rows_at
+from agent.studio.labelling.marks import Extent, Gap, Mark, Row, Rows, extent_of, overlap, rows_at
 from agent.studio.labelling.rows import known_rows, row_holding, territory
 from wrappers.labelling.structure.names import identifier
 from wrappers.tree import PLAIN, NodePath
@@ -13,10 +13,22 @@ from wrappers.tree import PLAIN, NodePath
 def free_name(typed: str, parent: NodePath, tree: Collection[NodePath]) -> str:
     """What the user typed as a column's name, which SQL takes without quotes."""
     name = identifier(typed)
+    if typed.isidentifier() and not typed.isascii() and typed[0] != "_":  # `Größe` keeps its letters
+        name = typed.lower()
     if not name:
         raise StudioError("Give it a name that has a letter in it, such as `price`.")
     if any(path[:-1] == parent and path[-1].lower() == name for path in tree):
         raise StudioError(f"The name `{name}` is taken here. Choose another name.")
+    return name
+
+
+def free_column(typed: str, parent: NodePath, tree: Collection[NodePath]) -> str:
+    """A free name that is also none of the columns which a typed field brings with it."""
+    name = free_name(typed, parent, tree)
+    for other in (path[-1].lower() for path in tree if path[:-1] == parent):
+        short, long = sorted((name, other), key=len)
+        if long in (f"{short}_text", f"{short}_currency"):
+            raise StudioError(f"`{short}` may need the column `{long}` for itself. Choose another name.")
     return name
 
 
@@ -44,7 +56,7 @@ def gather(pages: Iterable[Row], parent: NodePath, names: list[str], into: str, 
     for row in _parents(pages, (*parent, into)):
         moved = {PLAIN if plain else name: row.pop(name) for name in names if name in row}
         if moved:
-            row[into] = Rows([moved], plain) if any(moved.values()) else Rows(complete=True)
+            row[into] = Rows([Gap(), moved, Gap()], plain) if any(moved.values()) else Rows()
 
 
 def companions(page: PageLabels, path: NodePath, second: Extent) -> list[str]:

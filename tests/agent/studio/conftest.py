@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+from importlib.util import find_spec
 
 import pytest
 
@@ -11,6 +12,8 @@ from agent.demo.server import SiteServer
 from agent.studio.server import StudioServer
 from tests.agent.studio.client import Client
 from tests.agent.studio.user import LOOPBACK_ONLY, User
+
+_THRIFTY = ["--disable-gpu", "--disable-software-rasterizer"]
 
 
 @pytest.fixture(autouse=True)
@@ -29,19 +32,25 @@ def looked_up(monkeypatch):
     return names
 
 
-@pytest.fixture(scope="module")
-def chromium():
+@pytest.fixture(scope="session")
+def chromium_path():
     lacking = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:
         lacking("The studio's browser tests need Chromium on PATH.")
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
+    if find_spec("playwright") is None:
         lacking("The studio's browser tests need Playwright: pip install '.[browser]'")
+    return path
+
+
+@pytest.fixture(scope="module")
+def tab(chromium_path):
+    """A module's tests share it, since a new one costs seconds. Each studio has an origin of its own."""
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=LOOPBACK_ONLY)
-        yield browser
+        browser = playwright.chromium.launch(executable_path=chromium_path, args=[*LOOPBACK_ONLY, *_THRIFTY])
+        yield browser.new_page(reduced_motion="reduce")
         browser.close()
 
 
@@ -64,11 +73,14 @@ def client(studio):
 
 
 @pytest.fixture
-def user(chromium, studio):
-    with chromium.new_context(viewport={"width": 1360, "height": 860}) as context:
-        user = User(context.new_page(), studio.url)
-        yield user
-        assert user.script_errors == []
+def user(tab, studio):
+    tab.set_viewport_size({"width": 1100, "height": 760})
+    tab.emulate_media(color_scheme="light")
+    user = User(tab, studio.url)
+    yield user
+    tab.evaluate("sessionStorage.clear()")
+    tab.goto("about:blank")
+    assert user.script_errors == []
 
 
 @pytest.fixture
@@ -81,3 +93,12 @@ def guide_site():
 def listing_site():
     with SiteServer(listing.page) as server:
         yield server
+
+
+@pytest.fixture
+def page(client, folder):
+    def start(html):
+        (folder / "staff.html").write_text(html, "utf-8")
+        return client.start("staff.html", html)
+
+    return start

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.agent.drift.shop import GOODS, Shop, learn_into
+from tests.agent.drift.shop import GOODS, ROWS, Shop, aisle_page, learn_into
 from tests.sources.loopback import Loopback
 
 ITEMS = "SELECT title, maker, weight FROM item ORDER BY ALL"
@@ -42,8 +42,10 @@ def test_a_redesign_is_found_and_repaired(shop, user, folder):
     user.press("Query", "link")
     assert user.run(ITEMS) == TRUE_ITEMS
     shop.change(as_a_table, "/item/")
-    user.press("Sources", "link")
-    user.press("Check all")
+    user.press("Fetch again", "checkbox")
+    user.press("Run")
+    user.press("Check and repair it", "link")
+    card(user, "item").get_by_text("broken").wait_for()
     assert "healthy" in card(user, "aisle").inner_text()
     assert "broken" in card(user, "item").inner_text()
     assert card(user, "item").locator(".fault b").all_inner_texts() == ["maker", "weight"]
@@ -69,3 +71,39 @@ def test_a_repair_is_corrected_by_pointing(shop, user):
     card(user, "item").get_by_text("healthy").wait_for()
     user.press("Query", "link")
     assert user.run(ITEMS) == [(title, f"{title} Trading", weight) for title, _, weight in TRUE_ITEMS]
+
+
+def test_pointing_at_a_value_that_is_right_leaves_the_repair_ready(shop, client):
+    shop.change(as_a_table, "/item/")
+    offer = client.call("offer-repair", name="item")
+    (table,) = (each for each in offer["tables"] if not each["path"])
+    lo, hi = table["rows"][0]["cells"][table["columns"].index("maker")]["at"]
+    after = client.call(
+        "correct-repair", name="item", page=offer["shown"], path=["maker"], pick={"lo": lo, "hi": hi}
+    )
+    assert (after["isReady"], after["tables"]) == (True, offer["tables"])
+
+
+def test_a_field_that_the_site_dropped_is_given_up(shop, client):
+    shop.change(lambda text: re.sub(r"<tr><th>Maker.*?</tr>", "", as_a_table(text)), "/item/")
+    assert client.call("check", name="item")["status"] == "broken"
+    assert client.call("drop-field", name="item", path=["maker"]) == "broken"
+    assert client.call("offer-repair", name="item")["isReady"]
+    client.call("accept-repair", name="item")
+    rows = client.answer("SELECT title, weight FROM item ORDER BY ALL")["rows"]
+    assert rows == [[title, weight] for title, _, weight in TRUE_ITEMS]
+
+
+def test_a_column_of_a_repair_is_corrected_in_a_later_row(shop, client):
+    def redesign(text):
+        return re.sub(r'<td class="what">(<a [^>]*>)(.*?)</a>', r"<td><em>The \2</em> \1<b>\2</b></a>", text)
+
+    shop.change(lambda text: redesign(text).replace('class="good', 'class="ware'), "/garden")
+    offer = client.call("offer-repair", name="aisle", page=0)
+    html, titles = shop.changes[0][0](aisle_page("garden")), [each["title"] for each in GOODS["garden"]]
+    lo = html.index(f"The {titles[2]}")
+    pick = {"lo": lo, "hi": html.index("<", lo)}
+    offer = client.call("correct-repair", name="aisle", page=0, path=["goods", "title"], pick=pick)
+    table = offer["tables"][-1]
+    read = [row["cells"][table["columns"].index("title")]["text"] for row in table["rows"]]
+    assert (offer["isReady"], read) == (True, [f"The {title}" for title in titles[:ROWS]])

@@ -12,15 +12,6 @@ CARDS = "<h1>Staff</h1><div id=all>{}</div><p>The end</p>".format(
 )
 
 
-@pytest.fixture
-def page(client, folder):
-    def start(html):
-        (folder / "staff.html").write_text(html, "utf-8")
-        return client.start("staff.html", html)
-
-    return start
-
-
 def test_a_list_that_is_begun_in_a_later_row_has_the_earlier_ones_too(page):
     staff = page(CARDS)
     staff.add("name", "Cleo", kind="table")
@@ -33,10 +24,21 @@ def test_a_list_that_is_begun_in_a_later_row_has_the_earlier_ones_too(page):
     assert staff.rows("rows") == [(name,) for name in NAMES]
 
 
-def test_a_header_of_plain_cells_is_not_taken_for_a_skipped_row(page):
+def test_one_cell_gives_each_row_once_and_a_header_of_plain_cells_is_dropped(page):
     rows = "".join(f"<tr><td>{name}</td><td>{city}</td></tr>" for name, city in [("Name", "City"), *PEOPLE])
     staff = page(f"<table>{rows}</table>")
     staff.add("name", "Cleo", kind="table")
+    staff.here("drop-row", path=["rows"], row=staff.at("Name"))
+    assert staff.rows("rows") == [(name,) for name in NAMES]
+
+
+def test_the_other_cells_of_a_row_are_no_rows(page):
+    def cell(name, text):
+        return f'<div class="cell cell-{name}"><div class="text">{text}</div></div>'
+
+    rows = (cell("name", name) + cell("city", city) + cell("desk", len(name)) for name, city in PEOPLE)
+    staff = page("<div>{}</div>".format("".join(f'<div class="line">{each}</div>' for each in rows)))
+    staff.add("name", "Bram", kind="table")
     assert staff.rows("rows") == [(name,) for name in NAMES]
 
 
@@ -90,6 +92,8 @@ def test_names_become_columns_and_a_clash_or_an_empty_pick_changes_nothing(page)
     staff.add("Page Title", "Staff")
     with pytest.raises(Refused, match="page_title` is taken here"):
         staff.add("page title", "Ada")
+    with pytest.raises(Refused, match="may need the column `page_title_text`"):
+        staff.add("page_title_text", "Ada")
     with pytest.raises(Refused, match="no text there"):
         staff.add("other", "<div id=all>")
     staff.act("rename-field", path=["page_title"], name="Order")

@@ -1,5 +1,11 @@
 """Someone at the studio, who has only a mouse and a keyboard."""
 
+import os
+
+import pytest
+
+IS_THOROUGH = bool(os.environ.get("SKIPTO_STUDIO_THOROUGH"))
+thorough = pytest.mark.skipif(not IS_THOROUGH, reason="slow: set SKIPTO_STUDIO_THOROUGH=1")
 LOOPBACK_ONLY = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
 
 _FIND = """([text, nth]) => {
@@ -76,8 +82,10 @@ class User:
         self.page.mouse.click(*self.page.evaluate(_FIND, [text, nth])[0])
 
     def select(self, text, nth=0):
+        self.drag(*self.page.evaluate(_FIND, [text, nth]))
+
+    def drag(self, start, end):
         self.actions += 1
-        start, end = self.page.evaluate(_FIND, [text, nth])
         # Playwright's own drag waits for a timer in every frame, and none runs in a sandboxed one.
         mouse = self.page.context.new_cdp_session(self.page)
         for kind, (x, y) in (("Pressed", start), ("Moved", end), ("Released", end)):
@@ -88,6 +96,8 @@ class User:
         """Name what was pointed at, as a field or else as a `list` or `table`."""
         self.actions += 1
         self.card.wait_for()
+        if not self.card.get_by_role("textbox").count():
+            self.press("More choices")
         self.page.keyboard.type(name)
         if kind:
             self.choose(f"Add {kind}")
@@ -97,6 +107,9 @@ class User:
     def choose(self, name):
         self.actions += 1
         choice = self.card.get_by_role("button", name=name, exact=True)
+        self.card.wait_for()
+        if not choice.count():
+            self.press("More choices")
         choice.hover()
         self.label(choice.click)
 

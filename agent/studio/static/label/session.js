@@ -1,12 +1,12 @@
 // One source's state in the browser: the server's latest view of it, and the actions on their way there.
-import { busy, call } from "../api.js";
+import { agreeing, agrees, busy, call } from "../api.js";
 import { ask, clearNotices, inform, report } from "../notices.js";
 import { keyOf, palette, valuesOf } from "../page/values.js";
 
 const DOING = { view: "Loading", "show-page": "Loading", save: "Saving", draft: "Drafting", follow: "Following the link",
   "add-pages": "Opening", render: "Running its scripts" };
 
-export class Bench {
+export class LabelSession {
   constructor(name, onView) {
     this.name = name;
     this.onView = onView;
@@ -24,6 +24,7 @@ export class Bench {
         return true;
       } catch (error) {
         if (error.kind === "conflict") this.#settle(error, action, args);
+        else if (error.kind === "question") agrees(error).then((yes) => yes && this.act(action, agreeing(args, error)));
         else onRefusal(error);
         await this.onView(error);
         return false;
@@ -53,6 +54,11 @@ export class Bench {
     }
   }
 
+  restyle(styled) {
+    this.styled = styled;
+    return this.act("view");
+  }
+
   field(path) {
     return this.view.fields.find((each) => keyOf(each.path) === keyOf(path));
   }
@@ -78,13 +84,13 @@ export class Bench {
     this.name = view.name;
     this.values = valuesOf(view.tables);
     await this.onView();
+    if (view.note) inform(view.note);
     if (view.isWaiting) this.gather();
   }
 
   async #settle(conflict, action, args) {
-    const text = `${conflict.message} Nothing was saved. If you take the file's version, Undo brings yours back.`;
-    const choice = await ask("The file has changed", text, "Take the file's version", "Replace it with mine");
-    const keep_mine = choice === "Replace it with mine";
-    if (choice && (await this.act("reread", { keep_mine })) && keep_mine) this.act(action, args);
+    const text = `${conflict.message} Nothing was saved yet. All other changes are kept either way.`;
+    const choice = await ask("Which version?", text, "Take the file's", "Keep mine");
+    if (choice && (await this.act("reread", { keep_mine: choice === "Keep mine" }))) this.act(action, args);
   }
 }
