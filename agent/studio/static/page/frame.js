@@ -6,6 +6,8 @@ const MOST_MEASURED = 300;
 const STYLE = `
   skipto-form { display: block } skipto-hidden { display: none !important }
   * { user-select: text !important; -webkit-user-drag: none !important; scroll-behavior: auto !important }
+  ::before, ::after, [data-skipto-cover] { pointer-events: none !important } /* they stretch a link over a card */
+  img[src="data:,"] { position: static !important; max-width: 64px !important; max-height: 64px !important } /* not fetched */
   html { overflow: auto !important }
   [data-skipto-hover] { outline: 2px dashed #2456c9 !important; outline-offset: 1px; cursor: pointer !important }
   ::highlight(missed) { background: #fdeceb; color: #b3261e; text-decoration: #b3261e wavy underline }
@@ -104,6 +106,27 @@ export class PageFrame {
       .sort((a, b) => a.box.top - b.box.top);
     const isInView = ({ box }) => box.top >= 0 && box.bottom <= this.element.clientHeight;
     if (shown.length && !shown.some(isInView)) this.reveal(shown[0].at);
+  }
+
+  /** Resolves once the page's styles have come. */
+  async loaded() {
+    const document = this.offsets?.document;
+    if (document && document.readyState !== "complete") await new Promise((resolve) => document.defaultView?.addEventListener("load", resolve));
+  }
+
+  /** Whether styles hide most of the page's text, or a picture without text fills the frame. */
+  hidesText() {
+    const document = this.offsets?.document;
+    if (!document?.defaultView) return false;
+    let [all, shown] = [0, 0];
+    for (const node of this.offsets.byNode.keys()) {
+      const { length } = node.data.trim();
+      all += length;
+      if (length && node.parentElement.checkVisibility({ visibilityProperty: true, opacityProperty: true })) shown += length;
+    }
+    const { clientWidth: width, clientHeight: height } = this.element;
+    const icon = document.elementFromPoint(width / 2, height / 2)?.closest("svg");
+    return shown < all / 4 || icon?.getBoundingClientRect().height > height * 0.8;
   }
 
   #paint(name, range, priority = 0) {
