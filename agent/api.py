@@ -12,10 +12,11 @@ from typing import Any, Self
 from agent import formats
 from agent.errors import ProblemWarning, QueryError
 from agent.history.calling import synced
-from agent.mediator.answering import Mediator, Request
+from agent.mediator.answering import Request
 from agent.mediator.database import Parameters
 from agent.problems import Account, reporting, summary
 from agent.result import Result, replayed
+from agent.session import Session
 from agent.tables import TableInfo, describe
 from sources.reading import Options
 
@@ -24,11 +25,14 @@ class Agent:
     """Answers SQL over the sources of a config file, and any that are registered later."""
 
     def __init__(self, config: str | PathLike[str] | None = None) -> None:
-        self._mediator = Mediator(None if config is None else Path(config))
+        self._session = Session(None if config is None else Path(config))
 
     def register(self, name: str, /, **keys: Any) -> None:
-        """Add a source, with the keys that it would have under `sources:` in the config."""
-        self._mediator.catalog.register(name, **keys)
+        """Add a source, with the keys that it would have under `sources:` in the config.
+
+        Or give `data`, a pandas, Polars or Arrow table. It replaces earlier data of the same name.
+        """
+        self._session.catalog.register(name, **keys)
 
     def query(
         self,
@@ -59,11 +63,8 @@ class Agent:
         options = Options(offline=offline, refresh=refresh, partial=partial, max_requests=max_requests)
         request = Request(sql, _checked(sql, parameters), options, strict, progress, cancel, sure)
         account = Account()
-        with (
-            reporting(account, None if problems is None else Path(problems)),
-            self._mediator.answer(request, account) as rows,
-        ):
-            result = Result(rows, account)
+        with reporting(account, None if problems is None else Path(problems)):
+            result = self._session.query(request, account)
         if output is not None and form:
             with replayed(result) as rows:
                 formats.save(rows, Path(output), form, verbatim=verbatim)
@@ -95,7 +96,7 @@ class Agent:
         """
         options = Options(max_requests=max_requests)
         return synced(
-            self._mediator,
+            self._session.mediator,
             names,
             Request("", None, options, strict=strict, sure=sure, progress=progress, cancel=cancel),
             allow_removals=allow_removals,
@@ -114,17 +115,17 @@ class Agent:
         refresh: bool = False,
     ) -> str:
         """The plan, and the requests to expect. Nothing is fetched."""
-        return self._mediator.explain(
+        return self._session.explain(
             Request(sql, _checked(sql, parameters), Options(offline=offline, refresh=refresh))
         )
 
     def tables(self) -> list[TableInfo]:
         """Every table, with its columns, inputs and join keys. Wrappers are learned if need be."""
-        with self._mediator.tables() as tables:
+        with self._session.tables() as tables:
             return describe(tables)
 
     def close(self) -> None:
-        self._mediator.close()
+        self._session.close()
 
     def __enter__(self) -> Self:
         return self

@@ -1,5 +1,6 @@
 """What can go wrong with a query."""
 
+from sources.problems import Cancelled
 from wrappers.errors import SkiptoError
 
 
@@ -26,6 +27,14 @@ class UnknownColumn(QueryError):
 
 class UnboundInput(QueryError):
     """A source needs a value for an input, and the query gives none."""
+
+
+class Forbidden(QueryError):
+    """A stranger's SQL tries more than reading the config's tables."""
+
+
+class TimedOut(Cancelled):
+    """A query to a server used up its time."""
 
 
 class StrictError(SkiptoError):

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from html import escape
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 import pyarrow as pa
 
-from agent.formats import distinct, tabulated
+from agent.errors import QueryError
+from agent.formats import as_text, distinct, tabulated
 from agent.mediator.database import translated
-from agent.problems import Account
+from agent.problems import Account, summary
 from agent.rows import Rows
 from wrappers.errors import SkiptoError
 
@@ -20,21 +23,29 @@ if TYPE_CHECKING:
     import pandas
 
 _ROWS_IN_REPR = 20
+_CELL_IN_HTML = 200
 
 
 class Result:
     """It can be read any number of times, and outlives its agent and later queries."""
 
-    def __init__(self, rows: Rows, account: Account) -> None:
+    def __init__(self, rows: Rows, account: Account, max_bytes: int | None = None) -> None:
         self.columns = rows.columns
         self.types = rows.types
         self.problems = account.problems
         self.complete = account.complete
         self.requests = account.requests
         self.cache_hits = account.cache_hits
-        empty, *batches = rows.batches()
+        tables, size = [], 0
+        for table in rows.batches():
+            tables.append(table)
+            if max_bytes is not None and (size := size + table.nbytes) > max_bytes:
+                raise QueryError(
+                    f"The answer is larger than {max_bytes / 2**20:,.0f} MiB, the config's `memory`. "
+                    "Narrow the query, or write the answer to a file with `skipto query -o`."
+                )
         self._table = pa.Table.from_batches(
-            [each for table in batches for each in table.to_batches()], empty.schema
+            [each for table in tables[1:] for each in table.to_batches()], tables[0].schema
         )
 
     def fetchall(self) -> list[tuple[Any, ...]]:
@@ -62,10 +73,30 @@ class Result:
         return int(self._table.num_rows)
 
     def __repr__(self) -> str:
+        return f"{tabulated(self.columns, self._first())}({self._size()})"
+
+    def _repr_html_(self) -> str:
+        """For notebooks. MathJax would read two prices in a row as a formula, unless a class says not to."""
+
+        def row(tag: str, values: Iterable[Any]) -> str:
+            texts = ("NULL" if each is None else as_text(each) for each in values)
+            cells = (text[:_CELL_IN_HTML] + "…" * (len(text) > _CELL_IN_HTML) for text in texts)
+            return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+        body = "".join(row("td", each) for each in self._first())
+        shown = f"; the first {_ROWS_IN_REPR} are shown" * (len(self) > _ROWS_IN_REPR)
+        problems = f"<pre>{escape(summary(self.problems))}</pre>" * bool(self.problems)
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><table><thead>{row("th", self.columns)}</thead>'
+            f"<tbody>{body}</tbody></table><p>{self._size()}{shown}</p>{problems}</div>"
+        )
+
+    def _first(self) -> list[tuple[Any, ...]]:
         with replayed(self) as rows:
-            first = [row for row, _ in zip(rows, range(_ROWS_IN_REPR), strict=False)]
-        partial = "" if self.complete else ", incomplete"
-        return f"{tabulated(self.columns, first)}({len(self):,} row{'s' * (len(self) != 1)}{partial})"
+            return list(islice(rows, _ROWS_IN_REPR))
+
+    def _size(self) -> str:
+        return f"{len(self):,} row{'s' * (len(self) != 1)}{'' if self.complete else ', incomplete'}"
 
 
 @contextmanager

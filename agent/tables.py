@@ -11,6 +11,7 @@ from agent.mediator.database import quoted
 from agent.mediator.declaring import Stored, Tables, View
 from agent.mediator.expectations import verify_all
 from sources.schema import Input, Source
+from wrappers.errors import SkiptoError
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,33 @@ def describe(tables: Tables, names: list[str] | None = None) -> list[TableInfo]:
     return [_info(tables, name) for name in names or tables.names()]
 
 
+@dataclass
+class TableListing:
+    tables: list[TableInfo] = field(default_factory=list)
+    parents: dict[str, str] = field(default_factory=dict)
+    """For each list's table, the table that holds it."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """For each entry of the config that cannot be queried, why."""
+
+
+def describe_each(tables: Tables) -> TableListing:
+    """Every table, each described by itself, so that a broken one does not hide the others."""
+    listing, catalog = TableListing(), tables.catalog
+    for name in (*catalog.sources, *catalog.views, *catalog.links, *catalog.history_tables):
+        try:
+            schemas = tables.schemas(catalog.sources[name]) if name in catalog.sources else ()
+            listing.tables += describe(tables, [each.name for each in schemas] or [name])
+            listing.parents |= {each.name: each.parent for each in schemas if each.parent}
+        except SkiptoError as error:
+            listing.failures[name] = str(error)
+    return listing
+
+
 def _info(tables: Tables, name: str) -> TableInfo:
     table = tables.find(name)
     if table is None:
         raise QueryError(f"There is no table {name}. {tables.nearest(name)}")
-    columns = dict(tables.session.describe(f"FROM {quoted(table.name)}"))
+    columns = dict(tables.transaction.describe(f"FROM {quoted(table.name)}"))
     if isinstance(table, View):
         return TableInfo(table.name, "view", columns)
     if history := tables.catalog.history_tables.get(name.lower()):

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from agent.api import Agent
-from agent.mediator.answering import Mediator
 from agent.mediator.database import quoted
 from agent.mediator.unions import Member, members_of
+from agent.session import Session
 from agent.starting import NewSource
 from sources.config.histories import Union
 from sources.examples import read_examples, wrapper_path
@@ -61,8 +61,8 @@ class Teachers:
     def named(cls, names: Sequence[str], config: Path, progress: Callable[[str], None]) -> Teachers:
         """Of a union, a site that is itself a doubtful guess teaches nothing until its labels are changed."""
         found, sites = cls(), dict[str, OpenedSource]()
-        with closing(Mediator(config)) as mediator, mediator.tables(progress=progress) as tables:
-            catalog = mediator.catalog
+        with closing(Session(config)) as session, session.tables(progress=progress) as tables:
+            catalog = session.catalog
             unions = {
                 each: members_of(tables, each, {})
                 for each in catalog.views.values()

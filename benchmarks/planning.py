@@ -3,7 +3,7 @@
     uv run python -m benchmarks.planning
 
 "Plan" is declaring the tables, parsing and the passes. "Overhead" is all that the mediator does but read
-pages: it adds opening a session, and its own SQL to list pages and count rows. Every run parses anew.
+pages: it adds opening a transaction, and its own SQL to list pages and count rows. Every run parses anew.
 The second table times whole queries, with loading the config and the wrappers.
 """
 
@@ -12,9 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from agent.mediator.answering import Mediator
 from agent.mediator.planning.planner import make_plan
 from agent.mediator.running import Run
+from agent.session import Session
 from skipto import Agent
 from sources.reading import Reader
 from tests.agent.town import Town
@@ -59,15 +59,15 @@ class Timed:
         return timed
 
 
-def measure(mediator, sql):
+def measure(session, sql):
     """Seconds of planning, of all overhead, of reading pages into DuckDB, and of the query itself."""
     planning, reading, answering = Timed(), Timed(), Timed()
     began = time.perf_counter()
-    with mediator.tables() as tables, Reader(mediator.catalog) as reader:
+    with session.tables() as tables, Reader(session.catalog) as reader:
         reader.read = reading.iterator(reader.read)
-        tables.session.append = reading.call(tables.session.append)
+        tables.transaction.append = reading.call(tables.transaction.append)
         Run(tables, reader).all(planning.call(make_plan)(sql, None, tables))
-        answering.call(tables.session.run)(sql)
+        answering.call(tables.transaction.run)(sql)
     return (
         planning.seconds,
         time.perf_counter() - began - reading.seconds - answering.seconds,
@@ -98,12 +98,12 @@ def measure_union(town, folder, count):
 
 def main():
     with Town() as town, tempfile.TemporaryDirectory() as folder:
-        mediator = Mediator(town.config(Path(folder)))
+        session = Session(town.config(Path(folder)))
         print("| Query | Plan, ms | Overhead, ms | Stored pages, ms | DuckDB alone, ms | Overhead ÷ DuckDB |")
         print("|---|--:|--:|--:|--:|--:|")
         for name, sql in QUERIES.items():
-            measure(mediator, sql)  # fills the page store
-            runs = [measure(mediator, f"{sql} -- {number}") for number in range(RUNS)]
+            measure(session, sql)  # fills the page store
+            runs = [measure(session, f"{sql} -- {number}") for number in range(RUNS)]
             plan, extra, reading, alone = (statistics.median(each) * 1000 for each in zip(*runs, strict=True))
             print(
                 f"| {name} | {plan:.0f} | {extra:.0f} | {reading:.0f} | {alone:.1f} | {extra / alone:.0f} |"

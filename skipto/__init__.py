@@ -6,17 +6,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agent.api import Agent
+    from skipto.dbapi import connect
     from wrappers.api import learn
     from wrappers.errors import SkiptoError
     from wrappers.wrapper import Wrapper
 
-__all__ = ["Agent", "SkiptoError", "Wrapper", "learn"]
+__all__ = ["Agent", "SkiptoError", "Wrapper", "connect", "learn"]
 
 # Each name is imported on first use: a program that only extracts should not pay for DuckDB.
 _HOMES = {
     "Agent": "agent.api",
     "SkiptoError": "wrappers.errors",
     "Wrapper": "wrappers.wrapper",
+    "connect": "skipto.dbapi",
     "learn": "wrappers.api",
 }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -75,10 +76,21 @@ class Catalog:
         return cls(validate(Config, document), document, Path(path).absolute().parent)
 
     def register(self, name: str, /, **keys: Any) -> Source:
-        """Add a source, given the keys that it would have in the config."""
+        """Add a source, given the keys that it would have in the config, or a table as `data`."""
+        data = None
+        if "data" in keys:
+            from sources.tables.datafiles import as_arrow
+
+            if extra := sorted(keys.keys() - {"data", "types", "locale"}):
+                raise ConfigError(f"register(): `{extra[0]}` does not go with `data`. Remove one of them.")
+            data, keys["file"] = as_arrow(keys.pop("data")), "<data>"
         document = Document({"sources": {name: keys}}, "register()")
+        config = validate(Config, document)
         with self._lock:
-            return self._add(name, validate(Config, document), document)
+            if data is not None and name in self.sources and self.sources[name].data is not None:
+                del self.sources[name]
+            self.sources[name] = replace(self._add(name, config, document), data=data)
+            return self.sources[name]
 
     def source_of(self, table: str, *, offline: bool = False, progress: Say | None = None) -> Source | None:
         """The source that has this table. Opens only sources whose name the table's name begins with."""

@@ -12,6 +12,7 @@ from sources.config.model import (
     PostPages,
     SourceConfig,
     SqlValues,
+    UntrustedHttp,
     WarcPages,
 )
 from sources.config.templates import addresses, paging_placeholder, placeholders, step_templates, templates
@@ -82,6 +83,13 @@ def make_source(
 
     http = http.overlaid(config.http)
     http = http.model_copy(update={"allow_hosts": http.allow_hosts + config.allow_hosts})
+    if config.untrusted:
+        live = isinstance(config.pages, list | FollowPages) and all(map(is_web, addresses(config.pages)))
+        if not live or any("${" in each or is_archive(each) for each in addresses(config.pages)):
+            raise mistake("an `untrusted` source reads only http(s) pages, and no ${VARIABLE}.", "pages")
+        if config.render or config.login or config.http.headers:
+            raise mistake("an `untrusted` source has no `render`, `login` or `headers`.", "untrusted")
+        http, login = UntrustedHttp.of(http, config.allow_hosts), None
     if login and _may_keep_state(config) and "concurrency" not in config.http.model_fields_set:
         http = http.model_copy(update={"concurrency": 1})  # a login has one session, so searches take turns
     http = with_login(http, login)

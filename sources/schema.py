@@ -81,6 +81,8 @@ class Source:
     inputs: tuple[Input, ...] = ()
     """Its own inputs. A source that follows has none, but its tables have those that it inherits."""
     follow: Follow | None = None
+    data: pa.Table | None = field(default=None, compare=False)
+    """Rows that a program registered, which stand in for a data file."""
 
     def is_archive(self, name: str) -> bool:
         """Whether this entry or file of its `pages` is a WARC file."""

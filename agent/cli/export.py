@@ -62,12 +62,12 @@ def command(
     if output in ("", "-"):
         raise click.UsageError("-o takes a folder, or a file ending in .duckdb.")
     from agent.export.exporting import export
-    from agent.mediator.answering import Mediator
+    from agent.session import Session
     from sources.reading import Options
 
-    with closing(Mediator(config)) as mediator, progress() as report:
+    with closing(Session(config)) as session, progress() as report:
         contents = export(
-            mediator,
+            session.mediator,
             output,
             Options(**reading),
             strict=strict,

@@ -27,6 +27,8 @@ COMMANDS = {
     "sync": "Read afresh, and store and print what has changed.",
     "export": "Write every table to Parquet files or a DuckDB file.",
     "studio": "Label pages by pointing, and query them, in the browser.",
+    "serve": "Answer Postgres clients, such as psql or a BI tool.",
+    "mcp": "Give an AI agent the tables, over MCP.",
     "store": "Inspect and prune the page store.",
 }
 

@@ -18,7 +18,7 @@ from agent.tables import describe
 from wrappers.errors import SkiptoError
 
 if TYPE_CHECKING:
-    from agent.mediator.answering import Mediator
+    from agent.session import Session
 
 HELP = """End a query with ; or an empty line. Tab completes names, ↑ and Ctrl-R recall queries.
   .tables [TABLE]   tables, columns and join keys
@@ -31,15 +31,15 @@ Answer = Callable[[str, bool], object]
 """Takes the SQL, and whether only to explain it."""
 
 
-def converse(mediator: Mediator, answer: Answer) -> None:
+def converse(session: Session, answer: Answer) -> None:
     """An error or Ctrl-C ends a query, not the conversation."""
-    catalog = mediator.catalog
+    catalog = session.catalog
     names = [*catalog.sources, *catalog.views, *catalog.links, *catalog.history_tables, "_problems"]
-    session: PromptSession[str] = PromptSession(
+    prompt: PromptSession[str] = PromptSession(
         "skipto> ",
         multiline=True,
         prompt_continuation="   ...> ",
-        history=_history(mediator),
+        history=_history(session),
         completer=WordCompleter(lambda: sorted(set(names)), ignore_case=True),
         complete_while_typing=False,
         key_bindings=_enter_runs_what_is_finished(),
@@ -47,7 +47,7 @@ def converse(mediator: Mediator, answer: Answer) -> None:
     say(HELP)
     while True:
         try:
-            text = session.prompt().strip()
+            text = prompt.prompt().strip()
         except KeyboardInterrupt:
             continue
         except EOFError:
@@ -55,16 +55,16 @@ def converse(mediator: Mediator, answer: Answer) -> None:
         if text.lower().rstrip(";") in _QUIT:
             return
         try:
-            names += _obey(text, mediator, answer)
+            names += _obey(text, session, answer)
         except (SkiptoError, KeyboardInterrupt) as error:
             report(error)
 
 
-def _obey(text: str, mediator: Mediator, answer: Answer) -> list[str]:
+def _obey(text: str, session: Session, answer: Answer) -> list[str]:
     """Returns any names that it has come to know."""
     word, *rest = text.rstrip(";").split(maxsplit=1) or [""]
     if word == ".tables":
-        with progress() as doing, mediator.tables(progress=doing) as tables:
+        with progress() as doing, session.tables(progress=doing) as tables:
             found = describe(tables, "".join(rest).split())
         show(listing(found))
         return [name for table in found for name in (table.name, *table.columns)]
@@ -118,8 +118,8 @@ def _enter_runs_what_is_finished() -> KeyBindings:
     return keys
 
 
-def _history(mediator: Mediator) -> History:
-    path = mediator.catalog.state / "history"
+def _history(session: Session) -> History:
+    path = session.catalog.state / "history"
     try:
         path.parent.mkdir(exist_ok=True)
         path.touch()

@@ -17,9 +17,9 @@ from agent.cli.terminal import counted, progress, say, show
 from wrappers.errors import SkiptoError
 
 if TYPE_CHECKING:
-    from agent.mediator.answering import Mediator
     from agent.problems import Account
     from agent.rows import Rows
+    from agent.session import Session
 
 PARTIAL = 4
 
@@ -69,22 +69,22 @@ class Flags:
 @click.pass_context
 def command(context: click.Context, /, sql: str | None, config: Path | None, **given: Any) -> None:
     """Answer SQL over the sources. With no SQL, read it from standard input, or open a prompt."""
-    from agent.mediator.answering import Mediator
+    from agent.session import Session
 
     if given["output"] == Path("-"):
         given["output"] = None
     flags = Flags(**given)
     _check(flags)
-    with closing(Mediator(config)) as mediator:
+    with closing(Session(config)) as session:
         if sql is None and sys.stdin.isatty():
             from agent.cli.prompt import converse
 
-            converse(mediator, lambda sql, explain: answer(mediator, sql, flags, explain=explain))
-        elif not answer(mediator, _piped() if sql in (None, "-") else str(sql), flags):
+            converse(session, lambda sql, explain: answer(session, sql, flags, explain=explain))
+        elif not answer(session, _piped() if sql in (None, "-") else str(sql), flags):
             context.exit(PARTIAL)
 
 
-def answer(mediator: Mediator, sql: str, flags: Flags, *, explain: bool = False) -> bool:
+def answer(session: Session, sql: str, flags: Flags, *, explain: bool = False) -> bool:
     """Print or write the answer and its summary. Returns whether the answer is whole."""
     from agent.mediator.answering import Request
     from agent.problems import Account, reporting
@@ -95,14 +95,14 @@ def answer(mediator: Mediator, sql: str, flags: Flags, *, explain: bool = False)
     )
     if explain or flags.explain:
         with progress() as report:
-            plan = mediator.explain(Request(sql, options=options, progress=report))
+            plan = session.explain(Request(sql, options=options, progress=report))
         show(plan)
         return True
     account = Account()
     with reporting(account, flags.problems), ExitStack() as stack:
         with progress() as report:
             rows = stack.enter_context(
-                mediator.answer(Request(sql, None, options, flags.strict, report, sure=flags.sure), account)
+                session.answer(Request(sql, None, options, flags.strict, report, sure=flags.sure), account)
             )
         _deliver(rows, flags)
     _sum_up(rows.count, account, flags)

@@ -61,8 +61,9 @@ def command(
     """
     from agent.history.files import verify_outputs
     from agent.history.syncing import Outcome, sync
-    from agent.mediator.answering import Mediator, Request
+    from agent.mediator.answering import Request
     from agent.problems import reporting
+    from agent.session import Session
     from sources.reading import Options
 
     if config is None:
@@ -75,15 +76,15 @@ def command(
             changes.save(output, form, verbatim=verbatim)
 
     outcome = Outcome()
-    with closing(Mediator(config)) as mediator, ExitStack() as stack:
-        verify_outputs(mediator.catalog, output, problems)
+    with closing(Session(config)) as session, ExitStack() as stack:
+        verify_outputs(session.catalog, output, problems)
         stack.enter_context(reporting(outcome.account, problems))
         with progress() as report:  # cron would mail the lines that a long sync leaves in a log
             shown = report if sys.stderr.isatty() else None
             options = Options(max_requests=max_requests)
             request = Request("", None, options, strict=strict, sure=sure, progress=shown)
             changes = stack.enter_context(
-                sync(mediator, names, request, outcome, save, allow_removals=allow_removals)
+                sync(session.mediator, names, request, outcome, save, allow_removals=allow_removals)
             )
         try:
             if changes.count and not output:

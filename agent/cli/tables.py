@@ -35,7 +35,7 @@ _VALUES_SHOWN = 8
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON line for each table.")
 def command(names: tuple[str, ...], config: Path | None, as_json: bool) -> None:
     """List the tables, or the named ones, with their columns, types, inputs and join keys."""
-    from agent.mediator.answering import Mediator
+    from agent.session import Session
     from agent.tables import describe
 
     if config is None:
@@ -43,9 +43,9 @@ def command(names: tuple[str, ...], config: Path | None, as_json: bool) -> None:
             "There is no sources.yaml here. Name a config with -c, or draft one with `skipto init PAGE`."
         )
     with (
-        closing(Mediator(config)) as mediator,
+        closing(Session(config)) as session,
         progress() as report,
-        mediator.tables(progress=report) as tables,
+        session.tables(progress=report) as tables,
     ):
         found = describe(tables, list(names))
     show("\n".join(json_line(asdict(each)) for each in found) if as_json else listing(found))

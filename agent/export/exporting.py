@@ -167,7 +167,7 @@ class _Stager:
             self._read(source, list(dict.fromkeys(seed for step in own for seed in run.new_seeds(step))))
         else:
             self._progress(f"Exporting {name}")
-            batches = Rows(tables.session.cursor, sql).batches()
+            batches = Rows(tables.transaction.cursor, sql).batches()
             self._write({name: next(batches).schema}, ({name: each} for each in batches))
         self._problems |= run.problems
 
@@ -204,7 +204,7 @@ class _Stager:
         for table in tables.declared.values():
             if isinstance(table, Stored) and (table.source.name if table.source else table.name) == name:
                 for batch in self._staging.read(self._contents.parts.get(table.name, ())):
-                    tables.session.append(table.name, pa.Table.from_batches([batch]))
+                    tables.transaction.append(table.name, pa.Table.from_batches([batch]))
 
     def _leave_out(self, name: str, tables: Tables) -> None:
         source = self._catalog.sources.get(name)

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 from agent import formats
 from agent.history import atom
 from agent.history.comparing import timestamp
-from agent.mediator.database import Session, literal, quoted
+from agent.mediator.database import Transaction, literal, quoted
 from agent.mediator.unions import Columns, common_type, fitted
 from agent.mediator.versions import TIME, State, changes_sql
 from agent.rows import Rows
@@ -29,8 +29,8 @@ class _Part(NamedTuple):
 
 
 class Changes:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction = transaction
         self._parts: list[_Part] = []
         self.count = 0
 
@@ -39,17 +39,17 @@ class Changes:
         news, earlier = (quoted(f"_{name} of {table}") for name in ("news", "earlier"))
         every = f"SELECT {literal(table)} AS _table, * FROM ({changes_sql(rows)})"
         key = ", ".join(map(quoted, state.key))
-        self._session.run(f"CREATE TEMP TABLE {news} AS {every} WHERE _synced_at = {timestamp(now)}")
-        self._session.run(
+        self._transaction.run(f"CREATE TEMP TABLE {news} AS {every} WHERE _synced_at = {timestamp(now)}")
+        self._transaction.run(
             f"CREATE TEMP TABLE {earlier} AS {every} WHERE _synced_at < {timestamp(now)} "
             f"ORDER BY _synced_at DESC, {key} LIMIT {EARLIER}"
         )
-        self.count += self._session.run(f"SELECT count(*) FROM {news}")[0][0]
+        self.count += self._transaction.run(f"SELECT count(*) FROM {news}")[0][0]
         self._parts.append(_Part(table, state, news, earlier))
 
     def rows(self) -> Rows:
         """By column name. A column whose types clash between two histories is text."""
-        own = [dict(self._session.describe(f"FROM {each.news}")) for each in self._parts]
+        own = [dict(self._transaction.describe(f"FROM {each.news}")) for each in self._parts]
         found = {name: (name, kind) for name, kind in _FIRST.items()}
         for name, kind in (column for each in own for column in each.items()):
             spelled, before = found.get(name.lower(), (name, kind))
@@ -60,7 +60,7 @@ class Changes:
             for part, kinds in zip(self._parts, own, strict=True)
         ]
         return Rows(
-            self._session.cursor, " UNION ALL ".join(branches) or f"SELECT {fitted({}, columns)} LIMIT 0"
+            self._transaction.cursor, " UNION ALL ".join(branches) or f"SELECT {fitted({}, columns)} LIMIT 0"
         )
 
     def write(self, file: BinaryIO, name: str, *, verbatim: bool = False, width: int | None = None) -> None:
@@ -86,7 +86,7 @@ class Changes:
         file.writelines(atom.feed(states, datetime.fromtimestamp(latest / 1e6, UTC), rows))
 
     def _entries(self, part: _Part, table: str) -> Iterator[dict[str, Any]]:
-        rows = Rows(self._session.cursor, f"FROM {table} ORDER BY _synced_at DESC, {_order(part)}")
+        rows = Rows(self._transaction.cursor, f"FROM {table} ORDER BY _synced_at DESC, {_order(part)}")
         yield from (dict(zip(rows.columns, row, strict=True)) for row in rows)
 
 

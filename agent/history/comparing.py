@@ -13,7 +13,7 @@ from agent.history.keys import bad_keys
 from agent.history.reading import Snapshot
 from agent.history.removals import Removals
 from agent.history.sites import Survey
-from agent.mediator.database import Session, literal, quoted
+from agent.mediator.database import Transaction, literal, quoted
 from agent.mediator.unions import SOURCE, Columns, common_type, fitted, merged, padded
 from agent.mediator.versions import OWN_COLUMNS, SiteState, State
 from sources.problems import ConfigError, Problem
@@ -47,7 +47,7 @@ def _is_reread(name: str, before: SiteState, today: Snapshot) -> bool:
 class Comparison:
     def __init__(
         self,
-        session: Session,
+        transaction: Transaction,
         survey: Survey,
         snapshots: Sequence[Snapshot],
         stored: str | None,
@@ -59,7 +59,7 @@ class Comparison:
         self.state = state.model_copy(deep=True)
         """That of the next contents."""
         self.problems: list[Problem] = []
-        self._session, self._survey, self._snapshots, self._now = session, survey, snapshots, now
+        self._transaction, self._survey, self._snapshots, self._now = transaction, survey, snapshots, now
         self._history, self._config = survey.history, survey.history.config
         self._before = state
         self._key = ", ".join(map(quoted, survey.key))
@@ -77,7 +77,7 @@ class Comparison:
         self._find_differences()
         for each in snapshots:
             self._judge_removals(each, allow_removals)
-        is_different = session.run("SELECT 1 FROM _differences LIMIT 1")
+        is_different = transaction.run("SELECT 1 FROM _differences LIMIT 1")
         self.has_news = bool(is_different or self._retyped) or self.state != state or not stored
         self.state.synced_at = now
 
@@ -96,8 +96,8 @@ class Comparison:
 
     def _declare(self, stored: str | None) -> Columns:
         """Give the old rows and the new the same columns: all that the history has ever had."""
-        session, today = self._session, columns_today(self._survey, self._snapshots)
-        old = dict(session.describe(f"FROM {stored}")) if stored else {}
+        transaction, today = self._transaction, columns_today(self._survey, self._snapshots)
+        old = dict(transaction.describe(f"FROM {stored}")) if stored else {}
         kinds = {name.lower(): kind for name, kind in old.items() if name not in OWN_COLUMNS}
         columns, kept = dict(today), dict[str, str]()
         for name, kind in today.items():
@@ -106,7 +106,7 @@ class Comparison:
             columns[name] = after = before if is_guess else common_type(before, kind) or kind
             if after != before:
                 back = f"TRY_CAST(TRY_CAST({quoted(name)} AS {after}) AS {before})"
-                lost = session.run(
+                lost = transaction.run(
                     f"SELECT 1 FROM {stored} WHERE {back} IS DISTINCT FROM {quoted(name)} LIMIT 1"
                 )
                 self._retyped[name.lower()] = not lost
@@ -128,15 +128,17 @@ class Comparison:
         copies = "".join(f", {quoted(name)} AS {quoted(copy)}" for name, copy in kept.items())
         old |= {copy: columns[copy] for copy in kept.values()}
         source = f"FROM (SELECT *{copies} FROM {stored})" if stored else "LIMIT 0"
-        session.view("_stored", f"SELECT {fitted(old, columns | OWN_COLUMNS, 'TRY_CAST')} {source}")
-        session.view("_current", "FROM _stored WHERE _valid_to IS NULL")
-        session.view("_today", f"SELECT *, true AS _is_read FROM ({rows_today(self._snapshots, columns)})")
+        transaction.view("_stored", f"SELECT {fitted(old, columns | OWN_COLUMNS, 'TRY_CAST')} {source}")
+        transaction.view("_current", "FROM _stored WHERE _valid_to IS NULL")
+        transaction.view(
+            "_today", f"SELECT *, true AS _is_read FROM ({rows_today(self._snapshots, columns)})"
+        )
         return columns
 
     def _is_blank(self, name: str, today: Columns) -> bool:
         """Whether the column has no value today, so that a type that is inferred from values says nothing."""
         rows = rows_today(self._snapshots, today)
-        return not self._session.run(f"SELECT 1 FROM ({rows}) WHERE {quoted(name)} IS NOT NULL LIMIT 1")
+        return not self._transaction.run(f"SELECT 1 FROM ({rows}) WHERE {quoted(name)} IS NOT NULL LIMIT 1")
 
     def _note_columns(self) -> None:
         """A column begins anew if it was given a type that its old values do not fit."""
@@ -163,7 +165,7 @@ class Comparison:
     def _verify_stored_keys(self, stored: str | None) -> None:
         key = self._survey.key
         is_other = key != self._before.key or not self._retyped.keys().isdisjoint(key)
-        if stored and is_other and (fault := bad_keys(self._session, "_current", key)):
+        if stored and is_other and (fault := bad_keys(self._transaction, "_current", key)):
             raise ConfigError(
                 f"{self._history.where('key')}: in the history so far, which has the key "
                 f"[{', '.join(self._before.key)}], the new key {fault}\nGo back to the old key, or move "
@@ -187,7 +189,7 @@ class Comparison:
                 for name in names
             )
             own = f"WHERE {self._survey.is_of(each.site, 'n.')}"
-            [found] = self._session.run(
+            [found] = self._transaction.run(
                 f"SELECT {counts} FROM _today n JOIN _current o USING ({self._key}) {own}"
             )
             for name, (differing, filled) in zip(names, found, strict=True):
@@ -221,14 +223,14 @@ class Comparison:
             f"CASE WHEN {is_gone} THEN 'removed' WHEN NOT {is_old} THEN 'added' "
             f"WHEN {changed} THEN 'changed' END"
         )
-        self._session.run(
+        self._transaction.run(
             f"CREATE OR REPLACE TEMP TABLE _differences AS SELECT {values}, {change} AS _change "
             f"FROM _today n FULL JOIN _current o USING ({self._key}) WHERE {wanted}"
         )
 
     def _judge_removals(self, snapshot: Snapshot, are_allowed: bool) -> None:
         before, now = self._before.sites.get(snapshot.site, SiteState()), self.state.sites[snapshot.site]
-        removals, lengths = Removals(self._session, self._survey, snapshot), snapshot.pages.lengths
+        removals, lengths = Removals(self._transaction, self._survey, snapshot), snapshot.pages.lengths
         is_cut_off = not are_allowed and removals.seem_cut_off(before)
         now.pages, now.page_rows = before.pages, before.page_rows
         if not (is_cut_off or snapshot.gaps or self._config.until):

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from agent.errors import QueryError
-from agent.mediator.database import Session, literal
+from agent.mediator.database import Transaction, literal
 from agent.mediator.versions import METADATA, HistoryError, State
 from sources.catalog import Catalog
 from sources.pages import list_files
@@ -27,13 +27,13 @@ def scan(path: Path) -> str:
     return f"read_parquet({literal(glob.escape(str(path)))}, hive_partitioning = false)"
 
 
-def copy(session: Session, sql: str, path: Path, state: State | None = None) -> int:
+def copy(transaction: Transaction, sql: str, path: Path, state: State | None = None) -> int:
     """Write a query's rows as Parquet, and count them."""
     options = f"FORMAT parquet, USE_TMP_FILE false, ROW_GROUP_SIZE {_GROUP_ROWS}"
     if state:
         options += f", COMPRESSION zstd, KV_METADATA {{{METADATA}: {literal(state.model_dump_json())}}}"
     try:
-        [(count,)] = session.run(f"COPY ({sql}) TO {literal(str(path))} ({options})")
+        [(count,)] = transaction.run(f"COPY ({sql}) TO {literal(str(path))} ({options})")
     except QueryError as error:
         if "IO Error" in str(error):
             cause = str(error).splitlines()[0].rpartition(": ")[2].partition('"')[0]  # it may be inside JSON
@@ -82,12 +82,12 @@ class HistoryFile:
                 with self._writing():
                     self.scratch.unlink(missing_ok=True)
 
-    def write(self, session: Session, sql: str, state: State) -> None:
+    def write(self, transaction: Transaction, sql: str, state: State) -> None:
         with self._writing():
             self.scratch.unlink(missing_ok=True)
             if self.path.exists():
                 self.scratch.touch(0o600)
-            copy(session, sql, self.scratch, state)
+            copy(transaction, sql, self.scratch, state)
             with self.scratch.open("rb+") as file:
                 os.fsync(file.fileno())  # or a power cut could leave the name on an empty file
             if self.path.exists():

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from textwrap import indent
 
 from agent.formats import lines
-from agent.mediator.database import Session, quoted
+from agent.mediator.database import Transaction, quoted
 
 _ROWS_SHOWN = 6
 _WIDTH = 160
 
 
-def bad_keys(session: Session, rows: str, key: Sequence[str]) -> str | None:
+def bad_keys(transaction: Transaction, rows: str, key: Sequence[str]) -> str | None:
     """What is wrong with the key in these rows, as the end of a sentence. `rows` stands after FROM."""
-    columns = [name.lower() for name, _ in session.describe(f"FROM {rows}")]
+    columns = [name.lower() for name, _ in transaction.describe(f"FROM {rows}")]
     if lacking := [name for name in key if name not in columns]:
         return (
             f"is NULL in every row, since there is no column {lacking[0]}."
-            if _count(session, f"FROM {rows}")
+            if _count(transaction, f"FROM {rows}")
             else None
         )
     names = ", ".join(map(quoted, key))
@@ -31,13 +31,13 @@ def bad_keys(session: Session, rows: str, key: Sequence[str]) -> str | None:
         ("is NULL", f"{select} WHERE {nulls}"),
         ("is repeated", f"{select} SEMI JOIN ({repeated}) USING ({names})"),
     ):
-        if count := _count(session, sql):
-            first = session.run(f"{sql} ORDER BY ALL LIMIT {_ROWS_SHOWN}")
+        if count := _count(transaction, sql):
+            first = transaction.run(f"{sql} ORDER BY ALL LIMIT {_ROWS_SHOWN}")
             table = indent("".join(lines(shown, first, "table", width=_WIDTH)), "    ").rstrip()
             more = f"\n    ... and {count - len(first):,} more" if count > len(first) else ""
             return f"{how} in {count:,} row{'s' * (count != 1)}:\n{table}{more}"
     return None
 
 
-def _count(session: Session, sql: str) -> int:
-    return int(session.run(f"SELECT count(*) FROM ({sql})")[0][0])
+def _count(transaction: Transaction, sql: str) -> int:
+    return int(transaction.run(f"SELECT count(*) FROM ({sql})")[0][0])

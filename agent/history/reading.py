@@ -13,7 +13,7 @@ from agent.history.lineage import Lineage
 from agent.history.pages import ListPages
 from agent.history.sites import Site, Survey, all_of
 from agent.mediator.answering import Loaded, Mediator, Request
-from agent.mediator.database import Session, quoted
+from agent.mediator.database import Transaction, quoted
 from agent.mediator.unions import SOURCE, Columns, fitted
 from agent.problems import Account
 from sources.crawl.seen import Seen
@@ -67,14 +67,14 @@ def read_site(
         stand_ins={table.lower(): site.stand_in} if site.stand_in else {},
     )
     with mediator.load(request, account) as loaded:
-        session = loaded.tables.session
+        transaction = loaded.tables.transaction
         lineages = [Lineage(loaded.tables, each) for each in site.tables]
         own = {SOURCE, *(name for each in lineages for name in each.columns)}
-        columns = {name: kind for name, kind in session.describe(request.sql) if name.lower() in own}
+        columns = {name: kind for name, kind in transaction.describe(request.sql) if name.lower() in own}
         if len(set(map(str.lower, columns))) < len(columns):
             raise QueryError(f"Two columns of {table} have one name. Rename one.")
         stored = {name: _STORED_AS.get(kind, kind) for name, kind in columns.items()}
-        count = copy(session, f"SELECT {fitted(columns, stored)} FROM {quoted(table)}", path)
+        count = copy(transaction, f"SELECT {fitted(columns, stored)} FROM {quoted(table)}", path)
         if ruin := health.ruin_in(account.problems, count):
             account.problems.remove(ruin)
             raise SourceError(ruin.message, ruin.kind, ruin.url)
@@ -85,7 +85,7 @@ def read_site(
         return Snapshot(
             site.name,
             scan(path),
-            dict(session.describe(f"FROM {scan(path)}")),
+            dict(transaction.describe(f"FROM {scan(path)}")),
             incidental={name for each in lineages for name in each.columns if each.is_incidental(name)},
             unknown={
                 name: how
@@ -104,18 +104,18 @@ def read_site(
                 name: " ".join(each.get(name, "") for each in readings).strip()
                 for name in map(str.lower, columns)
             },
-            is_emptied=not (count or pages.is_declared_empty) and _has_empty_source(session, lineages),
+            is_emptied=not (count or pages.is_declared_empty) and _has_empty_source(transaction, lineages),
             pages=pages,
             listing=set[str]().union(*(each.listing(survey.key) for each in lineages)),
             marks={name: is_link for each in lineages for name, is_link in each.marks(survey.key).items()},
         )
 
 
-def _has_empty_source(session: Session, lineages: Sequence[Lineage]) -> bool:
+def _has_empty_source(transaction: Transaction, lineages: Sequence[Lineage]) -> bool:
     """A followed table counts only where it stands alone: a view's filter may have left no link to follow."""
     tables = [table for each in lineages for table in each.stored()]
     first = [each for each in tables if each.source and not each.source.follow] or tables
-    return any(not session.run(f"SELECT 1 FROM {quoted(each.name)} LIMIT 1") for each in first)
+    return any(not transaction.run(f"SELECT 1 FROM {quoted(each.name)} LIMIT 1") for each in first)
 
 
 def _unknown(

@@ -11,7 +11,7 @@ from agent.history.health import MANY_ROWS, OVERRULE, in_words
 from agent.history.pages import mark_of
 from agent.history.reading import Snapshot
 from agent.history.sites import Survey
-from agent.mediator.database import Session, quoted
+from agent.mediator.database import Transaction, quoted
 from agent.mediator.versions import SiteState
 from sources.problems import Problem
 
@@ -21,8 +21,8 @@ _NAMED = 3
 class Removals:
     """Those of one site."""
 
-    def __init__(self, session: Session, survey: Survey, snapshot: Snapshot) -> None:
-        self._session, self._survey, self._snapshot = session, survey, snapshot
+    def __init__(self, transaction: Transaction, survey: Survey, snapshot: Snapshot) -> None:
+        self._transaction, self._survey, self._snapshot = transaction, survey, snapshot
         self._own = f"FROM _differences WHERE {survey.is_of(snapshot.site)}"
         self._gone = f"{self._own} AND _change = 'removed'"
 
@@ -39,7 +39,7 @@ class Removals:
         if not (count := self._count(self._gone)):
             return
         if snapshot.gaps or is_cut_off:
-            self._session.run(f"DELETE {self._gone}")
+            self._transaction.run(f"DELETE {self._gone}")
             cause = in_words(snapshot.gaps) or "the list ends sooner than it did, and with a full page"
             yield self._problem(
                 f"{self._rows(count)} could not be found, but nothing is removed, since {cause}."
@@ -47,8 +47,10 @@ class Removals:
         elif shown := self._still_shown():
             own = f"{self._gone} AND rowid IN ({', '.join(map(str, shown))})"
             key = ", ".join(map(quoted, self._survey.listed_key or self._survey.key))
-            first = self._session.run(f"SELECT rowid, concat_ws(' ', {key}) {own} ORDER BY 2 LIMIT {_NAMED}")
-            self._session.run(f"DELETE {own}")
+            first = self._transaction.run(
+                f"SELECT rowid, concat_ws(' ', {key}) {own} ORDER BY 2 LIMIT {_NAMED}"
+            )
+            self._transaction.run(f"DELETE {own}")
             names, url = ", ".join(repr(name) for _, name in first), shown[first[0][0]]
             yield self._problem(
                 f"The wrapper leaves out {self._rows(len(shown))} that the site still shows. Not removed: "
@@ -61,7 +63,7 @@ class Removals:
         if not (snapshot.marks and snapshot.listing):
             return {}
         rows = {}
-        for row, *values in self._session.run(
+        for row, *values in self._transaction.run(
             f"SELECT rowid, {', '.join(map(quoted, snapshot.marks))} {self._gone}"
         ):
             marks = (
@@ -72,7 +74,7 @@ class Removals:
         return snapshot.pages.showing(rows, snapshot.listing)
 
     def _count(self, rows: str) -> int:
-        return int(self._session.run(f"SELECT count(*) {rows}")[0][0])
+        return int(self._transaction.run(f"SELECT count(*) {rows}")[0][0])
 
     def _problem(self, message: str, url: str | None = None) -> Problem:
         return Problem(url, self._survey.history.table, None, "history", f"{message} {OVERRULE}")

@@ -21,7 +21,7 @@ from agent.history.reading import Snapshot, read_site
 from agent.history.sites import Site, Survey, all_of, survey
 from agent.mediator import versions
 from agent.mediator.answering import Mediator, Request
-from agent.mediator.database import Engine, Session, quoted
+from agent.mediator.database import Engine, Transaction, quoted
 from agent.mediator.declaring import StandIn
 from agent.mediator.unions import SOURCE, padded
 from agent.mediator.versions import HistoryError, State
@@ -66,10 +66,10 @@ def sync(
     """
     histories = _chosen(mediator.catalog, names)
     with ExitStack() as stack:
-        session = stack.enter_context(
-            closing(stack.enter_context(closing(Engine(mediator.catalog.memory))).session())
+        transaction = stack.enter_context(
+            closing(stack.enter_context(closing(Engine(mediator.catalog.memory))).transaction())
         )
-        changes = Changes(session)
+        changes = Changes(transaction)
         with ExitStack() as held:
             held.callback(mediator.remember, outcome.account)
             with mediator.tables(progress=request.progress) as tables:
@@ -84,7 +84,7 @@ def sync(
             for each in surveys:
                 with tempfile.TemporaryDirectory(prefix="skipto-sync-") as folder:
                     one = _Sync(
-                        mediator, session, each, files[each.history], request, outcome, allow_removals
+                        mediator, transaction, each, files[each.history], request, outcome, allow_removals
                     )
                     one.run(Path(folder), now, changes)
             _tick(request, "Storing")
@@ -126,14 +126,14 @@ class _Sync:
     def __init__(
         self,
         mediator: Mediator,
-        session: Session,
+        transaction: Transaction,
         survey: Survey,
         file: HistoryFile,
         request: Request,
         outcome: Outcome,
         allow_removals: bool,
     ) -> None:
-        self._mediator, self._session, self._survey, self._file = mediator, session, survey, file
+        self._mediator, self._transaction, self._survey, self._file = mediator, transaction, survey, file
         self._request, self._outcome, self._allow_removals = request, outcome, allow_removals
         self._history = survey.history
         found = versions.opened(file.path)
@@ -150,11 +150,11 @@ class _Sync:
         if snapshots and self._hold_together(snapshots):
             _tick(self._request, f"Comparing {self._history.table}")
             comparison = Comparison(
-                self._session, self._survey, snapshots, rows, state, now, self._allow_removals
+                self._transaction, self._survey, snapshots, rows, state, now, self._allow_removals
             )
             self._note(comparison.problems)
             if comparison.has_news:
-                self._file.write(self._session, comparison.contents(), comparison.state)
+                self._file.write(self._transaction, comparison.contents(), comparison.state)
                 state, rows = comparison.state, scan(self._file.scratch)
         if rows:
             changes.add(self._history.table, rows, state, now)
@@ -178,7 +178,7 @@ class _Sync:
             or self._allow_removals
         ):
             return
-        [(count,)] = self._session.run(f"SELECT count(*) {self._current(snapshot.site)}")
+        [(count,)] = self._transaction.run(f"SELECT count(*) {self._current(snapshot.site)}")
         if count >= MANY_ROWS:
             raise SourceError(
                 f"It had {count:,} rows and now has none, which may be an outage. {OVERRULE}", "empty"
@@ -211,7 +211,7 @@ class _Sync:
     def _verify_keys(self, rows: str, has_moved: bool) -> None:
         """Rows that moved over a page's edge while they were read are the site's fault, and not the key's."""
         key, history = self._survey.key, self._history
-        if fault := bad_keys(self._session, rows, key):
+        if fault := bad_keys(self._transaction, rows, key):
             raise SourceError(
                 f"The key [{', '.join(key)}] of {history.table} ({history.where('key')}) {fault}\n"
                 "Choose columns that tell all rows apart, or keep the history of a view without these rows.",
@@ -226,7 +226,7 @@ class _Sync:
         known = self._state.sites.get(site.name)
         keys = []
         if known and set(names) <= known.columns.keys():
-            keys = self._session.run(f"SELECT {', '.join(map(quoted, names))} {self._current(site.name)}")
+            keys = self._transaction.run(f"SELECT {', '.join(map(quoted, names))} {self._current(site.name)}")
         goes_on = known and (known.stopped_short or any(tries < TRIES for tries in known.dead_links.values()))
         return Seen(table.source.name, table.name, columns, set(keys), not goes_on)
 

@@ -6,18 +6,17 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from agent.errors import QueryError
+from agent.mediator import sandbox
 from agent.mediator.database import Engine, Parameters, translated
 from agent.mediator.declaring import StandIn, Tables
 from agent.mediator.expectations import enforce
 from agent.mediator.explaining import explain
 from agent.mediator.plan import Fetch
-from agent.mediator.planning.planner import make_plan
+from agent.mediator.planning.planner import bind, make_plan
 from agent.mediator.running import Run
 from agent.problems import PROBLEMS, Account, LastProblems, by_kind, forbid
-from agent.rows import Rows
 from sources.catalog import Catalog
 from sources.problems import Cancelled, ShapeChanged
 from sources.reading import Options, Reader
@@ -55,23 +54,15 @@ class Loaded:
 
 
 class Mediator:
-    """Answers queries over a catalog. Several may run at once, each in a thread of its own."""
+    """Answers one caller's queries over a catalog. Several may run at once, each in a thread of its own."""
 
-    def __init__(self, config: Path | None) -> None:
-        self.catalog = Catalog.load(config)
-        self._last = LastProblems(self.catalog.state / "problems.json" if config else None)
-        self._engine = Engine(self.catalog.memory)
-
-    @contextmanager
-    def answer(self, request: Request, account: Account) -> Iterator[Rows]:
-        """Read what the query needs, then yield its rows, which DuckDB works out as they are asked for."""
-        with self.load(request, account) as loaded:
-            yield Rows(loaded.tables.session.cursor, request.sql, request.parameters)
+    def __init__(self, catalog: Catalog, engine: Engine, problems: LastProblems) -> None:
+        self.catalog, self._engine, self._last = catalog, engine, problems
 
     @contextmanager
     def load(self, request: Request, account: Account) -> Iterator[Loaded]:
         """Read what the query needs, without running it."""
-        with _Watch(request.cancel) as watch, ExitStack() as stack:
+        with Watch(request.cancel) as watch, ExitStack() as stack:
             loaded = self._loaded(request, account, watch, stack)
             kinds = by_kind((each, 1) for each in account.problems)
             forbid(kinds, "query", strict=request.strict, sure=request.sure)
@@ -82,9 +73,20 @@ class Mediator:
         self._last.write(account.problems)
 
     def explain(self, request: Request) -> str:
-        with self.tables(offline=True, progress=request.progress) as tables:
+        with Watch(request.cancel) as watch, self._tables_for(request, watch, offline=True) as tables:
             plan = make_plan(request.sql, request.parameters, tables, checked=True)
             return explain(plan, tables, request.options)
+
+    def describe(self, request: Request) -> list[tuple[str, str]]:
+        with self.bound(request) as tables:
+            return tables.transaction.describe(request.sql, request.parameters)
+
+    @contextmanager
+    def bound(self, request: Request) -> Iterator[Tables]:
+        """The query's tables, with no rows, once DuckDB has found no fault in it."""
+        with Watch(request.cancel) as watch, self._tables_for(request, watch) as tables:
+            bind(request.sql, request.parameters, tables)
+            yield tables
 
     @contextmanager
     def tables(
@@ -94,37 +96,36 @@ class Mediator:
         progress: Callable[[str], None] | None = None,
         stand_ins: Mapping[str, StandIn] | None = None,
     ) -> Iterator[Tables]:
-        """A session of its own, with nothing declared yet."""
+        """A transaction of its own, with nothing declared yet."""
         with translated():
-            session = self._engine.session()
-        with closing(session):
+            transaction = self._engine.transaction()
+        with closing(transaction):
             yield Tables(
                 self.catalog,
-                session,
+                transaction,
                 self._last.read,
                 offline=offline,
                 progress=progress,
                 stand_ins=stand_ins,
             )
 
-    def close(self) -> None:
-        self._engine.close()
+    @contextmanager
+    def _tables_for(self, request: Request, watch: Watch, *, offline: bool = False) -> Iterator[Tables]:
+        offline = offline or request.options.offline
+        with self.tables(offline=offline, progress=request.progress, stand_ins=request.stand_ins) as tables:
+            watch.stops.append(tables.transaction.interrupt)
+            if self._engine.is_locked:
+                sandbox.check(request.sql, tables.transaction)
+            yield tables
 
-    def _loaded(self, request: Request, account: Account, watch: _Watch, stack: ExitStack) -> Loaded:
+    def _loaded(self, request: Request, account: Account, watch: Watch, stack: ExitStack) -> Loaded:
         reader = Reader(self.catalog, request.options, request.progress)
         watch.stops.append(reader.cancel)
         run, keep, breaches = None, False, []
         try:
             with reader:
                 for attempts_left in reversed(range(ATTEMPTS)):
-                    tables = stack.enter_context(
-                        self.tables(
-                            offline=request.options.offline,
-                            progress=request.progress,
-                            stand_ins=request.stand_ins,
-                        )
-                    )
-                    watch.stops.append(tables.session.interrupt)
+                    tables = stack.enter_context(self._tables_for(request, watch))
                     plan = make_plan(request.sql, request.parameters, tables, checked=True)
                     reader.use(plan.columns)
                     keep = not plan.steps and PROBLEMS in tables.declared
@@ -155,7 +156,7 @@ class Mediator:
         return Loaded(tables, {each.name: reader.gaps(each) for each in sources})
 
 
-class _Watch:
+class Watch:
     """Once an event is set, stops whatever the query is doing, and reports that as `Cancelled`."""
 
     def __init__(self, cancel: threading.Event | None) -> None:
@@ -173,7 +174,7 @@ class _Watch:
                 for stop in list(self.stops):
                     stop()
 
-    def __enter__(self) -> _Watch:
+    def __enter__(self) -> Watch:
         if self._cancel:
             threading.Thread(target=self._watch, args=(self._cancel,), daemon=True).start()
         return self

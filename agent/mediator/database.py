@@ -1,4 +1,4 @@
-"""DuckDB: one engine for an agent, and one session, with tables of its own, for each query."""
+"""DuckDB: one engine for a config, and one transaction, with tables of its own, for each query."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,6 +20,13 @@ from agent.errors import QueryError, UnknownColumn, UnknownTable
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
 _THREAD_MEMORY = 2**27
+_LOCKED = {
+    "http_proxy": "",  # DuckDB takes it from the environment, with any password
+    "autoload_known_extensions": False,
+    "enable_external_access": False,
+    "allowed_configs": ["enable_progress_bar", "current_transaction_invalidation_policy"],
+    "lock_configuration": True,
+}
 _NO_TABLE = re.compile(r"Table with name (.+?) does not exist")
 _NO_COLUMN = re.compile(r'(?:"(.+?)" does not have a column named|Referenced column) "(.+?)"')
 
@@ -74,14 +82,29 @@ def settings(memory: int, spill: str) -> dict[str, Any]:
 class Engine:
     """An in-memory database that holds no rows between queries, and spills to disk within one."""
 
-    def __init__(self, memory: int) -> None:
+    def __init__(self, memory: int, only: Sequence[Path] | None = None) -> None:
+        """Given `only`, it is locked: it opens no other file or folder, and its settings cannot change."""
+        self.is_locked = only is not None
         spill = Path(tempfile.gettempdir()) / f"skipto-{secrets.token_hex(8)}"
         self._connection = duckdb.connect(config=settings(memory, str(spill)))
         self._connection.create_function("similarity", _similarity, ["VARCHAR", "VARCHAR"], "DOUBLE")
         self._declared: dict[pa.Schema, str] = {}
+        self._lock = threading.Lock()
+        if only is not None:
+            paths = {
+                is_folder: [str(each) for each in only if each.is_dir() == is_folder] for is_folder in (0, 1)
+            }
+            for name, value in {
+                "allowed_paths": paths[0],
+                "allowed_directories": paths[1],
+                **_LOCKED,
+            }.items():
+                self._connection.execute(f"SET {name} = ?", [value])
 
-    def session(self) -> Session:
-        return Session(self._connection.cursor(), self._declared)
+    def transaction(self) -> Transaction:
+        with self._lock:
+            cursor = self._connection.cursor()
+        return Transaction(cursor, self._declared)
 
     def close(self) -> None:
         self._connection.close()
@@ -93,8 +116,8 @@ def _similarity(left: str, right: str) -> float:
     return similarity(left, right)
 
 
-class Session:
-    """Temporary tables, and one transaction, so that `now()` is the same in the plan and in the answer."""
+class Transaction:
+    """The temporary tables of one query. `now()` is the same in its plan and in its answer."""
 
     def __init__(self, cursor: duckdb.DuckDBPyConnection, declared: dict[pa.Schema, str]) -> None:
         """`declared` keeps each schema's columns as SQL, since asking DuckDB is the slow part of a plan."""

@@ -14,7 +14,7 @@ import pyarrow as pa
 from agent.errors import QueryError, UnknownColumn, UnknownTable
 from agent.mediator import unions, versions
 from agent.mediator.analysis.parsing import named_tables
-from agent.mediator.database import Session, quoted, rows_of
+from agent.mediator.database import Transaction, quoted, rows_of
 from agent.problems import PROBLEMS, as_table
 from sources.catalog import Catalog
 from sources.config.document import nearest
@@ -70,12 +70,12 @@ def side_sql(side: LinkSide) -> str:
 
 
 class Tables:
-    """The tables of one session. Each is declared, empty, when it is first asked for."""
+    """The tables of one transaction. Each is declared, empty, when it is first asked for."""
 
     def __init__(
         self,
         catalog: Catalog,
-        session: Session,
+        transaction: Transaction,
         problems: Callable[[], Sequence[Problem]],
         *,
         offline: bool = False,
@@ -85,7 +85,7 @@ class Tables:
         """`stand_ins` are by the view's name in lower case."""
         self.catalog = catalog
         self.stand_ins = stand_ins or {}
-        self.session = session
+        self.transaction = transaction
         self.declared: dict[str, Table] = {}
         self._problems = problems
         self._offline = offline
@@ -149,11 +149,11 @@ class Tables:
 
     def describe(self, sql: str, where: str) -> list[tuple[str, str]]:
         """The columns of a query that stands in the config."""
-        return self._configured(sql, where, lambda: self.session.describe(sql))
+        return self._configured(sql, where, lambda: self.transaction.describe(sql))
 
     def _configured(self, sql: str, where: str, bind: Callable[[], T]) -> T:
         try:
-            if self.session.kinds(sql) != ["SELECT"]:
+            if self.transaction.kinds(sql) != ["SELECT"]:
                 raise QueryError("the SQL must be one query, with columns that are known beforehand.")
             return self.binding(sql, bind)
         except QueryError as error:
@@ -162,8 +162,8 @@ class Tables:
     def _declare(self, key: str) -> Table | None:
         if key == PROBLEMS:
             rows = as_table(self._problems())
-            self.session.create(key, rows.schema)
-            self.session.append(key, rows)
+            self.transaction.create(key, rows.schema)
+            self.transaction.append(key, rows)
             return Stored(key, rows.schema)
         if history := self.catalog.history_tables.get(key):
             return self._declare_history(history, key)
@@ -177,7 +177,7 @@ class Tables:
         if source is None:
             return None
         schema = next(each for each in self.schemas(source) if each.name.lower() == key)
-        self.session.create(schema.name, schema.arrow)
+        self.transaction.create(schema.name, schema.arrow)
         return Stored(schema.name, schema.arrow, source, schema)
 
     def _sql_of(self, key: str, view: str | Union) -> str:
@@ -190,38 +190,38 @@ class Tables:
         file = versions.file_name(history)
         if history not in self._files:
             if found := versions.opened(history.path):
-                self.session.cursor.register(file, found[0])
+                self.transaction.cursor.register(file, found[0])
             else:
                 own = self.describe(f"FROM {quoted(history.table)}", f"the history of {history.table}")
-                self.session.view(
+                self.transaction.view(
                     file, f"SELECT {unions.fitted({}, dict(own) | versions.OWN_COLUMNS)} LIMIT 0"
                 )
             self._files.add(history)
         is_changes = key == history.changes.lower()
         name = history.changes if is_changes else history.versions
         sql = (versions.changes_sql if is_changes else versions.versions_sql)(quoted(file))
-        self.session.run(f"CREATE TEMP VIEW {rows_of(name)} AS {sql}")
-        self.session.view(name, f"FROM {rows_of(name)}")
-        return Stored(name, self.session.arrow(f"FROM {rows_of(name)} LIMIT 0").schema)
+        self.transaction.run(f"CREATE TEMP VIEW {rows_of(name)} AS {sql}")
+        self.transaction.view(name, f"FROM {rows_of(name)}")
+        return Stored(name, self.transaction.arrow(f"FROM {rows_of(name)} LIMIT 0").schema)
 
     def _declare_view(self, name: str, sql: str) -> View:
         self.describe(sql, f"the view {name}")
-        self._configured(sql, f"the view {name}", lambda: self.session.view(name, sql))
+        self._configured(sql, f"the view {name}", lambda: self.transaction.view(name, sql))
         return View(name, sql)
 
     def _declare_link(self, name: str, link: LinkConfig) -> Stored:
         left, right = (
             self.describe(side_sql(side), f"the link {name}")[0][1] for side in (link.left, link.right)
         )
-        self.session.run(
+        self.transaction.run(
             f"CREATE TEMP TABLE {rows_of(name)} (left_key {left}, right_key {right}, score DOUBLE)"
         )
-        self.session.view(name, f"FROM {rows_of(name)}")
-        return Stored(name, self.session.arrow(f"FROM {rows_of(name)}").schema, link=link)
+        self.transaction.view(name, f"FROM {rows_of(name)}")
+        return Stored(name, self.transaction.arrow(f"FROM {rows_of(name)}").schema, link=link)
 
     def _no_column(self, error: UnknownColumn) -> str:
         columns = {
-            table.name: [name for name, _ in self.session.describe(f"FROM {quoted(table.name)}")]
+            table.name: [name for name, _ in self.transaction.describe(f"FROM {quoted(table.name)}")]
             for table in self.declared.values()
         }
         for table in list(

@@ -15,7 +15,7 @@ from agent.errors import ExpectationError, QueryError
 from agent.formats import lines
 from agent.mediator.analysis.functions import aggregates, called, windows
 from agent.mediator.analysis.parsing import named_tables, parse
-from agent.mediator.database import Session, quoted
+from agent.mediator.database import Transaction, quoted
 from agent.mediator.declaring import Tables
 from agent.mediator.plan import Sql
 from sources.config.document import nearest
@@ -42,14 +42,14 @@ class Breach:
 
 
 def breaches(
-    session: Session, expectation: Expectation, rows: Sql, *, whole: bool, shown: Collection[str] = ()
+    transaction: Transaction, expectation: Expectation, rows: Sql, *, whole: bool, shown: Collection[str] = ()
 ) -> list[Breach]:
     """The rules that these rows break. `rows` gives the table's columns, and any share of its rows.
 
     What a share cannot prove wrong (`min_rows`, and a check over many rows) is checked only if `whole`.
     `shown` names, in lower case, columns that are worth showing beside those of the rule.
     """
-    checker, rules = _Checker(session, expectation, rows, shown), expectation.rules
+    checker, rules = _Checker(transaction, expectation, rows, shown), expectation.rules
     found = [checker.unique(key) for key in rules.unique]
     found += [checker.not_null(name) for name in rules.not_null]
     found += [checker.check(at) for at, sql in enumerate(rules.check) if whole or not _spans_rows(sql)]
@@ -110,9 +110,9 @@ def verify(tables: Tables, expectation: Expectation) -> None:
         sql = f"SELECT {bracketed_check(check)} FROM {quoted(table)}"
         where = f"{expectation.where('check', at)}: the check of {table}"
         try:
-            if tables.session.kinds(sql) != ["SELECT"]:
+            if tables.transaction.kinds(sql) != ["SELECT"]:
                 raise QueryError("Give one condition, as it would stand after WHERE.")
-            kinds = [kind for _, kind in tables.binding(sql, partial(tables.session.describe, sql))]
+            kinds = [kind for _, kind in tables.binding(sql, partial(tables.transaction.describe, sql))]
         except QueryError as error:
             raise ConfigError(f"{where} is not valid. {error}") from error
         if kinds != ["BOOLEAN"]:
@@ -126,9 +126,9 @@ def breaches_in_stored(
     *,
     whole: bool,
 ) -> list[Breach]:
-    """Check finished tables, such as an export's, in a session that has nothing declared."""
+    """Check finished tables, such as an export's, in a transaction that has nothing declared."""
     names, found = {name.lower(): name for name in schemas}, list[Breach]()
-    session, loaded = tables.session, set[str]()
+    transaction, loaded = tables.transaction, set[str]()
     for key, expectation in tables.catalog.expect.items():
         if key not in names:
             continue
@@ -136,10 +136,10 @@ def breaches_in_stored(
         others = {name.lower() for sql in checks for name in named_tables(sql)}
         for name in (names[each] for each in sorted({key, *others} & names.keys() - loaded)):
             loaded.add(name.lower())
-            session.create(name, schemas[name])
+            transaction.create(name, schemas[name])
             for batch in read(name):
-                session.append(name, pa.Table.from_batches([batch]))
-        found += breaches(session, expectation, Sql(f"FROM {quoted(key)}"), whole=whole)
+                transaction.append(name, pa.Table.from_batches([batch]))
+        found += breaches(transaction, expectation, Sql(f"FROM {quoted(key)}"), whole=whole)
     return found
 
 
@@ -149,11 +149,13 @@ def bracketed_check(sql: str) -> str:
 
 
 class _Checker:
-    def __init__(self, session: Session, expectation: Expectation, rows: Sql, shown: Collection[str]) -> None:
-        self._session, self._expectation, self._rows, self._shown = session, expectation, rows, shown
+    def __init__(
+        self, transaction: Transaction, expectation: Expectation, rows: Sql, shown: Collection[str]
+    ) -> None:
+        self._transaction, self._expectation, self._rows, self._shown = transaction, expectation, rows, shown
         self._table = expectation.table
         self._from = f"FROM ({rows.text}) AS {quoted(self._table)}"
-        self._columns = [name for name, *_ in session.run(f"DESCRIBE {rows.text}", rows.parameters)]
+        self._columns = [name for name, *_ in transaction.run(f"DESCRIBE {rows.text}", rows.parameters)]
 
     def unique(self, key: Sequence[str]) -> Breach | None:
         """As with SQL's UNIQUE, a key that holds a NULL equals no other."""
@@ -212,7 +214,7 @@ class _Checker:
 
     def _run(self, sql: str, place: tuple[str | int, ...]) -> list[tuple[Any, ...]]:
         try:
-            return self._session.run(sql, self._rows.parameters)
+            return self._transaction.run(sql, self._rows.parameters)
         except QueryError as error:
             where = self._expectation.where(*place)
             raise QueryError(

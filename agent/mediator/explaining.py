@@ -107,6 +107,7 @@ def _described(step: Step, forecast: _Forecast) -> list[str]:
         what = f"for each {' and '.join(kinds)}"
     else:
         what = f"the file {source.config.file}" if source.config.file else "every page"
+        what = what if source.data is None else "the registered data"
     lines = [f"Read {source.name}: {what}"]
     lines += [f"{'and  ' if at else 'where'} {each}" for at, each in enumerate(demand.conditions)]
     if step.stop and step.lazy:

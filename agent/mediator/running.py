@@ -53,7 +53,7 @@ class Run:
     ) -> None:
         """Given the reader's `options`, it refuses at once a fetch that needs too many requests."""
         self._tables = tables
-        self._session = tables.session
+        self._transaction = tables.transaction
         self._reader = reader
         self._progress = progress
         self._options = options
@@ -93,14 +93,14 @@ class Run:
         """What the fetch needs, by the rows loaded so far, that nothing has read yet."""
         source, demand = step.source, step.demand
         for name, sql in demand.unlisted.items():
-            for (value,) in self._session.run(sql.text, sql.parameters):
+            for (value,) in self._transaction.run(sql.text, sql.parameters):
                 message = (
                     f"{value!r} is not among the listed values of {source.name}'s input {name}, so it "
                     "gives no row. Add it under `inputs`, or remove the list to allow any value."
                 )
                 self.problems[Problem(None, source.name, name, "unlisted", message)] = None
         self._demands[source.name] = demand
-        rows = self._session.run(demand.seeds.text, demand.seeds.parameters) if demand.seeds else [()]
+        rows = self._transaction.run(demand.seeds.text, demand.seeds.parameters) if demand.seeds else [()]
         if source.follow:
             seeds = (
                 Seed.link(url, dict(zip(demand.inputs, rest, strict=True)), page) for url, page, *rest in rows
@@ -131,7 +131,7 @@ class Run:
             if rows and (test := (check.expectation, rows.text, whole)) not in tested:
                 tested.add(test)
                 for each in breaches(
-                    self._session, check.expectation, rows, whole=whole, shown=check.columns
+                    self._transaction, check.expectation, rows, whole=whole, shown=check.columns
                 ):
                     found.setdefault((each.table, each.rule), each)
         return list(found.values())
@@ -146,7 +146,7 @@ class Run:
         demand = self._demands.get(name)
         if demand is None or demand.every is None or name in self._unfinished or name in failed:
             return False
-        [(seeds,)] = self._session.run(f"SELECT count(*) FROM ({demand.every})")
+        [(seeds,)] = self._transaction.run(f"SELECT count(*) FROM ({demand.every})")
         is_read = name in self._tables.catalog.links or len(self._taken.get(name, ())) >= seeds
         return is_read and (demand.parent is None or self._is_whole(demand.parent, failed))
 
@@ -181,7 +181,7 @@ class Run:
         self._batches[source.name] += 1
         for name, rows in batch.items():
             if name.lower() in self._tables.declared:
-                self._session.append(name, rows)
+                self._transaction.append(name, rows)
 
     def _until(self, stop: Stop, steps: Sequence[Fetch]) -> None:
         """Until there are enough rows: read a little of the lazy fetches, and all that the others need."""
@@ -192,7 +192,7 @@ class Run:
                 if not step.lazy and seen.get(step) != (drivers := self._driver_batches(step)):
                     seen[step] = drivers
                     self.step(step)
-            [(found,)] = self._session.run(stop.count.text, stop.count.parameters)
+            [(found,)] = self._transaction.run(stop.count.text, stop.count.parameters)
             if found >= stop.rows:
                 break
             if not self._advance(streams, stop.rows - found):
@@ -242,21 +242,21 @@ class Run:
     def _list(self, step: Listing) -> None:
         entries: dict[str, str | None] = {}
         if step.input:
-            texts = self._session.run(
+            texts = self._transaction.run(
                 f"SELECT COLUMNS(*)::VARCHAR FROM (\n{step.sql.rstrip().rstrip(';')}\n)"
             )
             entries = dict.fromkeys(text for (text,) in texts if text is not None)
         else:
-            for link, page in self._session.run(step.sql):
+            for link, page in self._transaction.run(step.sql):
                 if link and link.strip():
                     entries.setdefault(_normal(link), page)
-        self._session.store(quoted(step.name), step.table(entries))
+        self._transaction.store(quoted(step.name), step.table(entries))
 
     def _link(self, step: Link) -> None:
         from agent.linkage.matching import match
 
         config = step.config
-        left, right = (self._session.arrow(side_sql(side)) for side in (config.left, config.right))
+        left, right = (self._transaction.arrow(side_sql(side)) for side in (config.left, config.right))
         if self._progress:
             self._progress(f"{step.name}: matching {left.num_rows:,} rows with {right.num_rows:,}")
         pairs = match(
@@ -269,7 +269,7 @@ class Run:
                 Problem(None, step.name, None, "decision", message)
             ),
         )
-        self._session.append(step.name, pairs)
+        self._transaction.append(step.name, pairs)
         self._demands[step.name] = Demand()
 
 

@@ -78,7 +78,7 @@ def padded(columns: Columns, padding: Columns) -> Columns:
 
 def columns_of(tables: Tables, union: Union, member: Member) -> Columns:
     tables.find(member.table)
-    columns = dict(tables.session.describe(f"FROM {quoted(member.table)}"))
+    columns = dict(tables.transaction.describe(f"FROM {quoted(member.table)}"))
     if SOURCE in map(str.lower, columns):
         raise ConfigError(
             f"{union.where}: {member.table} has a column {SOURCE}, which the union {union.name} adds. "

@@ -122,6 +122,23 @@ class HttpConfig(Section):
         return self.model_copy(update=changes)
 
 
+class UntrustedHttp(HttpConfig):
+    """The settings of an `untrusted` source. It reaches only public addresses, and these hosts."""
+
+    private_hosts: Texts = []
+
+    @classmethod
+    def of(cls, http: HttpConfig, hosts: list[str]) -> "UntrustedHttp":
+        """The shared headers may hold a secret, so only the user agent is kept."""
+        headers = {
+            name: value
+            for name, value in http.headers.items()
+            if name.lower() == "user-agent" and "${" not in value
+        }
+        own = {"headers": headers, "allow_hosts": http.allow_hosts + hosts, "private_hosts": hosts}
+        return cls.model_construct(http.model_fields_set, **(dict(http) | own))
+
+
 class FollowPages(Section):
     follow: str
 
@@ -300,6 +317,7 @@ class SourceConfig(Section):
     types: dict[str, ValueType] = {}
     locale: LocaleName | None = None
     allow_hosts: Texts = []
+    untrusted: bool = False
     http: HttpConfig = HttpConfig.model_construct()
 
     @model_validator(mode="after")

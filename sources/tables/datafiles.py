@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -38,10 +39,12 @@ class DataFile:
 
 def read_data_file(source: Source, path: Path, followed: set[str]) -> DataFile:
     """`path` may be a glob. Parquet that needs no converting is streamed; the rest is held in memory."""
-    files = [Path(each) for each in ([] if path.is_dir() else list_files(str(path)))]
-    if not files:
+    files = [
+        Path(each) for each in ([] if path.is_dir() or source.data is not None else list_files(str(path)))
+    ]
+    if not files and source.data is None:
         raise ConfigError(f"{source.where}: there is no file {path}. Check `file`.")
-    watched = (*files, *([path.parent] if files != [path] else []))
+    watched = (*files, *([path.parent] if files not in ([], [path]) else []))
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in _WORKBOOKS:
         raise ConfigError(f"{source.where}: {path} is a workbook. Save the sheet as CSV.")
@@ -51,7 +54,9 @@ def read_data_file(source: Source, path: Path, followed: set[str]) -> DataFile:
 
     problems: list[Problem] = []
     sheet, mixed = None, dict[str, list[str | None]]()
-    if suffix in (".parquet", ".pq"):
+    if source.data is not None:
+        table, path = source.data, Path(source.name)
+    elif suffix in (".parquet", ".pq"):
         schema = next(_parquet(files, "LIMIT 0")).schema
         if not overrides:
             return DataFile(schema, lambda: _parquet(files), watched)
@@ -87,6 +92,25 @@ def read_data_file(source: Source, path: Path, followed: set[str]) -> DataFile:
     check_distinct(names, source, f"columns of {source.name}")
     whole = pa.table([array for _, array in fields], names)
     return DataFile(whole.schema, lambda: iter([whole]), watched, tuple(problems))
+
+
+def as_arrow(data: Any) -> pa.Table:
+    """A copy of a pandas, Polars or Arrow table, in the types that DuckDB gives its own."""
+    if not hasattr(data, "__arrow_c_stream__"):
+        raise ConfigError(
+            f"register(): `data` must be a pandas, Polars or Arrow table, not a {type(data).__name__}. "
+            "pyarrow.table({'column': [...]}) makes one."
+        )
+    try:
+        table = pa.table(data)
+        if len({name.lower() for name in table.column_names}) < table.num_columns:
+            raise ValueError("two columns have one name")
+        unnamed = [name for name in table.column_names if name.startswith("__index_level_")]  # pandas's
+        table = table.drop_columns(unnamed)
+        with duckdb.connect() as connection:
+            return connection.from_arrow(table).to_arrow_table()
+    except (pa.ArrowException, duckdb.Error, ValueError, TypeError) as error:
+        raise ConfigError(f"register(): `data` cannot be read as a table: {error}") from error
 
 
 def _missing_header(source: Source, path: Path, part: Delimited) -> list[Problem]:

@@ -9,9 +9,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 
-from sources.config.model import HttpConfig
+from sources.config.model import HttpConfig, UntrustedHttp
 from sources.problems import ConfigError, SourceError
 from sources.web import pacing, urls
+from sources.web.addresses import require_public
 from sources.web.codings import TooLarge
 from sources.web.cookies import CookieJar
 from sources.web.credentials import Credentials
@@ -141,6 +142,11 @@ class Client:
         self, request: Request, visitor: Visitor, extra: Mapping[str, str], delay: float, counted: bool
     ) -> Reply:
         http = self.http
+        is_confined = isinstance(http, UntrustedHttp) and not urls.may_leave_for(
+            request.url, None, http.private_hosts
+        )
+        if is_confined:
+            require_public(request.url)
         with self.turn(request.url, delay):
             if reason := self.traffic.sent_away.get(urls.origin(request.url)):
                 raise SourceError(reason, "fetch", request.url)
@@ -149,7 +155,13 @@ class Client:
             self.note_cookies(request.url, visitor)
             url, headers, body = self._outgoing(request, visitor, extra)
             reply = self.traffic.transport.send(
-                url, headers, body, proxy=self.proxy, seconds=http.timeout, max_size=http.max_size
+                url,
+                headers,
+                body,
+                proxy=self.proxy,
+                seconds=http.timeout,
+                max_size=http.max_size,
+                public_only=is_confined,
             )
         if reply.set_cookies:
             visitor.cookies.keep(url, reply.set_cookies)

@@ -14,7 +14,9 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from sources.problems import SourceError
 from sources.web import urls
+from sources.web.addresses import require_public
 from sources.web.codings import TooLarge, decoded
 from sources.web.exchange import Garbled, Reply, Unreachable, Untrusted, header_bytes
 from sources.web.proxies import proxy_for
@@ -26,8 +28,8 @@ _MOST_IDLE = 256
 _WATCH_SECONDS = 0.1
 _CERTIFICATES = threading.Lock()
 
-_Route: TypeAlias = tuple[str, str | None]
-"""An origin, and the proxy that leads there."""
+_Route: TypeAlias = tuple[str, str | None, bool]
+"""An origin, the proxy that leads there, and whether its address must be public."""
 
 
 class Transport:
@@ -50,12 +52,13 @@ class Transport:
         proxy: str | None = None,
         seconds: float,
         max_size: int,
+        public_only: bool = False,
     ) -> Reply:
         """GET a normal URL, or POST `body`. Raises TooLarge, and the OSErrors of `exchange` and `codings`."""
         origin = urls.origin(url)
         if not proxy and origin not in self._proxies:
             self._proxies[origin] = proxy_for(origin)
-        connection = self._lend((origin, proxy or self._proxies[origin]), seconds)
+        connection = self._lend((origin, proxy or self._proxies[origin], public_only), seconds)
         try:
             reply = connection.exchange(url, headers, body, seconds, max_size)
         finally:
@@ -116,7 +119,7 @@ class _Connection:
     def __init__(self, route: _Route) -> None:
         import httpx  # a query that the store answers never pays for it
 
-        origin, proxy = self.route = route
+        origin, proxy, _ = self.route = route
         if proxy and not urls.is_web(proxy):
             raise Unreachable("the proxy must be an http:// or https:// address", may_pass=False)
         with _CERTIFICATES:
@@ -165,6 +168,13 @@ class _Connection:
     def _note_socket(self, event: str, info: dict[str, Any]) -> None:
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):
             self._socket = info["return_value"].get_extra_info("socket")
+            origin, proxy, public_only = self.route
+            if public_only and not proxy:  # a name may resolve differently than when it was checked
+                try:
+                    require_public(origin, info["return_value"].get_extra_info("server_addr")[0])
+                except SourceError:
+                    info["return_value"].close()
+                    raise
 
 
 def _body(response: httpx.Response, max_size: int) -> bytes:

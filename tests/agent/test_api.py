@@ -29,7 +29,7 @@ def agent(town, tmp_path):
 
 
 def test_the_public_names_are_these_four():
-    assert skipto.__all__ == dir(skipto) == ["Agent", "SkiptoError", "Wrapper", "learn"]
+    assert skipto.__all__ == dir(skipto) == ["Agent", "SkiptoError", "Wrapper", "connect", "learn"]
     assert [getattr(skipto, name).__name__ for name in skipto.__all__] == skipto.__all__
     assert not hasattr(skipto, "Catalog")
 

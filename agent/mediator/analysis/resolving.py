@@ -129,7 +129,7 @@ class Resolver:
         if not is_repeatable(item):
             return None
         try:
-            return self.tables.session.describe(f"FROM {written(item)}", self.parameters_of(item))
+            return self.tables.transaction.describe(f"FROM {written(item)}", self.parameters_of(item))
         except QueryError:
             return None
 

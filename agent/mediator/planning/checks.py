@@ -113,6 +113,6 @@ def _asked(use: Use, resolver: Resolver) -> Sql | None:
         for each in every.conditions
     ):
         return None
-    names = ", ".join(quoted(name) for name, _ in resolver.tables.session.describe(f"FROM {view}"))
+    names = ", ".join(quoted(name) for name, _ in resolver.tables.transaction.describe(f"FROM {view}"))
     rows = f"SELECT DISTINCT ON ({relation.alias}._row) {relation.alias}.* {rows_where(known)}"
     return Sql(f"SELECT {names} FROM ({rows}) AS asked({names})", resolver.parameters_of(*known.nodes()))

@@ -21,17 +21,17 @@ from agent.mediator.plan import Plan
 
 
 def skip_contradicted(plan: Plan, resolver: Resolver) -> Plan:
-    session = resolver.tables.session
+    transaction = resolver.tables.transaction
 
     @cache
     def is_impossible(alias: str | None, condition: exp.Expr) -> bool:
         where, parameters = written(condition), resolver.parameters_of(condition)
         table = resolver.relations[alias].table if alias else None
         if table is None:
-            return not session.run(f"SELECT 1 WHERE {where}", parameters)
+            return not transaction.run(f"SELECT 1 WHERE {where}", parameters)
         # DuckDB has no statistics of Arrow rows, so it finds the result empty by logic alone.
-        with session.lending(table.arrow.empty_table()) as lent:
-            rows = session.run(
+        with transaction.lending(table.arrow.empty_table()) as lent:
+            rows = transaction.run(
                 f"EXPLAIN (FORMAT JSON) SELECT 1 FROM {lent} AS {alias} WHERE {where}", parameters
             )
         return bool(json.loads(rows[0][1])[0]["name"] == "EMPTY_RESULT")

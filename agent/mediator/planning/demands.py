@@ -126,7 +126,7 @@ def _values(bindings: list[Binding], known: Known, alias: str, input: Input, res
         elif each.kind == "container":
             containers = f"SELECT {written(each.node)} AS held {rows_where(drivers)}"
             used = resolver.parameters_of(each.node, *drivers.nodes())
-            [(_, kind, *_)] = resolver.tables.session.run(f"DESCRIBE {containers}", used)
+            [(_, kind, *_)] = resolver.tables.transaction.run(f"DESCRIBE {containers}", used)
             parts.append(f"SELECT unnest({_members(kind, input)})::VARCHAR FROM ({containers})")
         else:
             names = ", ".join(f"c{at}" for at in range(each.column + 1))

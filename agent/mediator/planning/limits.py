@@ -63,7 +63,9 @@ def _stop(limit: Query, resolver: Resolver) -> Stop | None:
         body.set("expressions", [exp.Literal.number(1)])
     if free_names(body) or not is_repeatable(body):
         return None
-    [(rows,)] = resolver.tables.session.run(f"SELECT TRY({written(wanted)})", resolver.parameters_of(wanted))
+    [(rows,)] = resolver.tables.transaction.run(
+        f"SELECT TRY({written(wanted)})", resolver.parameters_of(wanted)
+    )
     if rows is None or rows < 0:
         return None
     count = f"SELECT count(*) FROM (FROM ({written(body)}) LIMIT {rows})"

@@ -43,7 +43,7 @@ def make_plan(sql: str, parameters: Parameters, tables: Tables, *, checked: bool
 
     If `checked`, the plan also reads and tests what the rules under `expect:` ask of its tables.
     """
-    text = _checked(sql, parameters, tables)
+    text = bind(sql, parameters, tables)
     passes: tuple[Pass, ...] = (
         skip_contradicted,
         order_fetches,
@@ -75,15 +75,15 @@ def make_plan(sql: str, parameters: Parameters, tables: Tables, *, checked: bool
     return plan
 
 
-def _checked(sql: str, parameters: Parameters, tables: Tables) -> str:
+def bind(sql: str, parameters: Parameters, tables: Tables) -> str:
     """Have DuckDB find any fault before a page is fetched. Returns the query from its first word."""
-    statements = tables.session.kinds(sql)
+    statements = tables.transaction.kinds(sql)
     if len(statements) != 1:
         raise QueryError(f"The SQL holds {len(statements) or 'no'} statements. Give one query.")
     text = sql.encode()[duckdb.tokenize(sql)[0][0] :].decode(errors="replace")
     kind = statements[0]
     if kind == "SELECT":
-        tables.binding(sql, lambda: tables.session.describe(sql, parameters))
+        tables.binding(sql, lambda: tables.transaction.describe(sql, parameters))
     elif kind == "EXPLAIN":
         raise QueryError(
             "To see the plan, leave out EXPLAIN and use --explain, or agent.explain() in Python."
@@ -155,7 +155,7 @@ def read_for_checks(plan: Plan, resolver: Resolver) -> Plan:
     while waiting := [each for _, each in expected(plan, resolver) if each not in verified]:
         expectation = waiting[0]
         verify(tables, expectation)
-        columns = [name for name, _ in tables.session.describe(f"FROM {quoted(expectation.table)}")]
+        columns = [name for name, _ in tables.transaction.describe(f"FROM {quoted(expectation.table)}")]
         verified[expectation] = columns
         inner = Plan(tuple(use for sql in queries_in(expectation, columns) for use in _uses(sql, resolver)))
         try:
@@ -175,16 +175,16 @@ def read_for_checks(plan: Plan, resolver: Resolver) -> Plan:
 
 def bind_own_sql(plan: Plan, resolver: Resolver) -> Plan:
     """Have DuckDB find any fault in the planner's own SQL while the plan can still be changed."""
-    session = resolver.tables.session
+    transaction = resolver.tables.transaction
     written = [each.asked for each in plan.checks]
     for step in plan.steps:
         if isinstance(step, Listing):
-            session.store(quoted(step.name), step.table({}))
+            transaction.store(quoted(step.name), step.table({}))
         elif isinstance(step, Fetch):
             written += [step.demand.seeds, *step.demand.unlisted.values()] if step.demand.conditions else []
             written += [step.stop.count] if step.stop else []
     for text, parameters in {each.text: each.parameters for each in written if each}.items():
-        session.run(f"DESCRIBE {text}", parameters)
+        transaction.run(f"DESCRIBE {text}", parameters)
     return plan
 
 
@@ -214,4 +214,4 @@ def _seal_the_rest(resolver: Resolver) -> None:
     planned = {each.table.name for each in resolver.relations.values() if each.table}
     for table in resolver.tables.declared.values():
         if isinstance(table, Stored) and table.name not in planned:
-            resolver.tables.session.seal(table.name)
+            resolver.tables.transaction.seal(table.name)

@@ -18,7 +18,7 @@ from prompt_toolkit.output import DummyOutput
 from agent import formats
 from agent.cli.main import main
 from agent.cli.prompt import converse
-from agent.mediator.answering import Mediator
+from agent.session import Session
 from skipto import SkiptoError
 from tests.agent.town import Town
 from tests.sources.loopback import Reply
@@ -205,7 +205,7 @@ def test_the_prompt_reads_whole_statements_survives_errors_and_remembers(tmp_pat
 
         with create_pipe_input() as keyboard, create_app_session(keyboard, DummyOutput()):
             keyboard.send_text(keys)
-            converse(Mediator(tmp_path / "sources.yaml"), answer)
+            converse(Session(tmp_path / "sources.yaml"), answer)
         return asked
 
     asked = typed(

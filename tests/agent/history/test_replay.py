@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from agent.history.syncing import Outcome, sync
-from agent.mediator.answering import Mediator, Request
+from agent.mediator.answering import Request
+from agent.session import Session
 from tests.agent.history.shops import OUTAGES
 
 DAYS, DAY, START = 50, 86_400, 1_700_000_000
@@ -32,7 +33,7 @@ def test_the_history_gives_each_days_true_table(monitor, seed):
     monitor.configure("views: {u: {union: '*_results'}}\nhistory: {u: {key: [_source, name]}}")
     names, shops = [f"{letter}{number}" for letter in "ab" for number in range(1, 6)], (monitor.a, monitor.b)
     tables, known, reported = [], {}, []
-    with closing(Mediator(monitor.config)) as mediator:
+    with closing(Session(monitor.config)) as session:
         for day in range(DAYS):
             before = known
             for shop in shops:
@@ -46,7 +47,9 @@ def test_the_history_gives_each_days_true_table(monitor, seed):
             true += [("removed", *key) for key in before.keys() - known.keys()]
             true += [("changed", *key) for key in known.keys() & before.keys() if known[key] != before[key]]
             outcome = Outcome()
-            with sync(mediator, (), Request(""), outcome, clock=lambda day=day: START + day * DAY) as changes:
+            with sync(
+                session.mediator, (), Request(""), outcome, clock=lambda day=day: START + day * DAY
+            ) as changes:
                 assert [(row[1], *row[3:5]) for row in changes.rows()] == sorted(true), day
             assert [each.source for each in outcome.failures] == [each.name for each in shops if each.outage]
             tables += [(day, *key, price) for key, price in known.items()]

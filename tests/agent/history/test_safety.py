@@ -17,8 +17,9 @@ from click.testing import CliRunner
 from agent.cli.main import main
 from agent.history import files
 from agent.history.syncing import Outcome, sync
-from agent.mediator.answering import Mediator, Request
+from agent.mediator.answering import Request
 from agent.problems import Account
+from agent.session import Session
 from skipto import Agent, SkiptoError
 from tests.agent.drift.shop import skipto
 
@@ -143,8 +144,8 @@ def test_a_second_sync_waits_and_a_reader_does_not(agent, monkeypatch):
         second.append(pool.submit(agent.sync, progress=lambda doing: "Waiting" in doing and waiting.set()))
         assert waiting.wait(30)
 
-    with ThreadPoolExecutor() as pool, closing(Mediator(Path("sources.yaml"))) as mediator:
-        with sync(mediator, (), Request(""), Outcome(), meanwhile) as first:
+    with ThreadPoolExecutor() as pool, closing(Session(Path("sources.yaml"))) as session:
+        with sync(session.mediator, (), Request(""), Outcome(), meanwhile) as first:
             assert changes(first.rows()) == THIRD_DAY
         assert len(second[0].result()) == 0
     assert len(agent.query("FROM prices_changes")) == 7
@@ -152,7 +153,7 @@ def test_a_second_sync_waits_and_a_reader_does_not(agent, monkeypatch):
 
 def test_a_query_keeps_the_history_that_it_began_with(agent):
     request = Request("SELECT price FROM prices_history")
-    with closing(Mediator(Path("sources.yaml"))) as mediator, mediator.answer(request, Account()) as rows:
+    with closing(Session(Path("sources.yaml"))) as session, session.answer(request, Account()) as rows:
         agent.sync()
         assert sorted(rows) == [(9,), (10,), (12,), (15,)]
 

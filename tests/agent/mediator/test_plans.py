@@ -5,10 +5,10 @@ import pytest
 
 from agent.mediator.analysis.functions import aggregates, is_repeatable
 from agent.mediator.analysis.parsing import parse, written
-from agent.mediator.answering import Mediator
-from agent.mediator.database import Session
+from agent.mediator.database import Transaction
 from agent.mediator.planning import demands
 from agent.mediator.planning.planner import make_plan
+from agent.session import Session
 from skipto import SkiptoError
 
 JOINED = "SELECT d.name, e.stars FROM directory_results d JOIN entry e ON e._url = d.link WHERE d.cost < 5"
@@ -16,7 +16,7 @@ JOINED = "SELECT d.name, e.stars FROM directory_results d JOIN entry e ON e._url
 
 @pytest.fixture
 def tables(ask):
-    with Mediator(ask.folder / "sources.yaml").tables() as declared:
+    with Session(ask.folder / "sources.yaml").tables() as declared:
         yield declared
 
 
@@ -74,7 +74,7 @@ def test_the_plan_knows_which_columns_the_query_can_see(tables, sql, columns):
 def test_a_table_that_was_not_loaded_refuses_to_be_scanned(tables, sql):
     make_plan("SHOW TABLES", None, tables)
     with pytest.raises(SkiptoError, match="not loaded for this query"):
-        tables.session.run(sql)
+        tables.transaction.run(sql)
 
 
 def test_a_long_condition_and_a_doubling_chain_of_ctes_are_planned(ask):
@@ -85,8 +85,10 @@ def test_a_long_condition_and_a_doubling_chain_of_ctes_are_planned(ask):
 
 
 def test_a_long_union_is_described_once_and_each_branch_once(ask, monkeypatch):
-    described, describe = [], Session.describe
-    monkeypatch.setattr(Session, "describe", lambda *given: described.append(given[1]) or describe(*given))
+    described, describe = [], Transaction.describe
+    monkeypatch.setattr(
+        Transaction, "describe", lambda *given: described.append(given[1]) or describe(*given)
+    )
     union = " UNION ALL ".join(f"SELECT {n} AS site, id FROM visited" for n in range(60))
     assert len(ask.exact(f"FROM ({union}) WHERE site = 7")) == 4
     assert "".join(described).count("visited") <= 3 * 60

@@ -1,0 +1,1 @@
+"""Servers that let other programs query the sources. Their clients are strangers."""

@@ -1,0 +1,1 @@
+"""`skipto serve`: the Postgres protocol, over a session for each client."""
