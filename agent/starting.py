@@ -185,6 +185,8 @@ def _with_source(config: Path, name: str, entry: dict[str, Any], joined: Mapping
 def _as_text(value: object) -> object:
     if isinstance(value, dict):
         return {key: _as_text(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_text, value))
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

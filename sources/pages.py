@@ -15,6 +15,7 @@ from sources.web.urls import is_web
 
 if TYPE_CHECKING:
     from sources.config.model import HttpConfig, RenderConfig
+    from sources.web.pacing import Gate
     from sources.web.single import SingleFetcher
 
 MAX_SIZE = 32 * 2**20
@@ -128,8 +129,14 @@ def read_pages(
 class PageReader:
     """Reads files and URLs that are named one by one. Use it in a `with` block."""
 
-    def __init__(self, http: HttpConfig | None = None, render: bool | RenderConfig = False) -> None:
-        self._http, self._render = http, render
+    def __init__(
+        self,
+        http: HttpConfig | None = None,
+        render: bool | RenderConfig = False,
+        gates: dict[str, Gate] | None = None,
+    ) -> None:
+        """With a catalog's `gates`, it shares each host's pace with that catalog's queries."""
+        self._http, self._render, self._gates = http, render, gates
         self._fetcher: SingleFetcher | None = None
 
     def read(self, name: str) -> Page:
@@ -153,5 +160,5 @@ class PageReader:
     def _started(self) -> SingleFetcher:
         from sources.web.single import SingleFetcher  # plain files need none of its imports
 
-        self._fetcher = self._fetcher or SingleFetcher(self._http, self._render)
+        self._fetcher = self._fetcher or SingleFetcher(self._http, self._render, self._gates)
         return self._fetcher

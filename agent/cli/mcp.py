@@ -12,9 +12,15 @@ from wrappers.errors import SkiptoError
 
 @click.command()
 @config_option
-@click.option("--allow-add", is_flag=True, help="Let the agent read public pages, and add sources to the config.")
 @click.option(
-    "--allow-host", "hosts", multiple=True, metavar="HOST", help="With --allow-add: also this host, though it is not public."
+    "--allow-add", is_flag=True, help="Let the agent read public pages, and add sources to the config."
+)
+@click.option(
+    "--allow-host",
+    "hosts",
+    multiple=True,
+    metavar="HOST",
+    help="With --allow-add: also this host, though it is not public.",
 )
 @limit_options
 def command(
@@ -28,8 +34,12 @@ def command(
     if hosts and not allow_add:
         raise click.UsageError("--allow-host goes with --allow-add.")
     if wrong := [each for each in hosts if "/" in each]:
-        raise click.UsageError(f"--allow-host takes a host, like intranet.example or localhost:8000, not {wrong[0]}.")
+        raise click.UsageError(
+            f"--allow-host takes a host, like intranet.example or localhost:8000, not {wrong[0]}."
+        )
     if not (allow_add or (config and config.is_file())):
-        raise SkiptoError(f"There is no {config or 'sources.yaml here'}. Name a config with -c, or add --allow-add.")
+        raise SkiptoError(
+            f"There is no {config or 'sources.yaml here'}. Name a config with -c, or add --allow-add."
+        )
     with closing(Backend(config or DEFAULTS[0], Limits(timeout, max_requests))) as backend:
         make_server(backend, hosts if allow_add else None).run("stdio")

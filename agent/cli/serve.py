@@ -5,7 +5,6 @@ import secrets
 import signal
 from contextlib import closing, suppress
 from pathlib import Path
-from urllib.parse import quote
 
 import click
 
@@ -18,7 +17,9 @@ from wrappers.errors import SkiptoError
 @click.command()
 @config_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", type=click.IntRange(0, 65535), default=5433, show_default=True, help="0 picks a free one.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=5433, show_default=True, help="0 picks a free one."
+)
 @limit_options
 def command(config: Path | None, host: str, port: int, timeout: float, max_requests: int | None) -> None:
     """Answer Postgres clients, such as psql, a notebook or a BI tool, until Ctrl-C.

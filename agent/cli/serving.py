@@ -31,4 +31,6 @@ def limit_options(command: F) -> F:
 
 def require(module: str, extra: str) -> None:
     if find_spec(module) is None:
-        raise SkiptoError(f"`skipto {extra}` needs an extra. In skipto's folder, run: pip install '.[{extra}]'")
+        raise SkiptoError(
+            f"`skipto {extra}` needs an extra. In skipto's folder, run: pip install '.[{extra}]'"
+        )

@@ -82,7 +82,7 @@ def opened(path: Path) -> tuple[Any, State] | None:
 
 
 def file_name(history: History) -> str:
-    """What a session calls the file."""
+    """What a query calls the file."""
     return f"_file of {history.table}"
 
 

@@ -44,7 +44,10 @@ def answer(session: Session, request: Request, max_rows: int) -> str:
     kinds = by_kind((each, 1) for each in account.problems)
     if len(kinds) > _KINDS:
         cuts["There are more problems: SELECT * FROM _problems."] = None
-    problems = [{key: value and _cut(value) for key, value in asdict(first).items()} | {"count": count} for first, count in kinds[:_KINDS]]
+    problems = [
+        {key: value and _cut(value) for key, value in asdict(first).items()} | {"count": count}
+        for first, count in kinds[:_KINDS]
+    ]
     return _json(
         {
             "columns": [name for name, _ in columns],
@@ -61,7 +64,8 @@ def tables(found: Sequence[TableInfo], failures: Mapping[str, str]) -> str:
     described = []
     for table in found:
         listed = {
-            name: values if isinstance(values, str) or len(values) <= _INPUT_VALUES
+            name: values
+            if isinstance(values, str) or len(values) <= _INPUT_VALUES
             else [*values[:_INPUT_VALUES], f"… and {len(values) - _INPUT_VALUES:,} more"]
             for name, values in table.listed.items()
         }
@@ -88,7 +92,11 @@ def _cell(value: Any) -> Any:
     """A number stays one where JSON's readers keep it exact."""
     if isinstance(value, Decimal) and Decimal(repr(float(value))) == value:
         return float(value)
-    is_number = isinstance(value, int | float) and math.isfinite(value) and (isinstance(value, float) or abs(value) < 2**53)
+    is_number = (
+        isinstance(value, int | float)
+        and math.isfinite(value)
+        and (isinstance(value, float) or abs(value) < 2**53)
+    )
     return value if value is None or is_number else _cut(as_text(value))
 
 

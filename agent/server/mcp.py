@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from typing import Annotated, Any
 
 from anyio import to_thread
@@ -55,12 +54,16 @@ def make_server(backend: Backend, private_hosts: Sequence[str] | None) -> MCPSer
         max_rows: Annotated[int, Field(ge=1, le=bounded.MAX_ROWS)] = 100,
     ) -> str:
         """Answer one SELECT in DuckDB's SQL. `cut` says what was left out, and `problems` what may be wrong."""
-        return await _called(lambda cancel: bounded.answer(session, Request(sql, parameters, cancel=cancel), max_rows))
+        return await _called(
+            lambda cancel: bounded.answer(session, Request(sql, parameters, cancel=cancel), max_rows)
+        )
 
     @server.tool(annotations=_READS, structured_output=False)
     async def explain(sql: str, parameters: Parameters = None) -> str:
         """Show a query's plan and the requests that it would make. Nothing is fetched."""
-        return await _called(lambda cancel: bounded.text(session.explain(Request(sql, parameters, cancel=cancel))))
+        return await _called(
+            lambda cancel: bounded.text(session.explain(Request(sql, parameters, cancel=cancel)))
+        )
 
     if private_hosts is not None:
         _offer_adding(server, Additions(backend, private_hosts))
@@ -90,7 +93,9 @@ def _offer_adding(server: MCPServer, additions: Additions) -> None:
 
         Preview first, and check what each field finds and its doubts. A further example settles a doubt.
         """
-        return await _called(lambda _: bounded.text(additions.add(name, examples, pages, follow, preview=preview)))
+        return await _called(
+            lambda _: bounded.text(additions.add(name, examples, pages, follow, preview=preview))
+        )
 
 
 async def _called(work: Callable[[threading.Event], str]) -> str:

@@ -13,12 +13,15 @@ from sources.web.credentials import Credentials
 from sources.web.decoding import decode
 from sources.web.exchange import Request, Response
 from sources.web.logged_out import is_sent_to_login, login_needed
+from sources.web.pacing import Gate
 from sources.web.session import Session, Visitor
 from sources.web.traffic import Traffic
 
 
 class SingleFetcher:
-    def __init__(self, http: HttpConfig | None, render: bool | RenderConfig) -> None:
+    def __init__(
+        self, http: HttpConfig | None, render: bool | RenderConfig, gates: dict[str, Gate] | None = None
+    ) -> None:
         self._http = http or HttpConfig()
         self._render = RenderConfig() if render is True else render or None
         self._typed = step_templates(self._render)
@@ -26,7 +29,7 @@ class SingleFetcher:
             raise SourceError(
                 f"The `steps` need values to show a page. Add `sample: {{{', '.join(unknown)}}}`."
             )
-        self._traffic = Traffic(None, {})
+        self._traffic = Traffic(None, {} if gates is None else gates)
         self._chromium = Chromium(self._traffic.stopped)
 
     def render_file(self, path: Path, text: str) -> str:

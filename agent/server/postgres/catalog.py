@@ -18,7 +18,9 @@ from agent.tables import TableInfo
 PARTS = {
     found[1]: found[0]
     for found in re.finditer(
-        r"^CREATE TEMP \w+ (\w+).*?;$", files(__package__).joinpath("catalog.sql").read_text("utf-8"), re.M | re.S
+        r"^CREATE TEMP \w+ (\w+).*?;$",
+        files(__package__).joinpath("catalog.sql").read_text("utf-8"),
+        re.M | re.S,
     )
 }
 """The SQL that makes each view and function, by its name. Each needs only earlier ones."""
@@ -51,7 +53,9 @@ def declare(
 
 def _types() -> list[tuple[Any, ...]]:
     plain = [(each.oid, each.name, each.title, each.category, 0, ARRAY_OID[each.oid]) for each in KINDS]
-    return plain + [(ARRAY_OID[each.oid], f"_{each.name}", f"{each.title}[]", "A", each.oid, 0) for each in KINDS]
+    return plain + [
+        (ARRAY_OID[each.oid], f"_{each.name}", f"{each.title}[]", "A", each.oid, 0) for each in KINDS
+    ]
 
 
 def _relations(tables: list[TableInfo]) -> tuple[list[tuple[Any, ...]], list[tuple[Any, ...]]]:

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pg_mimic.errors import PgError
-
-from agent.errors import QueryError
 from agent.mediator import sandbox
 from agent.mediator.answering import Request, Watch
 from agent.mediator.database import Transaction
@@ -60,7 +57,9 @@ class Client:
         self._told: set[str] = set()
         self._notices: list[str] = []
 
-    def describe(self, sql: str, declared: Sequence[int], cancel: threading.Event) -> tuple[list[int], Columns]:
+    def describe(
+        self, sql: str, declared: Sequence[int], cancel: threading.Event
+    ) -> tuple[list[int], Columns]:
         """The types of a query's parameters, and its columns."""
         words = [each.text for each in tokens(sql)]
         if shown := words[0] == "show" and self.settings.show(words[1:]):
@@ -70,7 +69,9 @@ class Client:
         with self._bound(sql, cancel) as (own, transaction):
             oids = parameters.inferred(own, declared, transaction)
             columns = transaction.describe(parameters.with_nulls(own, oids))
-        return oids, [("QUERY PLAN", _TEXT)] if is_explain else [(name, oid_of(kind)) for name, kind in columns]
+        return oids, [("QUERY PLAN", _TEXT)] if is_explain else [
+            (name, oid_of(kind)) for name, kind in columns
+        ]
 
     def run(self, sql: str, values: Sequence[Any], cancel: threading.Event) -> Answer:
         words = [each.text for each in tokens(sql)]

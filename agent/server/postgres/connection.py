@@ -18,7 +18,7 @@ from pg_mimic import connection, messages
 from pg_mimic.errors import PgError
 from pg_mimic.results import format_code_for
 
-from agent.errors import Forbidden, QueryError, TimedOut
+from agent.errors import Forbidden, QueryError
 from agent.server.postgres import types
 from agent.server.postgres.client import COMMANDS, Answer, Client, Columns
 from agent.server.postgres.parameters import UNKNOWN
@@ -98,7 +98,9 @@ class Connection(connection.Connection):  # type: ignore[misc]
     async def _handle_bind(self, parsed: Any) -> None:
         statement = _find(self._statements, parsed.statement_name)
         if len(parsed.params) != len(statement.oids):
-            raise PgError("08P01", f"The query has {len(statement.oids)} parameters, not {len(parsed.params)}.")
+            raise PgError(
+                "08P01", f"The query has {len(statement.oids)} parameters, not {len(parsed.params)}."
+            )
         binary = [format_code_for(parsed.param_format_codes, at) == 1 for at in range(len(parsed.params))]
         oids = statement.oids
         # DuckDB casts a text by itself, but does not read Postgres's arrays or binary forms.
@@ -122,7 +124,9 @@ class Connection(connection.Connection):  # type: ignore[misc]
             return
         statement = _find(self._statements, parsed.name)
         if statement.command is None:
-            statement.oids, statement.columns = await self._work(self._client.describe, statement.sql, statement.oids)
+            statement.oids, statement.columns = await self._work(
+                self._client.describe, statement.sql, statement.oids
+            )
         self.stream.write(messages.make_parameter_description(statement.oids))
         self._write_columns(statement.columns, [])
 
@@ -130,7 +134,9 @@ class Connection(connection.Connection):  # type: ignore[misc]
         await self._execute(_find(self._portals, parsed.portal_name), parsed.max_rows)
 
     async def _handle_close(self, parsed: Any) -> None:
-        (self._statements if parsed.kind == messages.TARGET_STATEMENT else self._portals).pop(parsed.name, None)
+        (self._statements if parsed.kind == messages.TARGET_STATEMENT else self._portals).pop(
+            parsed.name, None
+        )
         self.stream.write(messages.make_close_complete())
 
     async def _describe_portal(self, portal: _Portal) -> None:
@@ -145,7 +151,9 @@ class Connection(connection.Connection):  # type: ignore[misc]
             if (told := portal.statement.columns) and not is_described:
                 if not types.fit(answer.columns, told):
                     # Drivers know this error by these words and this routine, and prepare the query again.
-                    raise PgError("0A000", "cached plan must not change result type", R="RevalidateCachedQuery")
+                    raise PgError(
+                        "0A000", "cached plan must not change result type", R="RevalidateCachedQuery"
+                    )
                 answer.columns = told
             portal.answer = answer
             self._warn(answer.notices)
@@ -175,14 +183,18 @@ class Connection(connection.Connection):  # type: ignore[misc]
         elif command in ("RESET", "DISCARD ALL"):
             self._client.settings.reset(words[-1])
         elif command == "DEALLOCATE":
-            for name in [name for name in self._statements if name and words[-1].strip('"') in (name.lower(), "all")]:
+            for name in [
+                name for name in self._statements if name and words[-1].strip('"') in (name.lower(), "all")
+            ]:
                 del self._statements[name]
         elif command == "BEGIN" or (command == "ROLLBACK" and "to" in words):
             self.tx_status = b"T"
         elif command in ("COMMIT", "ROLLBACK"):
             self.tx_status = b"I"
             self._portals.clear()
-        self.stream.write(messages.make_command_complete(command) if command else messages.make_empty_query_response())
+        self.stream.write(
+            messages.make_command_complete(command) if command else messages.make_empty_query_response()
+        )
 
     async def _work(self, function: Callable[..., T], *arguments: Any) -> T:
         """Call a function in the connection's thread, with an event that is set if the client cancels or goes."""
@@ -219,7 +231,10 @@ def _data_rows(answer: Answer, formats: list[int], count: int) -> list[bytes]:
     kinds = [(oid, format_code_for(formats, at) == 1) for at, (_, oid) in enumerate(answer.columns)]
     return [
         messages.make_data_row(
-            [types.encoded(oid, value, is_binary=is_binary) for (oid, is_binary), value in zip(kinds, row, strict=True)]
+            [
+                types.encoded(oid, value, is_binary=is_binary)
+                for (oid, is_binary), value in zip(kinds, row, strict=True)
+            ]
         )
         for row in islice(answer.rows, count)
     ]

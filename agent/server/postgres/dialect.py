@@ -16,10 +16,19 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 from agent.mediator.analysis.parsing import is_cte
 from agent.server.postgres.catalog import PARTS
 
-_SIGNS = re.compile(r"\bpg_|information_schema|\bversion\b|\bcurrent_(s|data|user|cat)|_user\b|_reg|_type\b", re.I)
+_SIGNS = re.compile(
+    r"\bpg_|information_schema|\bversion\b|\bcurrent_(s|data|user|cat)|_user\b|_reg|_type\b", re.I
+)
 _QUALIFIER = re.compile(r"('(?:[^']|'')*')|\bOPERATOR\(pg_catalog\.([^)]+)\)|\"?\bpg_catalog\"?\.", re.I)
-_FUNCTIONS = (exp.CurrentVersion, exp.CurrentSchema, exp.CurrentSchemas, exp.CurrentDatabase, exp.CurrentUser,
-              exp.SessionUser, exp.CurrentCatalog)
+_FUNCTIONS = (
+    exp.CurrentVersion,
+    exp.CurrentSchema,
+    exp.CurrentSchemas,
+    exp.CurrentDatabase,
+    exp.CurrentUser,
+    exp.SessionUser,
+    exp.CurrentCatalog,
+)
 
 
 @lru_cache(maxsize=256)
@@ -32,7 +41,11 @@ def catalog_query(sql: str, own: frozenset[str]) -> str | None:
         tree = sqlglot.parse_one(plain, "postgres")
     except (SqlglotError, RecursionError):
         return None
-    tables = [each for each in tree.find_all(exp.Table) if isinstance(each.this, exp.Identifier) and not is_cte(each)]
+    tables = [
+        each
+        for each in tree.find_all(exp.Table)
+        if isinstance(each.this, exp.Identifier) and not is_cte(each)
+    ]
     if not isinstance(tree, exp.Query) or not all(_is_catalog(each, own) for each in tables):
         return None
     if not tables and not any(map(_is_catalog_function, tree.find_all(exp.Func))):
@@ -46,7 +59,9 @@ def catalog_query(sql: str, own: frozenset[str]) -> str | None:
     for select in tree.find_all(exp.Select):
         select.set("expressions", list(map(_named, select.expressions)))
     if _is_empty(tree):
-        names = (exp.alias_(exp.cast(exp.null(), "text"), each.alias_or_name, quoted=True) for each in tree.selects)
+        names = (
+            exp.alias_(exp.cast(exp.null(), "text"), each.alias_or_name, quoted=True) for each in tree.selects
+        )
         return exp.select(*names).limit(0).sql("duckdb")
     _cut_out_the_empty(tree)
     for node in reversed(list(tree.walk())):
@@ -91,7 +106,10 @@ def _is_empty(rows: exp.Expr) -> bool:
     joins = rows.args.get("joins") or []
     if any(each.side in ("RIGHT", "FULL") for each in joins):
         return False
-    totals = any(each.parent_select is rows and not each.find_ancestor(exp.Window) for each in rows.find_all(exp.AggFunc))
+    totals = any(
+        each.parent_select is rows and not each.find_ancestor(exp.Window)
+        for each in rows.find_all(exp.AggFunc)
+    )
     needed = [first.this, *(each.this for each in joins if not each.side)]
     return any(map(_is_empty, needed)) and (bool(rows.args.get("group")) or not totals)
 
@@ -105,7 +123,11 @@ def _cut_out_the_empty(tree: exp.Expr) -> None:
             node.pop()
             for column in list(select.find_all(exp.Column)) if select else ():
                 if column.table == alias:
-                    column.replace(exp.cast(exp.null(), "text") if column.find_ancestor(exp.Ordered, exp.Group) else exp.null())
+                    column.replace(
+                        exp.cast(exp.null(), "text")
+                        if column.find_ancestor(exp.Ordered, exp.Group)
+                        else exp.null()
+                    )
         elif isinstance(node, exp.Exists) and _is_empty(node.this):
             node.replace(exp.false())
         elif isinstance(node, exp.Select) and _is_empty(node):

@@ -14,7 +14,6 @@ from pg_mimic.errors import PgError
 from pg_mimic.session import Session as NoSession
 from pg_mimic.stream import ConnectionClosed, PgStream
 
-from agent.mediator.answering import Request
 from agent.server.postgres.client import Client
 from agent.server.postgres.connection import Connection
 from agent.server.postgres.settings import Settings
@@ -72,13 +71,17 @@ class _Server(server.PgServer):  # type: ignore[misc]
     async def _handle_client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         stream, number = _Stream(reader, writer), self._allocate_pid()
         try:
-            with suppress(ConnectionClosed, OSError, PgError, ValueError):  # it has gone, or is no Postgres client
+            with suppress(
+                ConnectionClosed, OSError, PgError, ValueError
+            ):  # it has gone, or is no Postgres client
                 async with asyncio.timeout(_LOGIN_SECONDS):
                     startup = await self._negotiate_startup(stream)
                 if startup is not None:
                     client = Client(self._backend, self._time_zone)
                     secret = secrets.randbits(31)
-                    self._connections[number] = Connection(client, stream, NoSession(), self, number, secret, startup)
+                    self._connections[number] = Connection(
+                        client, stream, NoSession(), self, number, secret, startup
+                    )
                     await self._connections[number].run()
         finally:
             self._connections.pop(number, None)

@@ -33,7 +33,9 @@ _HARMLESS = (
     *("default_transaction_isolation", "default_transaction_read_only", "transaction_read_only"),
     *("idle_in_transaction_session_timeout", "lock_timeout", "row_security", "statement_timeout"),
 )
-_ASSIGNMENT = re.compile(r'set\s+(?:(?:session|local)\s+)?(time\s+zone|"?[\w.]+"?)\s*(?:=|to\b)?\s*(.*)', re.I | re.S)
+_ASSIGNMENT = re.compile(
+    r'set\s+(?:(?:session|local)\s+)?(time\s+zone|"?[\w.]+"?)\s*(?:=|to\b)?\s*(.*)', re.I | re.S
+)
 _DURATION = re.compile(r"(\d{1,9})\s*(ms|s|min|h)?")
 _SECONDS = {None: 0.001, "ms": 0.001, "s": 1, "min": 60, "h": 3600}
 
@@ -56,14 +58,22 @@ class Settings:
     def set(self, sql: str) -> str | None:
         """Returns a warning, if the client should not count on the setting."""
         found = _ASSIGNMENT.fullmatch(sql)
-        name, value = ("".join(found[1].lower().strip('"').split()), found[2].strip("'\" ")) if found else ("", "")
+        name, value = (
+            ("".join(found[1].lower().strip('"').split()), found[2].strip("'\" ")) if found else ("", "")
+        )
         if name in ("transaction", "characteristics"):
             return None
         if name in _HARMLESS:
             if name == "statement_timeout" and not _DURATION.fullmatch(value):
                 raise PgError("22023", "Give statement_timeout in milliseconds, or like '30s'.")
             self.values[name] = value
-        elif name in ("timezone", "datestyle", "intervalstyle", "client_encoding", "standard_conforming_strings"):
+        elif name in (
+            "timezone",
+            "datestyle",
+            "intervalstyle",
+            "client_encoding",
+            "standard_conforming_strings",
+        ):
             kept = self.values[name]
             if not kept.lower().startswith(value.lower().replace("utf-8", "utf8")):
                 return f"{name} stays {kept}."

@@ -50,8 +50,10 @@ def without_schema(sql: str) -> str:
     if "public" not in sql.lower():
         return sql
     words = [Token(0, ""), *tokens(sql), Token(len(sql), "")]
-    if any(one.text in _SCHEMA and after.text != "." and before.text in ("as", "from", "join")
-           for before, one, after in zip(words, words[1:], words[2:], strict=False)):
+    if any(
+        one.text in _SCHEMA and after.text != "." and before.text in ("as", "from", "join")
+        for before, one, after in zip(words, words[1:], words[2:], strict=False)
+    ):
         return sql  # it is a table's name or alias
     for one, after in reversed(list(pairwise(words))):
         if one.text in _SCHEMA and after.text == ".":
@@ -73,7 +75,10 @@ def places(sql: str) -> list[Place]:
     found = []
     for at, (sign, number) in enumerate(pairwise(words)):
         if sign.text == "$" and number.text.isdecimal():
-            is_array = words[at - 2].text in ("any", "all") and (words[at - 1].text, words[at + 2].text) == ("(", ")")
+            is_array = words[at - 2].text in ("any", "all") and (words[at - 1].text, words[at + 2].text) == (
+                "(",
+                ")",
+            )
             first, last = (words[at - 2], words[at + 2]) if is_array else (sign, number)
             found.append(Place(int(number.text), first.start, last.end, is_array))
     return found

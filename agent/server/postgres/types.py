@@ -50,8 +50,12 @@ KINDS = (
     Kind(wire.BYTEA, "bytea", "bytea", "BLOB", lambda text: bytes.fromhex(text.removeprefix("\\x")), "U"),
     Kind(wire.DATE, "date", "date", "DATE", lambda text: date.fromisoformat(text.split()[0]), "D"),
     Kind(wire.TIME, "time", "time without time zone", "TIME", time.fromisoformat, "D"),
-    Kind(wire.TIMESTAMP, "timestamp", "timestamp without time zone", "TIMESTAMP", datetime.fromisoformat, "D"),
-    Kind(wire.TIMESTAMPTZ, "timestamptz", "timestamp with time zone", "TIMESTAMP WITH TIME ZONE", _instant, "D"),
+    Kind(
+        wire.TIMESTAMP, "timestamp", "timestamp without time zone", "TIMESTAMP", datetime.fromisoformat, "D"
+    ),
+    Kind(
+        wire.TIMESTAMPTZ, "timestamptz", "timestamp with time zone", "TIMESTAMP WITH TIME ZONE", _instant, "D"
+    ),
     Kind(wire.INTERVAL, "interval", "interval", "INTERVAL", str, "T"),
     Kind(wire.UUID, "uuid", "uuid", "UUID", UUID, "U"),
     Kind(wire.JSON, "json", "json", "JSON", str, "U"),
