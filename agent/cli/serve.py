@@ -36,7 +36,8 @@ def command(config: Path | None, host: str, port: int, timeout: float, max_reque
 
     if config is None or not config.is_file():
         raise SkiptoError(
-            f"There is no {config or 'sources.yaml here'}. Name a config with -c, or draft one with `skipto init PAGE`."
+            f"There is no {config or 'sources.yaml here'}. Name a config with -c, or draft one with "
+            "`skipto init PAGE`."
         )
     if not host:
         raise click.UsageError("--host is empty. To listen on every address, give 0.0.0.0.")

@@ -1,4 +1,4 @@
-"""An AI agent's own sources: it reads a page as text, labels it, and the wrapper runs without it ever after."""
+"""An AI agent's own sources: it reads a page as text and labels it once, and the wrapper does the rest."""
 
 from __future__ import annotations
 
@@ -35,7 +35,8 @@ class Labels(BaseModel):
 
     url: str
     values: dict[str, Any] = Field(
-        description='Each key becomes a column, and each list a table. Give a list\'s first three rows, then "...". '
+        description='Each key becomes a column, and each list a table. Give a list\'s first three '
+        'rows, then "...". '
         "`next_page` is the link to the next page. For example: "
         '{"next_page": "/shop?page=2", "items": [{"name": "Tea", "price": "$4", "link": "/tea"}, "..."]}'
     )

@@ -53,7 +53,7 @@ def make_server(backend: Backend, private_hosts: Sequence[str] | None) -> MCPSer
         parameters: Parameters = None,
         max_rows: Annotated[int, Field(ge=1, le=bounded.MAX_ROWS)] = 100,
     ) -> str:
-        """Answer one SELECT in DuckDB's SQL. `cut` says what was left out, and `problems` what may be wrong."""
+        """Answer one SELECT in DuckDB's SQL. `cut` says what is left out, `problems` what may be wrong."""
         return await _called(
             lambda cancel: bounded.answer(session, Request(sql, parameters, cancel=cancel), max_rows)
         )
@@ -73,7 +73,7 @@ def make_server(backend: Backend, private_hosts: Sequence[str] | None) -> MCPSer
 def _offer_adding(server: MCPServer, additions: Additions) -> None:
     @server.tool(annotations=_READS, structured_output=False)
     async def read_page(url: str, start: Annotated[int, Field(ge=0)] = 0) -> str:
-        """Read a web page as text, with each link's address after it in <>. `start` skips so many characters."""
+        """Read a web page as text, each link's address after it in <>. `start` skips characters."""
         return await _called(lambda _: bounded.page(additions.text_of(url), start))
 
     @server.tool(annotations=ToolAnnotations(destructive_hint=False), structured_output=False)

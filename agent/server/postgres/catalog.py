@@ -28,7 +28,8 @@ _FIRST_ID = 2**14
 _COLUMNS = {
     "_relations": "relation_id int64, relation string, is_view bool, width int64, remark string",
     "_columns": "relation_id int64, column_number int64, column_name string, type_id int64, remark string",
-    "_types": "type_id int64, type_name string, title string, category string, element_id int64, array_id int64",
+    "_types": "type_id int64, type_name string, title string, category string, element_id int64, "
+    "array_id int64",
     "_settings": "name string, setting string",
 }
 

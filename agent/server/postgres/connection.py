@@ -197,7 +197,7 @@ class Connection(connection.Connection):  # type: ignore[misc]
         )
 
     async def _work(self, function: Callable[..., T], *arguments: Any) -> T:
-        """Call a function in the connection's thread, with an event that is set if the client cancels or goes."""
+        """Call it in the connection's thread, with an event that is set if the client cancels or goes."""
         cancel = threading.Event()
         work = asyncio.wrap_future(self._thread.submit(function, *arguments, cancel))
         try:

@@ -33,7 +33,7 @@ _FUNCTIONS = (
 
 @lru_cache(maxsize=256)
 def catalog_query(sql: str, own: frozenset[str]) -> str | None:
-    """The query as DuckDB must have it, or None if it is not one of the catalog. `own` are the config's names."""
+    """The query as DuckDB must have it, or None if it is not of the catalog. `own` are the config's names."""
     if not _SIGNS.search(sql):
         return None
     plain = _QUALIFIER.sub(lambda found: found[1] or f" {found[2] or ''} ", sql)

@@ -71,9 +71,8 @@ class _Server(server.PgServer):  # type: ignore[misc]
     async def _handle_client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         stream, number = _Stream(reader, writer), self._allocate_pid()
         try:
-            with suppress(
-                ConnectionClosed, OSError, PgError, ValueError
-            ):  # it has gone, or is no Postgres client
+            # It has gone, or is no Postgres client.
+            with suppress(ConnectionClosed, OSError, PgError, ValueError):
                 async with asyncio.timeout(_LOGIN_SECONDS):
                     startup = await self._negotiate_startup(stream)
                 if startup is not None:

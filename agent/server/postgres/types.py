@@ -79,9 +79,9 @@ _OIDS = {each.duckdb: each.oid for each in reversed(KINDS)} | {
 def oid_of(duckdb: str) -> int:
     """A list of plain values is an array. Other nested values are JSON, and what has no kind is text."""
     if not duckdb.endswith("]"):
-        return _OIDS.get(duckdb.partition("(")[0], wire.TEXT)
+        return int(_OIDS.get(duckdb.partition("(")[0], wire.TEXT))
     element = oid_of(duckdb.rpartition("[")[0])
-    return wire.JSON if element == wire.JSON or element in ELEMENT_OID else ARRAY_OID[element]
+    return int(wire.JSON if element == wire.JSON or element in ELEMENT_OID else ARRAY_OID[element])
 
 
 def duckdb_type(oid: int) -> str:
