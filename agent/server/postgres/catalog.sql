@@ -8,6 +8,10 @@ CREATE TEMP MACRO current_database() AS 'skipto';
 CREATE TEMP MACRO current_setting(wanted, optional := false) AS (
     SELECT coalesce(max(setting), if(optional, NULL, error('There is no setting ' || wanted || '.')))
     FROM _settings WHERE lower(name) = lower(wanted));
+CREATE TEMP MACRO set_config(wanted, setting, is_local) AS if(
+    wanted IN ('jit', 'search_path', 'application_name'), setting, error('A client cannot change ' || wanted || '.'));
+CREATE TEMP MACRO array_upper(list, dimension) AS nullif(len(list), 0);
+CREATE TEMP MACRO array_lower(list, dimension) AS if(len(list) > 0, 1, NULL);
 CREATE TEMP MACRO pg_get_userbyid(id) AS 'skipto';
 CREATE TEMP MACRO pg_table_is_visible(id) AS true;
 CREATE TEMP MACRO pg_type_is_visible(id) AS true;

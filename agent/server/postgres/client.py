@@ -15,7 +15,7 @@ from agent.mediator.database import Transaction
 from agent.problems import Account, by_kind, summed_up
 from agent.result import Result, replayed
 from agent.rows import Rows
-from agent.server.postgres import catalog, parameters
+from agent.server.postgres import catalog, parameters, type_tree
 from agent.server.postgres.dialect import catalog_query
 from agent.server.postgres.settings import Settings
 from agent.server.postgres.statements import filled, places, tokens, without_schema
@@ -64,19 +64,23 @@ class Client:
         words = [each.text for each in tokens(sql)]
         if shown := words[0] == "show" and self.settings.show(words[1:]):
             return [], [(shown[0], _TEXT)]
+        if type_tree.is_asked(sql):
+            return type_tree.PARAMETERS, type_tree.COLUMNS
         is_explain = words[0] == "explain"
         sql = sql[len("explain") :] if is_explain else sql
         with self._bound(sql, cancel) as (own, transaction):
             oids = parameters.inferred(own, declared, transaction)
             columns = transaction.describe(parameters.with_nulls(own, oids))
-        return oids, [("QUERY PLAN", _TEXT)] if is_explain else [
-            (name, oid_of(kind)) for name, kind in columns
-        ]
+        if is_explain:
+            return oids, [("QUERY PLAN", _TEXT)]
+        return oids, [(name, oid_of(kind)) for name, kind in columns]
 
     def run(self, sql: str, values: Sequence[Any], cancel: threading.Event) -> Answer:
         words = [each.text for each in tokens(sql)]
         if shown := words[0] == "show" and self.settings.show(words[1:]):
             return Answer([(shown[0], _TEXT)], iter([shown[1:]]))
+        if type_tree.is_asked(sql) and values:
+            return Answer(type_tree.COLUMNS, type_tree.rows(values[0]))
         if words[0] == "explain":
             plan = self.session.explain(self._request(without_schema(sql[len("explain") :]), values, cancel))
             return Answer([("QUERY PLAN", _TEXT)], ((line,) for line in plan.splitlines()))
@@ -143,5 +147,11 @@ class Client:
 
 
 def _rows(result: Result) -> Iterator[tuple[Any, ...]]:
+    """An interval comes from Arrow, which keeps its months apart from its days."""
+    intervals = {at: result.to_arrow().column(at) for at, kind in enumerate(result.types) if kind == "INTERVAL"}
     with replayed(result) as rows:
-        yield from rows
+        if not intervals:
+            yield from rows
+            return
+        for number, row in enumerate(rows):
+            yield tuple(intervals[at][number].as_py() if at in intervals else each for at, each in enumerate(row))

@@ -26,6 +26,7 @@ _OTHERS = {
     "max_identifier_length": "63",
     "max_index_keys": "32",
     "lc_collate": "C",
+    "jit": "off",
     "statement_timeout": "0",
 }
 _HARMLESS = (

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable
-from datetime import UTC, date, datetime, time
-from decimal import Decimal
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import MAX_PREC, Decimal, localcontext
 from typing import Any, NamedTuple
 from uuid import UUID
 
+import duckdb
+import pyarrow as pa
 from pg_mimic import types as wire
 from pg_mimic.arrays import ARRAY_OID, ELEMENT_OID
 
@@ -25,6 +28,18 @@ def _instant(text: str) -> datetime:
     """The binary form, which is in UTC, arrives as text with no zone."""
     moment = datetime.fromisoformat(text)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _interval(text: str) -> timedelta | str:
+    """A timedelta has no months, so one with them stays text."""
+    try:
+        with duckdb.connect(config={"threads": 1}) as connection:
+            [(value, months)] = connection.execute(
+                "SELECT $1::INTERVAL, year($1::INTERVAL) * 12 + month($1::INTERVAL)", [text]
+            ).fetchall()
+    except duckdb.Error:
+        raise ValueError(text) from None
+    return text if months else value  # type: ignore[no-any-return]
 
 
 class Kind(NamedTuple):
@@ -56,7 +71,7 @@ KINDS = (
     Kind(
         wire.TIMESTAMPTZ, "timestamptz", "timestamp with time zone", "TIMESTAMP WITH TIME ZONE", _instant, "D"
     ),
-    Kind(wire.INTERVAL, "interval", "interval", "INTERVAL", str, "T"),
+    Kind(wire.INTERVAL, "interval", "interval", "INTERVAL", _interval, "T"),
     Kind(wire.UUID, "uuid", "uuid", "UUID", UUID, "U"),
     Kind(wire.JSON, "json", "json", "JSON", str, "U"),
     Kind(wire.JSONB, "jsonb", "jsonb", "JSON", str, "U"),
@@ -100,7 +115,8 @@ def parameter(oid: int, data: bytes | None, *, is_binary: bool) -> Any:
 
     if data is None:
         return None
-    text = wire.decode_binary_param(oid, data) if is_binary else wire.decode_text_param(oid, data.decode())
+    with localcontext(prec=MAX_PREC):  # or pg-mimic rounds a number to 28 digits
+        text = wire.decode_binary_param(oid, data) if is_binary else wire.decode_text_param(oid, data.decode())
     return read(_BY_OID.get(ELEMENT_OID.get(oid, oid)), text)
 
 
@@ -109,11 +125,26 @@ def encoded(oid: int, value: Any, *, is_binary: bool) -> bytes | None:
         return None
     if oid in (wire.TEXT, wire.JSON):
         return as_text(value).encode()
+    if isinstance(value, pa.MonthDayNano):
+        return _encoded_interval(value.months, value.days, value.nanoseconds // 1000, is_binary=is_binary)
     if is_binary:
         data: bytes = wire.encode_value_binary(oid, value)
         return data
     text: str = wire.encode_value(oid, value)
     return text.encode()
+
+
+def _encoded_interval(months: int, days: int, microseconds: int, *, is_binary: bool) -> bytes:
+    if is_binary:
+        return struct.pack("!qii", microseconds, days, months)
+    years = int(months / 12)
+    counts = {"year": years, "mon": months - 12 * years, "day": days}
+    parts = [f"{count} {unit}{'s' * (count != 1)}" for unit, count in counts.items() if count]
+    if microseconds or not parts:
+        minutes, rest = divmod(abs(microseconds), 60 * 10**6)
+        seconds = f"{rest / 10**6:09.6f}".rstrip("0").rstrip(".")
+        parts.append(f"{'-' * (microseconds < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds}")
+    return " ".join(parts).encode()
 
 
 def fit(given: list[tuple[str, int]], told: list[tuple[str, int]]) -> bool:

@@ -65,9 +65,10 @@ def test_psql_shows_an_answer_a_problem_and_an_error(served):
     shown = psql(
         served,
         "SELECT title, price FROM shop WHERE code IN ('3', '77'); SELECT 'a;b' -- ;",
+        "SELECT INTERVAL '14 months 1 day 10 seconds', INTERVAL '-90.5 seconds', INTERVAL 0 DAY",
         "SELECT title FROM shop",
     )
-    assert shown.stdout.splitlines() == ["p3|3", "a;b"]
+    assert shown.stdout.splitlines() == ["p3|3", "a;b", "1 year 2 mons 1 day 00:00:10|-00:01:30.5|00:00:00"]
     assert "ERROR:" in shown.stderr and "code" in shown.stderr
 
 
@@ -82,7 +83,7 @@ def test_psycopg_gets_each_type_as_its_postgres_kind(client, binary):
 
 @pytest.mark.parametrize("mark", ["%s", "%t", "%b"])
 def test_a_parameter_of_each_type_comes_back_as_it_went(client, mark):
-    values = [value for _, value in VALUES.values() if value != []]
+    values = [value for kind, value in VALUES.values() if kind != "text[]"]  # that is sent with no type
     assert list(client.execute(f"SELECT {', '.join([mark] * len(values))}", values).fetchone()) == values
 
 

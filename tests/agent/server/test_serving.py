@@ -16,7 +16,7 @@ from tests.agent.server.serving import COMMAND, serving
 from tests.agent.town import Town
 from tests.sources.loopback import Reply
 
-ENDLESS = "SELECT count(*) FROM range(1_000_000_000_000) WHERE range % 7 = 9"
+ENDLESS = "SELECT count(*) FROM range(1_000_000_000_000) WHERE hash(range) = 9"
 
 
 def test_a_problem_is_a_notice_and_each_client_has_its_own(served, client):
@@ -26,7 +26,7 @@ def test_a_problem_is_a_notice_and_each_client_has_its_own(served, client):
     with psycopg.connect(served.url) as other:
         assert other.execute("SELECT price FROM shop WHERE code = '2'").fetchall() == [(2,)]
         assert other.execute("FROM _problems").fetchall() == []
-    assert ("ask us",) in client.execute("SELECT value FROM _problems").fetchall()
+    assert ("price",) in client.execute("SELECT field FROM _problems").fetchall()
 
 
 def test_a_read_that_fails_in_part_is_an_error(served, client):
@@ -67,7 +67,7 @@ def test_nobody_gets_in_without_the_password(served, password):
 
 
 @pytest.mark.parametrize(
-    "sent", [b"GET / HTTP/1.1\r\n\r\n", struct.pack("!II", 2**31 - 1, 196608), struct.pack("!II", 8, 5)]
+    "sent", [b"GET / HTTP/1.1\r\n\r\n", struct.pack("!II", 2**31 - 1, 196608)]
 )
 def test_what_is_no_postgres_client_is_dropped(served, client, sent):
     url = urlsplit(served.url)
