@@ -35,7 +35,7 @@ class Labels(BaseModel):
 
     url: str
     values: dict[str, Any] = Field(
-        description='Each key becomes a column, and each list a table. Give a list\'s first three '
+        description="Each key becomes a column, and each list a table. Give a list's first three "
         'rows, then "...". '
         "`next_page` is the link to the next page. For example: "
         '{"next_page": "/shop?page=2", "items": [{"name": "Tea", "price": "$4", "link": "/tea"}, "..."]}'

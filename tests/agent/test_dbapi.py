@@ -24,7 +24,9 @@ def town(tmp_path):
 
 def test_a_cursor_describes_and_fetches(town):
     with skipto.connect(town.path) as connection:
-        cursor = connection.execute("SELECT name, cost FROM guide_results WHERE cuisine = ? ORDER BY 2", ["fish"])
+        cursor = connection.execute(
+            "SELECT name, cost FROM guide_results WHERE cuisine = ? ORDER BY 2", ["fish"]
+        )
         assert [each[:2] for each in cursor.description] == [("name", dbapi.STRING), ("cost", dbapi.NUMBER)]
         assert (cursor.rowcount, cursor.fetchone(), cursor.fetchmany()) == (10, ("p0", 0), [("p3", 3)])
         assert (len(cursor.fetchmany(3)), len(cursor.fetchall()), cursor.fetchone()) == (3, 5, None)

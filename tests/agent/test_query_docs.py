@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from agent.cli.main import main
 from skipto import Agent
+from tests.agent.server.serving import serving
 from tests.agent.town import Town, rows
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -50,6 +51,11 @@ def test_the_plan_is_printed_as_shown():
     assert CliRunner().invoke(main, shlex.split(command)[2:]).stdout == shown
 
 
-@pytest.mark.parametrize("code", blocks("python.md", "python"), ids=["agent", "result", "wrapper"])
+@pytest.mark.parametrize("code", blocks("python.md", "python"), ids=["agent", "result", "dbapi", "wrapper"])
 def test_the_python_examples_hold(code):
     exec(code, {})
+
+
+def test_the_example_of_a_postgres_client_holds():
+    with serving("sources.yaml") as server:
+        exec(blocks("serving.md", "python")[0], {"url": server.url})

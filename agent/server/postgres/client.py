@@ -148,10 +148,14 @@ class Client:
 
 def _rows(result: Result) -> Iterator[tuple[Any, ...]]:
     """An interval comes from Arrow, which keeps its months apart from its days."""
-    intervals = {at: result.to_arrow().column(at) for at, kind in enumerate(result.types) if kind == "INTERVAL"}
+    intervals = {
+        at: result.to_arrow().column(at) for at, kind in enumerate(result.types) if kind == "INTERVAL"
+    }
     with replayed(result) as rows:
         if not intervals:
             yield from rows
             return
         for number, row in enumerate(rows):
-            yield tuple(intervals[at][number].as_py() if at in intervals else each for at, each in enumerate(row))
+            yield tuple(
+                intervals[at][number].as_py() if at in intervals else each for at, each in enumerate(row)
+            )

@@ -116,7 +116,9 @@ def parameter(oid: int, data: bytes | None, *, is_binary: bool) -> Any:
     if data is None:
         return None
     with localcontext(prec=MAX_PREC):  # or pg-mimic rounds a number to 28 digits
-        text = wire.decode_binary_param(oid, data) if is_binary else wire.decode_text_param(oid, data.decode())
+        text = (
+            wire.decode_binary_param(oid, data) if is_binary else wire.decode_text_param(oid, data.decode())
+        )
     return read(_BY_OID.get(ELEMENT_OID.get(oid, oid)), text)
 
 

@@ -54,7 +54,9 @@ def psql(served, *commands):
 
 def test_psql_browses_the_catalog_and_fetches_nothing(served):
     before = len(served.town.log)
-    shown = psql(served, r"\dt", r"\dv", r"\d", r"\d shop", r"\d+ cheap", r"\dt+", r"\l", r"\dn", r"\df", r"\di")
+    shown = psql(
+        served, r"\dt", r"\dv", r"\d", r"\d shop", r"\d+ cheap", r"\dt+", r"\l", r"\dn", r"\df", r"\di"
+    )
     lines = shown.stdout.splitlines()
     assert "ERROR" not in shown.stderr
     assert {"public|guide_results|table|skipto", "public|cheap|view|skipto", "price|bigint|||"} <= set(lines)

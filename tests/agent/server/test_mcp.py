@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import re
 import threading
+from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -62,7 +64,9 @@ def shop():
 def config(tmp_path):
     path = tmp_path / "project" / "sources.yaml"
     path.parent.mkdir()
-    path.write_text("# mine\nhttp: {rate: 1000, retries: 0, headers: {X-Key: hush}}\nviews:\n  one: SELECT 1\n")
+    path.write_text(
+        "# mine\nhttp: {rate: 1000, retries: 0, headers: {X-Key: hush}}\nviews:\n  one: SELECT 1\n"
+    )
     return path
 
 
@@ -183,13 +187,27 @@ def test_a_private_host_is_reached_only_if_the_user_allowed_it(shop, config):
         assert not inner.log
 
 
+def test_the_manuals_call_adds_a_source(shop, config):
+    page = (Path(__file__).parents[3] / "docs" / "serving.md").read_text("utf-8")
+    call = re.findall(r"```json\n(.*?)```", page, re.DOTALL)[1].replace("https://shop.example", shop.url)
+    shop.routes["/teas"] = tea_page(TEAS)
+    tools = Tools(config, [shop.host])
+    tools("add_source", **json.loads(call))
+    assert tools.query("SELECT name, price FROM teas_items")["rows"] == [list(each) for each in TEAS]
+
+
 def test_a_followed_link_leads_to_no_local_file(shop, config):
     page = config.with_name("private.html")
     page.write_text(tea_page([("hush", 1), ("hush hush", 2)]))
     config.with_name("links.csv").write_text(f"link\n{page.as_uri()}\n{page}\nprivate.html\n")
     config.write_text(config.read_text() + "sources:\n  links: {file: links.csv}\n")
     tools = Tools(config, [shop.host])
-    tools("add_source", name="shop", examples=[{"url": f"{shop.url}/teas", "values": LABELS}], follow="links.link")
+    tools(
+        "add_source",
+        name="shop",
+        examples=[{"url": f"{shop.url}/teas", "values": LABELS}],
+        follow="links.link",
+    )
     try:
         shown = tools("query", sql="FROM shop_teas")
     except RuntimeError as error:

@@ -66,9 +66,7 @@ def test_nobody_gets_in_without_the_password(served, password):
         psycopg.connect(host=url.hostname, port=url.port, user="skipto", password=password)
 
 
-@pytest.mark.parametrize(
-    "sent", [b"GET / HTTP/1.1\r\n\r\n", struct.pack("!II", 2**31 - 1, 196608)]
-)
+@pytest.mark.parametrize("sent", [b"GET / HTTP/1.1\r\n\r\n", struct.pack("!II", 2**31 - 1, 196608)])
 def test_what_is_no_postgres_client_is_dropped(served, client, sent):
     url = urlsplit(served.url)
     with socket.create_connection((url.hostname, url.port), timeout=20) as stranger:
@@ -90,7 +88,9 @@ def test_limits_a_given_password_a_shared_pace_and_a_changed_config(tmp_path):
                     return client.execute(sql).fetchall()
 
             with ThreadPoolExecutor(7) as pool:
-                endless = pool.submit(ask, "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL FROM t) SELECT max(n) FROM t")
+                endless = pool.submit(
+                    ask, "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL FROM t) SELECT max(n) FROM t"
+                )
                 answers = pool.map(ask, [f"SELECT title FROM shop WHERE code = '{n}'" for n in range(1, 7)])
                 assert list(answers) == [[(f"p{n}",)] for n in range(1, 7)]
                 times = [hit.time for hit in town.hits]
