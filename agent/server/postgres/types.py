@@ -39,7 +39,7 @@ def _interval(text: str) -> timedelta | str:
             ).fetchall()
     except duckdb.Error:
         raise ValueError(text) from None
-    return text if months else value  # type: ignore[no-any-return]
+    return text if months else value
 
 
 class Kind(NamedTuple):
