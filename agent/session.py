@@ -134,9 +134,10 @@ class Session:
             yield replace(request, cancel=stop)
         except Cancelled:
             if limits and timer.finished.is_set():
+                setting = "--timeout" if limits == self._backend.limits else "statement_timeout"
                 raise TimedOut(
                     f"The query took more than {limits.seconds:g} s, its limit. Narrow it, or raise "
-                    "--timeout. What was fetched is kept, so running it again goes on from here."
+                    f"{setting}. What was fetched is kept, so running it again goes on from here."
                 ) from None
             raise
         finally:

@@ -84,6 +84,7 @@ class Catalog:
             if extra := sorted(keys.keys() - {"data", "types", "locale"}):
                 raise ConfigError(f"register(): `{extra[0]}` does not go with `data`. Remove one of them.")
             data, keys["file"] = as_arrow(keys.pop("data")), "<data>"
+            self._check_no_list(name)
         document = Document({"sources": {name: keys}}, "register()")
         config = validate(Config, document)
         with self._lock:
@@ -186,6 +187,15 @@ class Catalog:
                 f"{where}: {name!r} cannot name a table. Use letters, digits and _, and begin with a letter."
             )
         self._check_free(name, where, "this entry")
+
+    def _check_no_list(self, name: str) -> None:
+        """A source that cannot be opened yet finds the clash when it is."""
+        try:
+            owner = self.source_of(name, offline=True)
+        except SkiptoError:
+            return
+        if owner and owner.name.lower() != name.lower():
+            raise ConfigError(f"register(): the source {owner.name} has a table {name}. Choose another name.")
 
     def _check_free(self, name: str, where: str, owner: str) -> None:
         if history := self.history_tables.get(name.lower()):

@@ -51,6 +51,7 @@ def command(config: Path | None, host: str, port: int, timeout: float, max_reque
             say("There is no TLS: whoever is on the network can read the queries and their answers.")
         say("The server is at this address. Press Ctrl-C to stop it.")
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a script's `&` would have it ignored
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     with closing(Backend(config, Limits(timeout, max_requests))) as backend, suppress(KeyboardInterrupt):
         with progress() as report, Session(backend).tables(progress=report) as tables:

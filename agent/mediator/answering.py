@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from agent.errors import QueryError
 from agent.mediator import sandbox
@@ -42,6 +43,18 @@ class Request:
     def __post_init__(self) -> None:
         if self.options.offline and self.options.refresh:
             raise QueryError("--offline reads only stored pages, and --refresh only new ones. Choose one.")
+        object.__setattr__(self, "parameters", _plain(self.parameters))
+
+
+def _plain(value: Any) -> Any:
+    """DuckDB refuses NumPy's numbers, which is what a DataFrame's cells are. Its dates have no plain form."""
+    if isinstance(value, Mapping):
+        return {name: _plain(each) for name, each in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_plain, value))
+    return (
+        value.tolist() if getattr(getattr(value, "dtype", None), "kind", None) in tuple("biufUO") else value
+    )
 
 
 @dataclass(frozen=True)

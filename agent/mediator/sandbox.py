@@ -38,6 +38,8 @@ def check(sql: str, transaction: Transaction, replaced: Container[str] = ()) -> 
         raise QueryError("The query is nested too deeply.") from None
     if tree["error"] and kinds == ["MULTI"]:
         raise Forbidden("Here a PIVOT must list its columns, as in PIVOT t ON year IN (2025, 2026).")
+    if kinds == ["EXPLAIN"]:
+        raise QueryError("To see the plan, leave out EXPLAIN and give the query to `explain`.")
     if tree["error"]:
         raise Forbidden("This server answers queries, and changes nothing.")
     for node in _nodes(tree):

@@ -6,6 +6,8 @@ import re
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -17,15 +19,22 @@ from agent.starting import NewSource
 from agent.tables import describe, describe_each
 from sources.catalog import Catalog
 from sources.config.model import UntrustedHttp
+from sources.config.templates import placeholders
+from sources.crawl.pages import Page as ChainPage
+from sources.crawl.signs import Signs
+from sources.extraction import speaks_for_itself
 from sources.pages import Page, PageReader
 from sources.problems import ConfigError
 from sources.web import urls
+from sources.web.exchange import Request, Response
 from wrappers.example import Example
+from wrappers.labelling.structure.survey import NEXT_PAGE
 from wrappers.learner import learn_wrapper
 from wrappers.page.outline import outline
-from wrappers.tree import ListNode, walk
+from wrappers.wrapper import Wrapper
 
 _NAME = re.compile(r"[A-Za-z]\w{0,62}", re.ASCII)
+_PAGES_TRIED = 3
 
 
 class Labels(BaseModel):
@@ -37,7 +46,7 @@ class Labels(BaseModel):
     values: dict[str, Any] = Field(
         description="Each key becomes a column, and each list a table. Give a list's first three "
         'rows, then "...". '
-        "`next_page` is the link to the next page. For example: "
+        "`next_page` is the link to the next page, or null to read one page. For example: "
         '{"next_page": "/shop?page=2", "items": [{"name": "Tea", "price": "$4", "link": "/tea"}, "..."]}'
     )
 
@@ -75,18 +84,15 @@ class Additions:
         }
         read = self._read([each.url for each in examples])
         labelled = [(page, _as_text(each.values)) for page, each in zip(read, examples, strict=True)]
+        keys |= _paging(labelled, is_followed=bool(follow))
         learned = learn_wrapper([Example(page.text, data, page.name, page.url) for page, data in labelled])
         report = "\n".join(report_lines(learned))
         if learned.misfits:
             raise ConfigError(f"No rule gives all these values, so nothing was added.\n{report}")
         with self._lock:
             source.check()
-            lists = [
-                "_".join((name, *path))
-                for path, node in walk(learned.wrapper.nodes)
-                if isinstance(node, ListNode)
-            ]
-            self._try(name, keys, [name, *lists])
+            self._try(name, keys, learned.wrapper)
+            self._try_pages([each for each in addresses if not placeholders(each)], own, learned.wrapper)
             if preview:
                 return f"{report}\n\nNothing was added yet."
             source.write(labelled, keys)
@@ -94,14 +100,27 @@ class Additions:
             names = [each.name for each in tables.schemas(tables.catalog.sources[name])]
             return f"{report}\n\nAdded:\n\n{listing(describe(tables, names))}"
 
-    def _try(self, name: str, keys: dict[str, Any], tables: list[str]) -> None:
-        """Raise if the entry is wrong, or if one of its tables would hide one of the user's."""
+    def _try(self, name: str, keys: dict[str, Any], wrapper: Wrapper) -> None:
+        """Raise if the entry is wrong, or if it would hide or change one of the user's tables."""
         with self._session.tables() as declared:
             taken = {each.name.lower() for each in describe_each(declared).tables}
-        if clashing := [each for each in tables if each.lower() in taken]:
-            raise ConfigError(f"There is already a table {clashing[0]}. Choose another name.")
         scratch = Catalog.load(self._config if self._config.exists() else None)
-        scratch.followed(scratch.register(name, **keys))
+        if isinstance(keys["pages"], dict):
+            _check_links(scratch, keys["pages"]["follow"])
+        with TemporaryDirectory() as folder:
+            wrapper.save(path := Path(folder) / "wrapper.yaml")
+            schemas = scratch.schemas(scratch.register(name, wrapper=str(path), **keys))
+        if clashing := [each.name for each in schemas if each.name.lower() in taken]:
+            raise ConfigError(f"There is already a table {clashing[0]}. Choose another name.")
+
+    def _try_pages(self, addresses: list[str], labelled: list[str], wrapper: Wrapper) -> None:
+        """Raise if the first few pages that are no examples give nothing."""
+        others = [each for each in addresses if each not in labelled][:_PAGES_TRIED]
+        if others and not any(speaks_for_itself(wrapper.extract(page.text)) for page in self._read(others)):
+            raise ConfigError(
+                f"What was learned finds nothing on {others[0]}, so nothing was added. `pages` must be like "
+                "the examples' pages. If they are, label that one too."
+            )
 
     def _read(self, addresses: list[str]) -> list[Page]:
         for url in addresses:
@@ -112,6 +131,38 @@ class Additions:
         catalog = self._session.catalog
         with PageReader(UntrustedHttp.of(catalog.http, self._hosts), gates=catalog.gates) as reader:
             return [reader.read(url) for url in addresses]
+
+
+def _paging(labelled: list[tuple[Page, dict[str, Any]]], *, is_followed: bool) -> dict[str, Any]:
+    """The entry's `next`. An agent cannot edit it later, so a list that goes on must be settled now."""
+    if any(data.get(NEXT_PAGE) for _, data in labelled):
+        return {"next": NEXT_PAGE}
+    if any(NEXT_PAGE in data for _, data in labelled):
+        for _, data in labelled:
+            data.pop(NEXT_PAGE, None)
+        return {"next": False}
+    for page, data in () if is_followed else labelled:
+        if rows := max((len(each) for each in data.values() if isinstance(each, list)), default=0):
+            response = Response(page.name, page.url or page.name, 200, b"", 0, link=page.link)
+            chained = ChainPage(1, Request(page.name), "", response, page.text, data)
+            if (sign := Signs(chained, is_json=False, rows=rows, is_paged=False).more) and sign.url:
+                raise ConfigError(
+                    f"{page.name} {sign.what}, so nothing was added yet. To read every page, give that link "
+                    f'as "{NEXT_PAGE}" among the values. To read only one, give "{NEXT_PAGE}": null.'
+                )
+    return {}
+
+
+def _check_links(catalog: Catalog, follow: str) -> None:
+    """To follow a column turns its values into addresses, for every query of its table."""
+    table, _, column = follow.lower().partition(".")
+    source = catalog.source_of(table)
+    if source is None or not (source.config.examples or source.config.wrapper):
+        return
+    [types] = [each.types for each in catalog.schemas(source) if each.name.lower() == table]
+    if any(name.lower() == column and kind != "url" for name, kind in types.items()):
+        links = ", ".join(name for name, kind in types.items() if kind == "url") or "none"
+        raise ConfigError(f"{follow} holds no links. The table's columns of links: {links}.")
 
 
 def _as_text(labels: Any) -> Any:

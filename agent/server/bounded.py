@@ -79,6 +79,8 @@ def tables(found: Sequence[TableInfo], failures: Mapping[str, str]) -> str:
 
 
 def page(whole: str, start: int) -> str:
+    if start >= len(whole):
+        return f"[No text: the page has {len(whole):,} characters.]"
     end = start + ROOM
     more = f"\n[Cut: the page has {len(whole):,} characters. Give start={end} for the next part.]"
     return whole[start:end] + more * (len(whole) > end)

@@ -71,11 +71,20 @@ def test_a_table_in_memory_binds_inputs(town, frame):
         ("mine", pandas.DataFrame({"a": [1, "x"]}), "cannot be read"),
         ("mine", pandas.DataFrame({"a": [1], "A": [2]}), "one name"),
         ("shop", pa.table({"a": [1]}), "shop"),
+        ("guide_results", pa.table({"a": [1]}), "the source guide has"),
     ],
 )
 def test_data_that_cannot_be_a_table_is_refused(town, name, data, complaint):
     with Agent(town.path) as agent, pytest.raises(SkiptoError, match=complaint):
         agent.register(name, data=data)
+
+
+def test_a_data_frames_cells_and_columns_are_parameters(town):
+    frame, connection = pandas.DataFrame({"n": [2, 5], "code": ["2", "5"]}), skipto.connect(town.path)
+    sql = "SELECT title FROM shop WHERE code IN ? AND price = ?"
+    assert connection.execute(sql, [frame["code"], frame["n"][0]]).fetchall() == [("p2",)]
+    connection.register("gaps", data=pandas.DataFrame({"code": [2, None]}), types={"code": "integer"})
+    assert connection.execute("SELECT title FROM gaps JOIN shop USING (code)").fetchall() == [("p2",)]
 
 
 def test_a_result_shows_as_a_table_whose_values_stay_text():

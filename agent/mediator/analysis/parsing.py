@@ -134,7 +134,7 @@ def _parsed(sql: str) -> exp.Expr | None:
     try:
         numbered = _numbered(sql)
         parsed = _Parser(dialect=_DIALECT).parse(_DIALECT.tokenize(numbered), numbered)
-    except (SqlglotError, RecursionError):
+    except (SqlglotError, RecursionError, IndexError):  # the last, for SHOW ALL
         return None
     trees = [tree for tree in parsed if tree and not isinstance(tree, exp.Semicolon)]
     if len(trees) != 1 or isinstance(trees[0], exp.Command):

@@ -122,6 +122,7 @@ SELECT 'skipto' AS table_catalog, 'public' AS table_schema, relation AS table_na
     NULL::INTEGER AS datetime_precision, NULL::VARCHAR AS collation_name, NULL::VARCHAR AS domain_name,
     'skipto' AS udt_catalog, 'pg_catalog' AS udt_schema, type_name AS udt_name, 'NO' AS is_identity,
     'NEVER' AS is_generated, 'NO' AS is_updatable
-FROM _columns JOIN _relations USING (relation_id) JOIN _types USING (type_id);
+FROM _columns JOIN _relations USING (relation_id) JOIN _types USING (type_id)
+ORDER BY relation, column_number;
 
 CREATE TEMP VIEW information_schema_character_sets AS SELECT 'UTF8' AS character_set_name;

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from agent.errors import Forbidden, QueryError
 from agent.mediator import sandbox
 from agent.mediator.answering import Request, Watch
 from agent.mediator.database import Transaction
@@ -17,6 +18,7 @@ from agent.result import Result, replayed
 from agent.rows import Rows
 from agent.server.postgres import catalog, parameters, type_tree
 from agent.server.postgres.dialect import catalog_query
+from agent.server.postgres.idioms import with_like_escapes, with_wide_casts
 from agent.server.postgres.settings import Settings
 from agent.server.postgres.statements import filled, places, tokens, without_schema
 from agent.server.postgres.types import oid_of
@@ -37,6 +39,7 @@ COMMANDS = {
 }
 """The statements that give no rows, by their first word, with the tag that confirms each."""
 _TEXT = oid_of("VARCHAR")
+_EXPLAIN_OPTIONS = ("analyze", "analyse", "verbose", "format", "costs", "buffers", "timing", "settings")
 _MOST_NOTICES = 20
 _LISTING_SECONDS = 2
 
@@ -61,7 +64,7 @@ class Client:
         self, sql: str, declared: Sequence[int], cancel: threading.Event
     ) -> tuple[list[int], Columns]:
         """The types of a query's parameters, and its columns."""
-        words = [each.text for each in tokens(sql)]
+        words = _words(sql)
         if shown := words[0] == "show" and self.settings.show(words[1:]):
             return [], [(shown[0], _TEXT)]
         if type_tree.is_asked(sql):
@@ -76,21 +79,22 @@ class Client:
         return oids, [(name, oid_of(kind)) for name, kind in columns]
 
     def run(self, sql: str, values: Sequence[Any], cancel: threading.Event) -> Answer:
-        words = [each.text for each in tokens(sql)]
+        words = _words(sql)
         if shown := words[0] == "show" and self.settings.show(words[1:]):
             return Answer([(shown[0], _TEXT)], iter([shown[1:]]))
         if type_tree.is_asked(sql) and values:
             return Answer(type_tree.COLUMNS, type_tree.rows(values[0]))
         if words[0] == "explain":
-            plan = self.session.explain(self._request(without_schema(sql[len("explain") :]), values, cancel))
+            plan = self.session.explain(self._request(_own(sql[len("explain") :], values), values, cancel))
             return Answer([("QUERY PLAN", _TEXT)], ((line,) for line in plan.splitlines()))
         self._notices = []
         if own := self._of_catalog(sql):
+            own = with_like_escapes(own, values)
             with self._catalog(own, cancel) as transaction:
                 used = {str(each.number): values[each.number - 1] for each in places(own)}
                 result = Result(Rows(transaction.cursor, own, used), Account(), self.session.catalog.memory)
         else:
-            result = self.session.query(self._request(without_schema(sql), values, cancel))
+            result = self.session.query(self._request(_own(sql, values), values, cancel))
         kinds = by_kind((each, 1) for each in result.problems)
         self._notices += [summed_up([kind]).strip() for kind in kinds[:_MOST_NOTICES]]
         if len(kinds) > _MOST_NOTICES:
@@ -111,7 +115,7 @@ class Client:
             with self._catalog(own, cancel) as transaction:
                 yield own, transaction
             return
-        own = without_schema(sql)
+        own = _own(sql, ())
         request = self._request(filled(own, places(own), lambda _: "NULL"), None, cancel)
         with self.session.limited(request) as limited, self.session.mediator.bound(limited) as tables:
             yield own, tables.transaction
@@ -144,6 +148,24 @@ class Client:
         self._notices += sorted(failures - self._told)
         self._told |= failures
         return listing.tables
+
+
+def _words(sql: str) -> list[str]:
+    """Raise for those of Postgres's statements in which DuckDB would only see a fault of syntax."""
+    words = [each.text for each in tokens(sql)]
+    if words[0] in ("declare", "fetch", "move"):
+        raise Forbidden(
+            "This server has no named cursors. Send the query itself, and turn off the driver's "
+            "server-side cursors (`stream_results` in SQLAlchemy, UseDeclareFetch in ODBC)."
+        )
+    if words[0] == "explain" and next((each for each in words[1:] if each != "("), "") in _EXPLAIN_OPTIONS:
+        raise QueryError("Here EXPLAIN takes no options. Write EXPLAIN SELECT …")
+    return words
+
+
+def _own(sql: str, values: Sequence[Any]) -> str:
+    """A query of the config's tables, as DuckDB gets it."""
+    return with_like_escapes(with_wide_casts(without_schema(sql)), values)
 
 
 def _rows(result: Result) -> Iterator[tuple[Any, ...]]:

@@ -7,6 +7,7 @@ statements of a batch again in Postgres's SQL.
 from __future__ import annotations
 
 import asyncio
+import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -33,6 +34,8 @@ _MOST_KEPT = 2000
 """Of prepared statements, and of portals."""
 _MOST_PARAMETERS = 32767
 _GONE_POLL = 0.2
+_NEEDS_TYPE = re.compile(rb"\{|(\d{4}-\d\d-\d\d[ T]|\d\d:)[\d:.]*[+-][\d:]+$")
+"""An array; or a date or time with an offset, which JDBC always adds and only a `timestamptz` heeds."""
 _STATES = (
     ("There is no table", "42P01"),
     ("There is no column", "42703"),
@@ -103,9 +106,9 @@ class Connection(connection.Connection):  # type: ignore[misc]
             )
         binary = [format_code_for(parsed.param_format_codes, at) == 1 for at in range(len(parsed.params))]
         oids = statement.oids
-        # DuckDB casts a text by itself, but does not read Postgres's arrays or binary forms.
+        # DuckDB casts other texts by itself, but does not read Postgres's binary forms.
         if any(
-            oid in UNKNOWN and data and (is_binary or data.startswith(b"{"))
+            oid in UNKNOWN and data and (is_binary or _NEEDS_TYPE.match(data))
             for oid, data, is_binary in zip(oids, parsed.params, binary, strict=True)
         ):
             oids, _ = await self._work(self._client.describe, statement.sql, oids)

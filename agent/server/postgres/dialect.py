@@ -39,7 +39,7 @@ def catalog_query(sql: str, own: frozenset[str]) -> str | None:
     plain = _QUALIFIER.sub(lambda found: found[1] or f" {found[2] or ''} ", sql)
     try:
         tree = sqlglot.parse_one(plain, "postgres")
-    except (SqlglotError, RecursionError):
+    except (SqlglotError, RecursionError, IndexError):
         return None
     tables = [
         each
@@ -142,6 +142,8 @@ def _in_duckdb(node: exp.Expr) -> exp.Expr:
         return node.this  # type: ignore[no-any-return]
     if isinstance(node, exp.CurrentUser | exp.SessionUser | exp.CurrentCatalog | exp.CurrentDatabase):
         return exp.Literal.string("skipto")
+    if isinstance(node, exp.CurrentTimestamp | exp.CurrentDate):  # DuckDB takes the keyword for its own alias
+        return exp.Anonymous(this="now" if isinstance(node, exp.CurrentTimestamp) else "today")
     if isinstance(node, exp.CurrentSchema):
         return exp.Literal.string("public")
     if isinstance(node, exp.Cast):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -17,6 +18,7 @@ from agent.server.postgres.types import duckdb_type, oid_of
 
 UNKNOWN = (0, wire.UNKNOWN)
 _GUESSES = (wire.TEXT, wire.FLOAT8, wire.INT8, wire.INT4)
+_ARRAY_CAST = re.compile(r"\s*(?:::|as\s)\s*(\w+(?: \w+)*(?:\([\d, ]+\))?\s*\[\])", re.IGNORECASE)
 _MOST_TRIED = 100
 
 
@@ -27,6 +29,9 @@ def inferred(sql: str, declared: Sequence[int], transaction: Transaction) -> lis
     """
     found = places(sql)
     known = {number: oid for number, oid in enumerate(declared, 1) if oid not in UNKNOWN}
+    for place in found:  # the plan has no type for one inside `unnest`
+        if place.number not in known and (cast := _ARRAY_CAST.match(sql, place.end)) and not place.is_array:
+            known[place.number] = oid_of(transaction.describe(f"SELECT NULL::{cast[1]}")[0][1])
     if len(known) < len(declared):
         known = _planned(sql, transaction) | known
 

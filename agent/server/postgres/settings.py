@@ -34,6 +34,7 @@ _HARMLESS = (
     *("default_transaction_isolation", "default_transaction_read_only", "transaction_read_only"),
     *("idle_in_transaction_session_timeout", "lock_timeout", "row_security", "statement_timeout"),
 )
+_ALIASES = {"names": "client_encoding", "schema": "search_path"}
 _ASSIGNMENT = re.compile(
     r'set\s+(?:(?:session|local)\s+)?(time\s+zone|"?[\w.]+"?)\s*(?:=|to\b)?\s*(.*)', re.I | re.S
 )
@@ -62,9 +63,12 @@ class Settings:
         name, value = (
             ("".join(found[1].lower().strip('"').split()), found[2].strip("'\" ")) if found else ("", "")
         )
+        name = _ALIASES.get(name, name)
         if name in ("transaction", "characteristics"):
             return None
-        if name in _HARMLESS:
+        if value.lower() == "default" and name in self.values:
+            self.reset(name)
+        elif name in _HARMLESS:
             if name == "statement_timeout" and not _DURATION.fullmatch(value):
                 raise PgError("22023", "Give statement_timeout in milliseconds, or like '30s'.")
             self.values[name] = value

@@ -46,7 +46,7 @@ def split(sql: str) -> list[str]:
 
 
 def without_schema(sql: str) -> str:
-    """The catalog shows the tables in the schema `public`, so tools write that before their names."""
+    """The catalog shows the tables in `skipto.public`, so tools write that before their names."""
     if "public" not in sql.lower():
         return sql
     words = [Token(0, ""), *tokens(sql), Token(len(sql), "")]
@@ -55,9 +55,10 @@ def without_schema(sql: str) -> str:
         for before, one, after in zip(words, words[1:], words[2:], strict=False)
     ):
         return sql  # it is a table's name or alias
-    for one, after in reversed(list(pairwise(words))):
+    for at, (one, after) in reversed(list(enumerate(pairwise(words)))):
         if one.text in _SCHEMA and after.text == ".":
-            sql = sql[: one.start] + sql[after.end :]
+            has_database = words[at - 1].text == "." and words[at - 2].text.strip('"') == "skipto"
+            sql = sql[: words[at - 2 * has_database].start] + sql[after.end :]
     return sql
 
 

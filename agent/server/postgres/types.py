@@ -30,6 +30,15 @@ def _instant(text: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def _timestamp(text: str) -> datetime:
+    """Postgres ignores an offset here. DuckDB would move the time to UTC."""
+    return datetime.fromisoformat(text).replace(tzinfo=None)
+
+
+def _time(text: str) -> time:
+    return time.fromisoformat(text).replace(tzinfo=None)
+
+
 def _interval(text: str) -> timedelta | str:
     """A timedelta has no months, so one with them stays text."""
     try:
@@ -63,11 +72,9 @@ KINDS = (
     Kind(wire.NUMERIC, "numeric", "numeric", "DECIMAL", Decimal, "N"),
     Kind(wire.TEXT, "text", "text", "VARCHAR"),
     Kind(wire.BYTEA, "bytea", "bytea", "BLOB", lambda text: bytes.fromhex(text.removeprefix("\\x")), "U"),
-    Kind(wire.DATE, "date", "date", "DATE", lambda text: date.fromisoformat(text.split()[0]), "D"),
-    Kind(wire.TIME, "time", "time without time zone", "TIME", time.fromisoformat, "D"),
-    Kind(
-        wire.TIMESTAMP, "timestamp", "timestamp without time zone", "TIMESTAMP", datetime.fromisoformat, "D"
-    ),
+    Kind(wire.DATE, "date", "date", "DATE", lambda text: date.fromisoformat(text[:10]), "D"),
+    Kind(wire.TIME, "time", "time without time zone", "TIME", _time, "D"),
+    Kind(wire.TIMESTAMP, "timestamp", "timestamp without time zone", "TIMESTAMP", _timestamp, "D"),
     Kind(
         wire.TIMESTAMPTZ, "timestamptz", "timestamp with time zone", "TIMESTAMP WITH TIME ZONE", _instant, "D"
     ),
@@ -129,6 +136,8 @@ def encoded(oid: int, value: Any, *, is_binary: bool) -> bytes | None:
         return as_text(value).encode()
     if isinstance(value, pa.MonthDayNano):
         return _encoded_interval(value.months, value.days, value.nanoseconds // 1000, is_binary=is_binary)
+    if isinstance(value, tuple):  # an array of a fixed size
+        value = list(value)
     if is_binary:
         data: bytes = wire.encode_value_binary(oid, value)
         return data

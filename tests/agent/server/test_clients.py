@@ -22,7 +22,10 @@ VALUES = {
     "7": ("int4", 7),
     "-9007199254740993": ("int8", -9007199254740993),
     "(2::HUGEINT << 100)": ("numeric", Decimal(2**101)),
-    "1.5::FLOAT": ("float4", 1.5),
+    "1.5::REAL": ("float4", 1.5),
+    "16777217::float": ("float8", 16777217.0),
+    "CAST(1.23456 AS numeric)": ("numeric", Decimal("1.23456")),
+    "[1, 2]::INTEGER[2]": ("int4[]", [1, 2]),
     "0.1::DOUBLE": ("float8", 0.1),
     "'inf'::DOUBLE": ("float8", float("inf")),
     "-12.50": ("numeric", Decimal("-12.50")),
@@ -95,6 +98,62 @@ def test_psycopgs_parameters_bind_inputs(served, client):
     listed = client.execute("SELECT title FROM public.shop WHERE code = ANY(%s) ORDER BY 1", [["2", "5"]])
     assert listed.fetchall() == [("p2",), ("p5",)]
     assert client.execute("SELECT title FROM shop WHERE code = %s", ["1' OR ''='"]).fetchall() == []
+
+
+@pytest.mark.parametrize(
+    ("condition", "values", "expected"),
+    [
+        ("v LIKE %s", [r"a\_b"], ["a_b"]),
+        (r"v ILIKE 'A' || lower(%s)::character varying || '' AND true", [r"\_B"], ["a_b"]),
+        (r"(v NOT LIKE CASE WHEN v LIKE 'a\_b' THEN v ELSE 'a\\b' END) -- end", None, ["axb"]),
+        (r"v LIKE 'a\\b' -- end", None, [r"a\b"]),
+        (r"v LIKE 'a\b' ESCAPE '!'", None, [r"a\b"]),
+    ],
+)
+def test_a_backslash_escapes_in_like_as_in_postgres(client, condition, values, expected):
+    sql = rf"SELECT v FROM (VALUES ('a_b'), ('axb'), ('a\b')) t(v) WHERE {condition}"
+    assert [value for (value,) in client.execute(sql, values)] == expected
+
+
+def test_the_catalog_takes_an_escaped_name_and_keeps_the_columns_order(client):
+    sql = "SELECT column_name FROM information_schema.columns WHERE table_name LIKE %s"
+    own = [each.name for each in client.execute("FROM guide_results LIMIT 0").description]
+    assert [name for (name,) in client.execute(sql, [r"guide\_results"])] == own
+
+
+@pytest.mark.parametrize(
+    ("value", "sent"),
+    [
+        ("DATE '2026-01-02'", "2026-01-02 -05"),
+        ("TIME '10:00'", "10:00:00+05:30"),
+        ("TIMESTAMP '2026-01-02 10:00'", "2026-01-02 10:00:00-05"),
+        ("TIMESTAMPTZ '2026-01-02 15:00:00+00'", "2026-01-02 10:00:00-05"),
+        ("'2026-01-02 -05'", "2026-01-02 -05"),
+    ],
+)
+def test_the_offset_that_jdbc_adds_counts_only_for_an_instant(client, value, sent):
+    assert client.execute(f"SELECT count(*) FROM (SELECT {value} AS v) WHERE v = %s", [sent]).fetchone() == (
+        1,
+    )
+
+
+def test_a_list_that_is_unnested_binds_an_input(client):
+    for codes in ("unnest(%s::text[])", "unnest(CAST(%s AS varchar[]))"):
+        sql = f"SELECT title FROM skipto.public.shop JOIN {codes} u(code) USING (code) ORDER BY 1"
+        assert client.execute(sql, [["2", "5"]]).fetchall() == [("p2",), ("p5",)]
+
+
+def test_what_tools_send_as_they_connect_is_answered(client):
+    client.execute("SET NAMES 'utf8'; SET SCHEMA 'public'; SET statement_timeout = '9s'")
+    client.execute("SET statement_timeout TO DEFAULT")
+    assert client.execute("SHOW statement_timeout").fetchone() == ("0",)
+    _, now, today = client.execute("SELECT version(), now(), current_date").fetchone()
+    assert now.date() == today
+    assert "shop" in {row[2] for row in client.execute("SHOW ALL")}
+    assert client.execute("SELECT numeric FROM (SELECT 1 AS numeric)").fetchone() == (1,)
+    for sql, words in (("DECLARE c CURSOR FOR SELECT 1", "cursors"), ("EXPLAIN ANALYZE SELECT 1", "options")):
+        with pytest.raises(psycopg.Error, match=words):
+            client.execute(sql)
 
 
 def test_psycopg_goes_on_after_an_error_in_a_transaction(served):

@@ -18,7 +18,8 @@ from tests.agent.town import Town
 from tests.sources.loopback import Loopback, redirect
 
 TEAS = [("Assam", 4), ("Sencha", 7), ("Oolong", 9), ("Rooibos", 3), ("Mate", 5), ("Chai", 6), ("Puer", 12)]
-LABELS = {"teas": [{"name": name, "price": f"${price}"} for name, price in TEAS[:3]] + ["..."]}
+ROWS = [{"name": name, "price": f"${price}"} for name, price in TEAS[:3]] + ["..."]
+LABELS = {"teas": ROWS, "next_page": None}
 
 
 def tea_page(teas, more=""):
@@ -55,7 +56,8 @@ def town():
 @pytest.fixture
 def shop():
     first = tea_page(TEAS[:5], '<a href="/teas?page=2">Next</a>')
-    with Loopback({"/teas": first, "/teas?page=2": tea_page(TEAS[5:])}) as site:
+    routes = {"/teas": first, "/teas?page=2": tea_page(TEAS[5:]), "/about": "<h1>About us</h1>"}
+    with Loopback(routes) as site:
         site.host = site.url.removeprefix("http://")
         yield site
 
@@ -127,7 +129,7 @@ def test_an_agent_labels_once_and_the_source_runs_without_it(shop, config):
     text = tools("read_page", url=url)
     assert "Our teas\nAssam </Assam> $4\n" in text and "track" not in text
 
-    examples = [{"url": url, "values": {"next_page": "/teas?page=2"} | LABELS}]
+    examples = [{"url": url, "values": LABELS | {"next_page": "/teas?page=2"}}]
     before = config.read_text()
     assert "Nothing was added" in tools("add_source", name="shop", examples=examples, preview=True)
     assert config.read_text() == before
@@ -144,7 +146,7 @@ def test_an_agent_labels_once_and_the_source_runs_without_it(shop, config):
     ("change", "complaint"),
     [
         ({"name": "../shop"}, "A name has"),
-        ({"name": "one"}, "already has one"),
+        ({"name": "one"}, r"already has one\. Choose another name\."),
         ({"pages": ["sources.yaml"]}, "only http"),
         ({"pages": ["file:///{folder}/sources.yaml"]}, "http"),
         ({"pages": ["{url}/teas?key=${{HOME}}"]}, "VARIABLE"),
@@ -152,6 +154,9 @@ def test_an_agent_labels_once_and_the_source_runs_without_it(shop, config):
         ({"url": "{url}/teas?key=${{HOME}}"}, "VARIABLE"),
         ({"follow": "nowhere.link"}, "nowhere"),
         ({"values": {"name": "Earl Grey"}}, "Earl Grey"),
+        ({"values": {"teas": ROWS}}, "next_page"),
+        ({"pages": ["{url}/teas?q={{name}}"]}, "two columns"),
+        ({"pages": ["{url}/about"]}, "finds nothing"),
     ],
 )
 def test_a_source_that_is_refused_leaves_nothing(shop, config, change, complaint):
@@ -181,10 +186,23 @@ def test_a_private_host_is_reached_only_if_the_user_allowed_it(shop, config):
         with pytest.raises(RuntimeError, match=inner.url.removeprefix("http://")):
             tools("read_page", url=f"{shop.url}/away")
         examples = [{"url": f"{shop.url}/teas", "values": LABELS}]
-        tools("add_source", name="shop", examples=examples, pages=[f"{inner.url}/teas"])
+        tools("add_source", name="shop", examples=examples, pages=[f"{inner.url}/{{path}}"])
         with Agent(config) as agent, pytest.raises(SkiptoError, match="not on the public internet"):
-            agent.query("FROM shop_teas")
+            agent.query("FROM shop_teas WHERE path = 'teas'")
         assert not inner.log
+
+
+def test_an_agent_may_read_one_page_and_follows_only_links(shop, config):
+    tools = Tools(config, [shop.host])
+    examples = [{"url": f"{shop.url}/teas", "values": LABELS}]
+    tools("add_source", name="shop", examples=examples)
+    with pytest.raises(RuntimeError, match="holds no links"):
+        tools("add_source", name="tea", examples=examples, follow="shop_teas.name")
+    answer = tools.query("SELECT name, price FROM shop_teas WHERE price < $most", parameters={"most": 99})
+    assert (answer["rows"], answer["problems"]) == ([list(each) for each in TEAS[:5]], [])
+    with pytest.raises(RuntimeError, match="leave out EXPLAIN"):
+        tools.query("EXPLAIN FROM shop")
+    assert "No text" in tools("read_page", url=f"{shop.url}/teas", start=9999)
 
 
 def test_the_manuals_call_adds_a_source(shop, config):
