@@ -33,17 +33,29 @@ from wrappers.tree import PLAIN, ListNode
 from wrappers.wrapper import Wrapper
 
 RIGHT, WRONG, NEAR = 0.6, 0.25, 0.04
-ABSENT = 0.1
-"""What a choice counts for in which no reading is right."""
+ABSENT, LACKED = 0.1, 0.3
+"""What a choice counts for if its right readings were taken out, and if the site's rows lack the field.
+
+The known answers leave out some fields that a site does show, so neither counts in full.
+"""
 MOST_TASKS = 16
 PULLS = (1, 3, 10, 30)
 
 
+def alternatives(model, readings):
+    rows = ({"": 0.0} | {f"{model}.{name}": x for name, x in each.features.items()} for each in readings)
+    return [NOTHING, *rows]
+
+
+def none_of(model, readings):
+    return Choice(model, alternatives(model, readings), [1] + [0] * len(readings))
+
+
 def choices(model, readings, qualities, wanted):
-    """Yield the real choice, and the same without its right readings."""
-    rows = [{"": 0.0} | {f"{model}.{name}": x for name, x in each.features.items()} for each in readings]
+    """Yield the real choice, and the same without its right readings, each with what it counts for."""
     if (best := max(qualities)) >= RIGHT:
-        yield True, Choice(model, [NOTHING, *rows], [0, *(best if q > best - NEAR else q for q in qualities)])
+        rounded = (best if q > best - NEAR else q for q in qualities)
+        yield 1, Choice(model, alternatives(model, readings), [0, *rounded])
     # A page that lacks the field has no copy or part of it either.
     memory, whole = Memory(wanted), "\n".join(wanted)
     related = [
@@ -53,8 +65,8 @@ def choices(model, readings, qualities, wanted):
         )
         for each in readings
     ]
-    if wrong := [row for row, *shares in zip(rows, qualities, related, strict=True) if max(shares) < WRONG]:
-        yield False, Choice(model, [NOTHING, *wrong], [1] + [0] * len(wrong))
+    if wrong := [r for r, *shares in zip(readings, qualities, related, strict=True) if max(shares) < WRONG]:
+        yield ABSENT, none_of(model, wrong)
 
 
 def observe(task, keep):
@@ -87,6 +99,8 @@ def observe(task, keep):
                 for row in line["data"].get(node.name) or ()
             ]
             if child.children or not any(wanted):
+                if not (child.children or task.is_own) and any(reading.read(page) for page in finder.pages):
+                    yield LACKED, none_of("column", [child, *child.others])
                 continue
             qualities = []
             for each in (child, *child.others):
@@ -179,11 +193,11 @@ def main():
         weighted = [
             (
                 zlib.crc32(task.site.folder.name.encode()) % FOLDS,
-                6 * (1 if is_real else ABSENT) / sizes[task.group] ** 0.5,
+                6 * share / sizes[task.group] ** 0.5,
                 choice,
             )
             for task, (made, _) in observed
-            for is_real, choice in made
+            for share, choice in made
             if choice.model == name
         ]
         starts = {feature: start for feature, (start, _) in tables[name].items()}

@@ -37,6 +37,14 @@ class Column:
         return set().union(*map(hints_of, self.places))
 
 
+def _counted_as(slot: Slot) -> str:
+    """A struck-out price is not a row's first price."""
+    kind = "" if slot.cut == "part" else slot.attribute or kind_of(slot.text)
+    if kind and not slot.attribute and slot.is_noise:
+        return ""
+    return kind + _DIGITS.sub("", slot.text)[:1] * (kind == "quantity")
+
+
 @dataclass
 class Cutter:
     """Finds the slots of a page or a row, and the parts of them that could be a value."""
@@ -57,13 +65,11 @@ class Cutter:
                 for part, slot in (("", whole), *self._cuts(whole)):
                     for key in keys if slot.text else ():
                         found.setdefault((key, part), slot)
+                    # What follows a caption in its own text is one place, wherever that text stands.
+                    if slot.cut in ("caption", "form") and slot.before != whole.before and slot.text:
+                        found.setdefault((slot.cut, as_caption(slot.before)), slot)
                     # However a row is marked up, its first date or its second link is a place too.
-                    if (
-                        parent.parent
-                        and slot.cut != "part"
-                        and (kind := slot.attribute or kind_of(slot.text))
-                    ):
-                        kind += _DIGITS.sub("", slot.text)[:1] * (kind == "quantity")
+                    if parent.parent and (kind := _counted_as(slot)):
                         found[kind, counted[kind].setdefault(slot.text, len(counted[kind]))] = slot
         return found
 

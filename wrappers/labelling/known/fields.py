@@ -1,14 +1,16 @@
 """The readings of some sibling fields: the likeliest columns of their pages or rows, with features."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from math import log1p
+from statistics import fmean
 
 from wrappers.labelling.known.columns import Column, Cutter
 from wrappers.labelling.known.makeup import kind_of
 from wrappers.labelling.known.readings import COLUMN, FINDING, Features, Reading, is_named, mean_of, scored
-from wrappers.labelling.known.slots import hints_of
+from wrappers.labelling.known.slots import Slot, hints_of
 from wrappers.labelling.known.targets import FieldTarget
 from wrappers.page.elements import Element
 from wrappers.samples import spread
@@ -30,6 +32,7 @@ class Fields:
             sorted({pair for target in each for pair in target.affixes}),
             None if frame else {name for target in each for name in target.attributes},
         )
+        self._around_title = cache(_around_title)
 
     def readings(self, parents: Sequence[Element]) -> dict[str, list[Reading]]:
         columns = self._cutter.columns(parents) if self._targets else []
@@ -44,12 +47,20 @@ class Fields:
     def _likeliest(self, target: FieldTarget, columns: Sequence[Column], parents: int) -> list[Column]:
         def first_look(column: Column) -> float:
             gaps = max(0, target.usual - len(column.found) / parents)
-            return sum(map(target.values.glance, column.sample)) / len(column.sample) + COLUMN.gaps * gaps
+            score = sum(map(target.values.glance, column.sample)) / len(column.sample) + COLUMN.gaps * gaps
+            if target.is_own:
+                return score
+            # Another site's values say less, and the many cuts of one text would crowd out all the rest.
+            cuts = (scored(COLUMN, target.of_cut(slot)) for slot in islice(column.places, _PLACES))
+            frame = self._of_frame(column.sample) if self._frame else {"in_address": 0}
+            frame["other_address"] = frame["in_address"] * target.values.share_of("code")
+            return score + max(cuts) + scored(COLUMN, frame)
 
         ranked = sorted(filter(target.could_be, columns), key=first_look, reverse=True)
         most = _IN_PAGES if self._frame else _IN_ROWS
         hinted = (column for column in ranked[most:] if not target.hints.isdisjoint(column.hints))
-        return [*ranked[:most], *islice(hinted, most)]
+        named = (c for c in ranked[most:] if not (target.is_own or target.names.isdisjoint(c.hints)))
+        return list(dict.fromkeys([*ranked[:most], *islice(hinted, most), *islice(named, most // 3)]))
 
     def _reading(self, target: FieldTarget, column: Column, parents: Sequence[Element]) -> Reading:
         """The best place gives the values. What speaks for any place that gives the same ones counts too."""
@@ -62,7 +73,7 @@ class Fields:
                 name: x for name, x in place.items() if x > features[name] and vars(COLUMN)[name] > 0
             }
         features |= mean_of([target.values.of_value(text) for text in spread(found, _VALUES)])
-        features |= target.values.of_column(found) | self._of_frame(best.text)
+        features |= target.values.of_column(found) | self._of_frame([best.text] if target.is_own else column.sample)
         features |= {
             "bias": 1,
             "gaps": (gaps := max(0, target.usual - len(found) / len(parents))),
@@ -84,6 +95,11 @@ class Fields:
         )
         keys = [key for slot in (best, *places) for key in column.places[slot]]
         shown = [slot for parent in parents if (slot := self._cutter.slots(parent).get(keys[0]))]
+        if not target.is_own:
+            features["other_places"] = _mixed([(slot.element.kind, slot.attribute) for slot in shown])
+            features["other_link_gaps"] = target.is_address and gaps
+            features["other_address"] = features["in_address"] * target.values.share_of("code")
+            features["other_far"] = bool(self._frame) and fmean(map(self._distance, shown))
         links = [slot.element.text for slot in slots if slot.attribute == "href"]
         read = partial(self._read, target, keys, column.sample)
         return Reading(features, read, found, shown, parents, link_texts=links)
@@ -100,11 +116,35 @@ class Fields:
                 return fitting[0] if texts[0] or target.usual > ALWAYS else None
         return texts[0] if 2 * texts.count(texts[0]) > len(texts) else None
 
-    def _of_frame(self, text: str) -> Features:
+    def _of_frame(self, texts: Sequence[str]) -> Features:
         titles, addresses = self._frame or ("", "")
         return {
-            "in_title": len(text) > 2 and text.casefold() in titles,
-            "in_address": len(text) > 4
-            and kind_of(text) in ("code", "number")
-            and text.casefold() in addresses,
+            "in_title": sum(len(text) > 2 and text.casefold() in titles for text in texts) / len(texts),
+            "in_address": all(
+                len(text) > 4 and kind_of(text) in ("code", "number") and text.casefold() in addresses
+                for text in texts
+            ),
         }
+
+    def _distance(self, slot: Slot) -> float:
+        """The share of the page that lies in the smallest element around a text and the main heading."""
+        element = slot.element
+        if slot.medium or element.tag == "title" or not (around := self._around_title(element.root)):
+            return 0
+        while element not in around and element.parent:
+            element = element.parent
+        return element.size / max(1, element.root.size)
+
+
+def _around_title(root: Element) -> set[Element]:
+    found = set()
+    element = max((each for each in root.walk() if each.tag == "h1"), key=lambda h: h.size, default=None)
+    while element:
+        found.add(element)
+        element = element.parent
+    return found
+
+
+def _mixed(kinds: Sequence[Hashable]) -> float:
+    """The share that are not of the commonest kind."""
+    return 1 - max(Counter(kinds).values()) / len(kinds)

@@ -35,7 +35,8 @@ SERIAL = re.compile(r"(?:[^\W\d_]{3,10} \d\d?[.):]?|\d\d?[.)]) ?")
 """The number of a row, as in `2. Stir` or `Step 2: Stir`."""
 _IMAGE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.IGNORECASE)
 _DOCUMENT = re.compile(r"\w\.(?:pdf|docx?|xlsx?|html?|aspx?|php)(?:\?|$)", re.IGNORECASE)
-_TOKEN = re.compile(r"[\u2e80-\ud7af]|[^\W\d_]+|[^\w\s]")
+_TOKEN = re.compile(r"[\u2e80-\ud7af]|[^\W\d_²³]+|[^\w\s]")
+_CENTS, _FIGURE = re.compile(r"[.,]\d\d$"), re.compile(r"\d{4,}")
 TRAITS = ("kind", "inner_kind", "begins", "ends", "digits", "case", "spaces")
 
 
@@ -57,6 +58,17 @@ def as_known(text: str) -> str:
     if kind in ("money", "number") and len(amounts := set(money.read(text).readings.values())) == 1:
         return f"{amounts.pop().normalize():f}"
     return "".join(filter(str.isalnum, text.casefold()))
+
+
+def is_bare_amount(text: str) -> bool:
+    """A number with two decimal places is most often money without its currency."""
+    return kind_of(text) == "number" and _CENTS.search(text) is not None
+
+
+def figures_of(text: str) -> set[Hashable]:
+    """Give the lengths of the long numbers in a text, such as a postcode or a year, and which leads it."""
+    found = () if kind_of(text) else _FIGURE.finditer(text[:120])
+    return {key for each in found for key in (len(each[0]), (len(each[0]), each.start() == 0))}
 
 
 def is_ragged(text: str) -> bool:

@@ -36,6 +36,10 @@ class Slot(NamedTuple):
         return "script" if self.element.in_script else self.attribute
 
     @property
+    def is_noise(self) -> bool:
+        return any(each.noise for each in self.element.lineage(2) if each.tag)
+
+    @property
     def captions(self) -> set[str]:
         """A date before it is another value, though its month looks like a caption."""
         return captions_of(self.element, "" if kind_of(self.before) == "date" else self.before)

@@ -6,7 +6,7 @@ from functools import cache
 from math import log
 from statistics import fmean, pstdev
 
-from wrappers.labelling.known.makeup import KINDS, SERIAL, TRAITS, as_known, is_ragged, kind_of, makeup_of
+from wrappers.labelling.known.makeup import KINDS, SERIAL, TRAITS, as_known, figures_of, is_bare_amount, is_ragged, kind_of, makeup_of
 from wrappers.labelling.known.readings import COLUMN, Features, scored
 from wrappers.profile import FieldProfile
 from wrappers.ranking.shapes import KEPT_LENGTH, Memory, Shape
@@ -41,9 +41,15 @@ class KnownValues:
         """The values of a table that the pages are known to show."""
         self._traits: list[dict[Hashable, float]] = [defaultdict(float) for _ in TRAITS]
         self._words: dict[str, float] = {}
+        self._figures: dict[Hashable, float] = defaultdict(float)
+        self._bare = 0.0
+        """The share of other sites' values that are amounts without a currency."""
         for trace in traces:  # Each site counts the same, however many samples it has.
-            for traits, words in map(makeup_of, trace.samples):
-                share = 1 / len(trace.samples) / len(traces)
+            for sample in trace.samples:
+                (traits, words), share = makeup_of(sample), 1 / len(trace.samples) / len(traces)
+                self._bare += share * (not is_own and is_bare_amount(sample))
+                for figure in () if is_own else figures_of(sample):
+                    self._figures[figure] += share
                 for shares, trait in zip(self._traits, traits, strict=True):
                     shares[trait] += share
                 self._words |= {word: self._words.get(word, 0) + share for word in words}
@@ -55,9 +61,9 @@ class KnownValues:
         self._is_ragged = 5 * sum(map(is_ragged, samples)) > len(samples)
         sizes = [log(len(sample) + 2) for sample in samples] or [0]
         self._size, self._spread = fmean(sizes), pstdev(sizes) + 0.2 + 0.4 / len(sizes)
-        self.kinds = [kind for kind in KINDS if self.share_of(kind) > 0.15]
+        self.kinds = [kind for kind in KINDS if self.share_of(kind) + self._bare * (kind == "money") > 0.15]
         self.typed_kinds = [kind for kind in self.kinds if kind in _TYPED]
-        self.is_typed = sum(map(self.share_of, (*_TYPED, "code"))) > 0.5
+        self.is_typed = sum(map(self.share_of, (*_TYPED, "code"))) + self._bare > 0.5
         self.of_value = cache(self._of_value)
         self.glance = cache(lambda text: scored(COLUMN, self.of_value(text)))
 
@@ -71,9 +77,15 @@ class KnownValues:
         letters = [word for word in words if word.isalpha() and (self._is_own or kind != "date")]
         has_unit = kind != "quantity" or any(word[0] in self._units for word in letters)
         same_kind = self.share_of(kind) * (kind in _TYPED) * has_unit
-        same_kind += (kind == "quantity") * self.share_of("money") / 2  # The unit may be a rare currency.
-        # Each site has its own way to write a date, a price or a link.
-        spelling = 1 if self._is_own else 1 - 0.8 * (self.share_of(kind) if kind in _LINKS else same_kind)
+        money = self.share_of("money") + self._bare
+        same_kind += (kind == "quantity") * money / 2  # The unit may be a rare currency.
+        same_kind += (kind == "money") * self._bare
+        if not self._is_own and is_bare_amount(text):
+            same_kind += (money + self._bare) / 2
+        # Each site has its own way to write a date, a price, a code or a link.
+        same_code = (kind == "code") * self.share_of(kind)
+        respelled = self.share_of(kind) if kind in _LINKS else min(1, same_kind) + same_code / 2
+        spelling = 1 if self._is_own else 1 - 0.8 * respelled
         shorter = (self._size - log(min(len(text), KEPT_LENGTH) + 2)) / self._spread
         telling = min(1, 0.2 + len(text) / 10)  # A short value recurs by chance.
         stated = self._stated_words.recall(text) if self._stated else 0
@@ -89,7 +101,8 @@ class KnownValues:
             "own_shape": self._is_own and 1 - self.shape.fit(text),
             "lacks_word": spelling * lacking,
             "same_kind": same_kind,
-            "same_code": (kind == "code") * self.share_of(kind),
+            "same_code": same_code,
+            "other_figure": sum(self._figures.get(figure, 0) for figure in figures_of(text)) / 2,
             "familiar": kind not in _LINKS
             and sum(word in self._words for word in letters) / (len(letters) + 1),
             "usual_word": max((self._words.get(word, 0) for word in letters), default=0),
