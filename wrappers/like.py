@@ -25,7 +25,7 @@ from wrappers.wrapper import Wrapper
 
 GUESSED = "guessed"
 """The sign of a doubt about whether the labels that were found are the field at all."""
-_PAGES, _LABELLED_PAGES = 4, 2
+_PAGES, _FEWEST_PAGES, _LIST_PAGES = 4, 3, 2
 _FIRST_ROWS, _MORE_ROWS, _PLAIN_ROWS = 3, 3, 30
 _AGREED = 0.9
 _SUBJECT_FIELDS = 3
@@ -109,7 +109,7 @@ def _found(
         wrapper, texts, values = of_table(table, texts, wrappers)
         wrappers.append(wrapper)
         known |= {path: [*known.get(path, ()), *own] for path, own in values.items()}
-    texts = texts[:2] + affordable(texts[:_PAGES] if known else spread(texts, _PAGES))
+    texts = texts[:_FEWEST_PAGES] + affordable(texts[:_PAGES] if known else spread(texts, _PAGES))
     texts, nodes = list(dict.fromkeys(texts))[:_PAGES], merged(wrappers)
     sought = [node for node in nodes if node.name not in labelled]
     records: dict[str, Record] = {text: {} for text in texts}
@@ -126,7 +126,7 @@ def _found(
         }
     lists = [node for node in sought if isinstance(node, ListNode)]
     best: dict[str, tuple[Reading, str, Element]] = {}
-    for text in texts[:_LABELLED_PAGES]:
+    for text in texts[:_LIST_PAGES]:
         if any(node.name not in best or best[node.name][0].chance < FINDING.sure for node in lists):
             found, (root,) = best_of(lists, [text])
             best |= {
@@ -148,13 +148,22 @@ def _reading_at(readings: dict[str, Reading], path: NodePath, least: float = FIN
     return reading if reading and (path[0] == PLAIN or reading.score > least) else None
 
 
+def _chance_at(readings: dict[str, Reading], path: NodePath) -> float:
+    """A field is right only if the lists around it are."""
+    reading = readings[path[0]]
+    return reading.chance * (_chance_at(reading.children, path[1:]) if path[1:] and path[1] != PLAIN else 1)
+
+
 def _is_lacking(readings: dict[str, Reading], path: NodePath) -> bool:
     """Of a list that is not there, only the list counts."""
     return not _reading_at(readings, path) and (not path[1:] or bool(_reading_at(readings, path[:-1])))
 
 
 def _refuse_unlike(nodes: Sequence[Node], readings: dict[str, Reading], page: str) -> None:
-    """Any page has a heading and some numbers. Where there are lists, one must be named, or two found."""
+    """Any page has a heading and some numbers. Where there are lists, one must be named, or two found.
+
+    Without lists, a field must be named, or be the page's one date, price or the like.
+    """
     lists = [node.name for node in nodes if isinstance(node, ListNode)]
     telling = lists or [node.name for node in nodes]
     found = [each for name in telling if (each := _reading_at(readings, (name,)))]
@@ -162,7 +171,10 @@ def _refuse_unlike(nodes: Sequence[Node], readings: dict[str, Reading], page: st
         is_like = len(found) > 1 or any(each.is_anchored for each in found)
     else:
         is_like = any(
-            each.features["in_address"] or is_named(each.features, by_tag=not telling[1:]) for each in found
+            each.features["in_address"]
+            or is_named(each.features, by_tag=not telling[1:])
+            or (each.features["same_kind"] > 0.5 and each.chance > FINDING.sure)
+            for each in found
         )
     if not is_like:
         raise UnlikeError(
@@ -199,15 +211,11 @@ def _best_attempt(
 
 
 def _labels(found: Sequence[Example], *, wide: bool) -> Iterator[Example]:
-    """Label the first page that shows each field or, if `wide`, the first few."""
-    counts = Counter[str]()
+    """Label the first page that shows each field or, if `wide`, all that do."""
+    seen: set[str] = set()
     for example in found:
-        data = {
-            name: held
-            for name, held in example.data.items()
-            if held and counts[name] < 1 + wide * (_LABELLED_PAGES - 1)
-        }
-        counts.update(data.keys())
+        data = {name: held for name, held in example.data.items() if held and (wide or name not in seen)}
+        seen.update(data)
         if data:
             yield replace(example, data={name: _cut(held, wide) for name, held in data.items()})
 
@@ -263,7 +271,7 @@ def _doubts(
         page = next((each for each in found if each.data.get(path[0])), found[0])
         if not _reading_at(readings, path):
             message = f"It is left NULL, but it could be {_shown(reading)}."
-        elif reading.chance < FINDING.sure:
+        elif _chance_at(readings, path) < FINDING.sure:
             rival = (
                 f" It could also be {_shown(reading.others[0])}."
                 if reading.others and reading.others[0].score > FINDING.least

@@ -1,11 +1,12 @@
 """Fit the weights by which known fields are found, and validate them across sites.
 
-    uv run --group benchmarks python -m benchmarks.finding.fit CORPUS [--draws 2] [--keep FOLDER] [--write]
+    uv run --group benchmarks python -m benchmarks.finding.fit CORPUS [--like] [--keep FOLDER] [--write]
 
 The finder runs with the present weights: on redesigns, on a site's other pages, and on other sites of a kind.
 Each choice among columns or runs is recorded, with "there is none" as one more alternative, and once more
 without the right ones, as if the page lacked the field. The model and the folds are those of
 `benchmarks.fitting`. A quarter of the sites are left out altogether. Runs depend on columns, so run it twice.
+`--like` runs only on other sites, and fits only the weights named `other_…`, so that repair stays as it is.
 """
 
 import argparse
@@ -158,8 +159,17 @@ def validated(name, model):
     return model.start if best == "start" else model.fit(model.folds >= 0, best)
 
 
-def tasks_in(corpus, draws):
-    tasks = [task for task in own_tasks(corpus) if not is_unseen(task.site)]
+def fixed(choice, weights):
+    """Add to each alternative's constant what some features score with these weights."""
+    rows = [
+        row | {"": sum(weight * row.get(f"{choice.model}.{name}", 0) for name, weight in weights.items())}
+        for row in choice.alternatives
+    ]
+    return Choice(choice.model, rows, choice.qualities)
+
+
+def tasks_in(corpus, draws, like):
+    tasks = [] if like else [task for task in own_tasks(corpus) if not is_unseen(task.site)]
     for kind in KINDS:
         own = [t for n in range(draws) for t in like_tasks(corpus, kind, n + 1) if not is_unseen(t.site)]
         tasks += own[: MOST_TASKS * draws]
@@ -171,14 +181,16 @@ def main():
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--draws", type=int, default=2, help="of three teachers, for each site")
     parser.add_argument("--keep", type=Path, help="a folder for the wrappers and the observations")
+    parser.add_argument("--like", action="store_true", help="fit only what counts on other sites")
+    parser.add_argument("--jobs", type=int, default=2, help="processes")
     parser.add_argument("--again", action="store_true", help="fit the kept observations")
     parser.add_argument("--write", action="store_true", help="put the fitted weights in the package")
     options = parser.parse_args()
-    tasks = tasks_in(options.corpus, options.draws)
+    tasks = tasks_in(options.corpus, options.draws, options.like)
     scratch = tempfile.TemporaryDirectory()
     keep = options.keep or Path(scratch.name)
     if not options.again:
-        with ProcessPoolExecutor(2, initializer=gc.set_threshold, initargs=(200_000,)) as pool:
+        with ProcessPoolExecutor(options.jobs, initializer=gc.set_threshold, initargs=(200_000,)) as pool:
             (keep / "observed").write_bytes(pickle.dumps(list(pool.map(partial(observe, keep=keep), tasks))))
     observed = list(zip(tasks, pickle.loads((keep / "observed").read_bytes()), strict=True))
     sizes = Counter(task.group for task in tasks)
@@ -190,17 +202,20 @@ def main():
     tables, fitted = tomllib.loads(FILE.read_text("utf-8")), {}
     print("\n| Model | Choices | Pull | Loss | Regret |\n|---|" + "--:|" * 4)
     for name in ("column", "run"):
+        kept = {
+            each: w for each, (_, w) in tables[name].items() if options.like and not each.startswith("other_")
+        }
         weighted = [
             (
                 zlib.crc32(task.site.folder.name.encode()) % FOLDS,
                 6 * share / sizes[task.group] ** 0.5,
-                choice,
+                fixed(choice, kept),
             )
             for task, (made, _) in observed
             for share, choice in made
             if choice.model == name
         ]
-        starts = {feature: start for feature, (start, _) in tables[name].items()}
+        starts = {feature: start for feature, (start, _) in tables[name].items() if feature not in kept}
         fitted[name] = dict(zip(starts, validated(name, Model(name, starts, weighted)), strict=True))
     if options.write:
         write(fitted)

@@ -3,7 +3,7 @@
     python -m benchmarks.finding.like CORPUS [--kind 'listings/court-*'] [--unseen] [--keep FOLDER]
 
 The three sites with the most fields are labelled. A value may carry a short caption or a currency. A field is
-wrong under F1 0.95. A quarter of the sites take no part in the fit; `--unseen` scores those, and no others.
+wrong under F1 0.95, even if it was left NULL. A quarter of the sites take no part in the fit; `--unseen` scores those, and no others.
 
 `--lacking` instead deletes one field's text from each list page, and counts how often it is guessed anyway.
 `--strangers` gives the wrappers pages of the other kinds, which should be refused.
@@ -51,10 +51,7 @@ def scores(site, wrapper, paths):
         asked[path[0]] = [{**asked.get(path[0], [{}])[0], path[1]: "?"}] if path[1:] else "?"
     doubted = [doubt.path for doubt in wrapper.profile.doubts]
     return {
-        path: (
-            f1,
-            any(each[: len(path)] == path[: len(each)] for each in doubted) or not _has_rule(wrapper, path),
-        )
+        path: (f1, any(each[: len(path)] == path[: len(each)] for each in doubted))
         for path, f1 in site.f1(extract, [Example("", asked)]).items()
     }
 
@@ -129,6 +126,7 @@ def main():
     parser.add_argument("--kind", nargs="+", default=KINDS, choices=KINDS)
     parser.add_argument("--every", type=int, default=1, help="take only every so many sites")
     parser.add_argument("--keep", type=Path, help="a folder for the wrappers, to be used again")
+    parser.add_argument("--jobs", type=int, default=2, help="processes")
     for flag in ("unseen", "lacking", "strangers", "table"):
         parser.add_argument(f"--{flag}", action="store_true")
     options = parser.parse_args()
@@ -136,7 +134,7 @@ def main():
         from_table(options.corpus)
         return
     lines = []
-    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(2) as pool:
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(options.jobs) as pool:
         keep = options.keep or Path(scratch)
         for kind in options.kind:
             tasks = [t for t in like_tasks(options.corpus, kind) if is_unseen(t.site) == options.unseen][

@@ -89,9 +89,8 @@ class Cutter:
 
         def part(cut: str, start: int, end: int) -> Slot:
             before = text[:start] if as_caption(text[:start]) else slot.before
-            return Slot(
-                text[start:end].strip(), slot.element, before, slot.attribute, False, cut, slot.number
-            )
+            piece = text[start:end].strip()
+            return Slot(piece, slot.element, before, slot.attribute, False, cut, slot.number, slot.is_across)
 
         for head, tail in self.affixes:
             start = text.find(head) + len(head)

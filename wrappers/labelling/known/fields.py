@@ -73,7 +73,9 @@ class Fields:
                 name: x for name, x in place.items() if x > features[name] and vars(COLUMN)[name] > 0
             }
         features |= mean_of([target.values.of_value(text) for text in spread(found, _VALUES)])
-        features |= target.values.of_column(found) | self._of_frame([best.text] if target.is_own else column.sample)
+        features |= target.values.of_column(found) | self._of_frame(
+            [best.text] if target.is_own else column.sample
+        )
         features |= {
             "bias": 1,
             "gaps": (gaps := max(0, target.usual - len(found) / len(parents))),
@@ -86,23 +88,29 @@ class Fields:
         if given := target.values.given:  # Rows that the table lacks do not count against a column.
             matches = sum(target.values.of_value(text)["given"] for text in found)
             features["given"] = min(1, matches / min(len(given), len(parents)))
-        is_plain = not target.is_own and not (
-            target.is_address or is_named(features) or features["says_name"]
-        )
-        features["rare"] = is_plain * (1 - target.share) * max(0, 1 - features["same_kind"])
-        features["other_constant"] = len(set(found)) == 1 < len(found) and not (
-            target.is_own or features["named"] or features["caption_word"]
-        )
         keys = [key for slot in (best, *places) for key in column.places[slot]]
         shown = [slot for parent in parents if (slot := self._cutter.slots(parent).get(keys[0]))]
         if not target.is_own:
-            features["other_places"] = _mixed([(slot.element.kind, slot.attribute) for slot in shown])
-            features["other_link_gaps"] = target.is_address and gaps
-            features["other_address"] = features["in_address"] * target.values.share_of("code")
-            features["other_far"] = bool(self._frame) and fmean(map(self._distance, shown))
+            features |= self._on_other_site(target, features, shown)
         links = [slot.element.text for slot in slots if slot.attribute == "href"]
         read = partial(self._read, target, keys, column.sample)
         return Reading(features, read, found, shown, parents, link_texts=links)
+
+    def _on_other_site(self, target: FieldTarget, features: Features, shown: Sequence[Slot]) -> Features:
+        """Another site may lack the field, and it has many texts that look as much like it."""
+        is_captioned = features["named"] or features["caption_word"]
+        is_plain = not (target.is_address or is_named(features) or features["says_name"])
+        plain = is_plain * max(0, 1 - features["same_kind"] - features["same_code"])
+        return {
+            "other_rare": plain * (1 - target.share),
+            "other_unnamed": bool(self._frame) and plain * (1 - features["in_title"]),
+            "other_constant": len({slot.text for slot in shown}) == 1 < len(shown) and not is_captioned,
+            "other_places": _mixed([(slot.element.kind, slot.attribute) for slot in shown]),
+            "other_link_gaps": target.is_address and features["gaps"],
+            "other_named_gaps": is_captioned and features["page_gaps"],
+            "other_address": features["in_address"] * target.values.share_of("code"),
+            "other_far": bool(self._frame) and fmean(map(self._distance, shown)),
+        }
 
     def _read(
         self, target: FieldTarget, keys: Sequence[Hashable], sample: Sequence[str], parent: Element

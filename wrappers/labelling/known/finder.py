@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from wrappers.labelling.known.fields import ALWAYS, Fields
 from wrappers.labelling.known.lists import Rows
+from wrappers.labelling.known.makeup import signature_of
 from wrappers.labelling.known.readings import Reading, best_first
 from wrappers.labelling.known.slots import echoes_in
 from wrappers.labelling.known.targets import FieldTarget
@@ -94,6 +95,9 @@ class Finder:
     def _target(self, path: NodePath, name: str, recalled: Sequence[str]) -> FieldTarget:
         traces = [own[path] for own in self._profiles if path in own and own[path].found] or [FieldProfile()]
         stated = self._said([key for trace in traces for key in trace.echoes])
+        if not self._is_own and not path[1:]:
+            ends = {signature_of(self._said([key])) for trace in traces for key in trace.echoes} - {""}
+            stated = [min((text.removesuffix(end) for end in ends), key=len, default=text) for text in stated]
         if path[-1] == PLAIN:
             # What was a list's only row may have been several in one.
             traces = [replace(t, lengths=(_SHORT_ROW, *t.lengths)) if t.found == 1 else t for t in traces]

@@ -69,7 +69,7 @@ class Rows:
             reading.features |= _among(reading, list(finalists.values()))
             if not self._target.is_own and not self._plain:
                 reading.features["other_section"] = reading.features["section"]
-                reading.features["typed"] = self._typed(reading)
+                reading.features["other_typed"] = self._typed(reading)
         return list(finalists.values())
 
     def _typed(self, reading: Reading) -> float:

@@ -1,7 +1,7 @@
 """What a value is made of, in terms that carry over from one site to another."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
 from wrappers.ranking.patterns import pattern_of
@@ -37,6 +37,7 @@ _IMAGE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.IGNORECASE)
 _DOCUMENT = re.compile(r"\w\.(?:pdf|docx?|xlsx?|html?|aspx?|php)(?:\?|$)", re.IGNORECASE)
 _TOKEN = re.compile(r"[\u2e80-\ud7af]|[^\W\d_²³]+|[^\w\s]")
 _CENTS, _FIGURE = re.compile(r"[.,]\d\d$"), re.compile(r"\d{4,}")
+_SIGNATURE = re.compile(r" [-–—|·•] [^-–—|·•]+$")
 TRAITS = ("kind", "inner_kind", "begins", "ends", "digits", "case", "spaces")
 
 
@@ -66,9 +67,15 @@ def is_bare_amount(text: str) -> bool:
 
 
 def figures_of(text: str) -> set[Hashable]:
-    """Give the lengths of the long numbers in a text, such as a postcode or a year, and which leads it."""
-    found = () if kind_of(text) else _FIGURE.finditer(text[:120])
-    return {key for each in found for key in (len(each[0]), (len(each[0]), each.start() == 0))}
+    """Say how a text holds a long number, such as a postcode or a year: its length, place and setting."""
+    found = None if kind_of(text) else _FIGURE.search(text[:120])
+    return {len(found[0]), (len(found[0]), found.start() == 0), pattern_of(text)} if found else set()
+
+
+def signature_of(texts: Sequence[str]) -> str:
+    """Give the words in which several texts all end after a bar or a dash, as titles do in a site's name."""
+    ends = {found[0] if (found := _SIGNATURE.search(text)) else "" for text in texts}
+    return ends.pop() if len(ends) == 1 < len(set(texts)) else ""
 
 
 def is_ragged(text: str) -> bool:

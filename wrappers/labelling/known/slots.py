@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wrappers.labelling.known.makeup import kind_of
 from wrappers.page.captions import LONGEST_CAPTION, as_caption, captions_of
 from wrappers.page.elements import Element, lines_of, stretch, words_of
-from wrappers.page.markup import names
+from wrappers.page.markup import BLOCKS, names
 
 _LONGEST = 20_000
 _NEAR, _SCANNED = 6, 400
@@ -30,10 +30,20 @@ class Slot(NamedTuple):
     """How it was cut out of a longer text, if it was."""
     number: int = 1
     """Which it is of those in its page or row that are marked up alike."""
+    is_across: bool = False
+    """Whether it is, or was cut from, what is left of several blocks after the first."""
 
     @property
     def medium(self) -> str:
         return "script" if self.element.in_script else self.attribute
+
+    @property
+    def has_lines(self) -> bool:
+        """Whether its text is broken into lines, and not just wrapped in a block."""
+        element = self.element
+        while inner := [child for child in element.children if child.size == element.size]:
+            element = inner[0]
+        return element.has_block
 
     @property
     def is_noise(self) -> bool:
@@ -106,7 +116,8 @@ def _own_slots(element: Element, attributes: Collection[str] | None) -> Iterator
 
 def _after(element: Element, first: Element) -> Slot:
     rest = element.text.removeprefix(first.text).strip() if element.text.startswith(first.text) else ""
-    return Slot(rest, element, first.text, is_whole=False)
+    blocks = [e for e in element.children if e is not first and e.size and (e.tag in BLOCKS or e.has_block)]
+    return Slot(rest, element, first.text, is_whole=False, is_across=len(blocks) > 1)
 
 
 def hints_of(slot: Slot) -> set[str]:

@@ -10,7 +10,7 @@ from wrappers.labelling.known.columns import Column
 from wrappers.labelling.known.readings import Features
 from wrappers.labelling.known.slots import Slot, marks_of, names_of, neighbours_of
 from wrappers.labelling.known.values import KnownValues
-from wrappers.page.captions import as_caption, headings_of
+from wrappers.page.captions import CAPTION, as_caption, headings_of
 from wrappers.page.elements import Element, words_of
 from wrappers.page.markup import HEADINGS, LAZY_ATTRIBUTES
 from wrappers.profile import FieldProfile
@@ -82,7 +82,11 @@ class FieldTarget:
             "own_medium": medium * self.is_own,
             "attribute": medium * (slot.attribute not in ("", "content")),
             "later": min(3, log(slot.number)),
-            "blocks": slot.is_whole and not slot.attribute and slot.element.has_block,
+            "blocks": slot.element.has_block
+            and (self.is_own or slot.has_lines)
+            and slot.is_whole
+            and not slot.attribute,
+            "other_across": slot.is_across and not self.is_own,
             "piece": not slot.is_whole,
             "cut_part": slot.cut == "part",
             "cut_form": slot.cut == "form",
@@ -91,11 +95,17 @@ class FieldTarget:
         }
 
     def of_place(self, slot: Slot) -> Features:
-        element, captions, marks = slot.element, slot.captions, marks_of(slot.element)
+        element, marks = slot.element, marks_of(slot.element)
+        # `Maker: Acme` has its value already, and names nothing after it.
+        captions = {each for each in slot.captions if self.is_own or not CAPTION.match(each)}
         attribute = words_of(slot.attribute.removeprefix("data"))
         own = (element.parent if element.tag == "item" and element.parent else element).words | attribute
         key = re.split("[.:]", element.kind)[-1] if element.tag in ("member", "meta") else ""
-        if key in ("name", "value") and not self.is_own and self._name == words_of(element.attribute("parent")):
+        if (
+            key in ("name", "value")
+            and not self.is_own
+            and self._name == words_of(element.attribute("parent"))
+        ):
             key = element.attribute("parent")  # An object stands for its name.
         tags = {mark for mark in marks if mark[0] == "<"}
         is_captioned = not captions.isdisjoint(self._captions)
@@ -109,7 +119,7 @@ class FieldTarget:
             "caption_word": is_worded,
             "rival_caption": not is_captioned and not captions.isdisjoint(self._rivals),
             "is_caption": as_caption(slot.text) in self._captions and slot.text not in self.trace.samples,
-            "other_link": is_worded_link and not is_worded and self._name.isdisjoint(own),
+            "wrong_link": is_worded_link and not is_worded and self._name.isdisjoint(own),
             "says_name": not self.is_address
             and slot.attribute != "id"
             and len(slot.text) < 60

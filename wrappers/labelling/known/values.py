@@ -6,7 +6,18 @@ from functools import cache
 from math import log
 from statistics import fmean, pstdev
 
-from wrappers.labelling.known.makeup import KINDS, SERIAL, TRAITS, as_known, figures_of, is_bare_amount, is_ragged, kind_of, makeup_of
+from wrappers.labelling.known.makeup import (
+    KINDS,
+    SERIAL,
+    TRAITS,
+    as_known,
+    figures_of,
+    is_bare_amount,
+    is_ragged,
+    kind_of,
+    makeup_of,
+    signature_of,
+)
 from wrappers.labelling.known.readings import COLUMN, Features, scored
 from wrappers.profile import FieldProfile
 from wrappers.ranking.shapes import KEPT_LENGTH, Memory, Shape
@@ -84,7 +95,7 @@ class KnownValues:
             same_kind += (money + self._bare) / 2
         # Each site has its own way to write a date, a price, a code or a link.
         same_code = (kind == "code") * self.share_of(kind)
-        respelled = self.share_of(kind) if kind in _LINKS else min(1, same_kind) + same_code / 2
+        respelled = sum(map(self.share_of, _LINKS)) if kind in _LINKS else min(1, same_kind) + same_code / 2
         spelling = 1 if self._is_own else 1 - 0.8 * respelled
         shorter = (self._size - log(min(len(text), KEPT_LENGTH) + 2)) / self._spread
         telling = min(1, 0.2 + len(text) / 10)  # A short value recurs by chance.
@@ -123,6 +134,7 @@ class KnownValues:
             "repeats": repeats * min(1, len(found) / 4),
             "constant": repeats * (distinct == 1),
             "numbered": not self._is_numbered and distinct > 1 and _are_numbered(found),
+            "other_signed": not self._is_own and bool(signature_of(found)),
             "mixed_kinds": len(set(map(kind_of, found))) > 1,
         }
 
