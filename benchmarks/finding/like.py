@@ -3,7 +3,8 @@
     python -m benchmarks.finding.like CORPUS [--kind 'listings/court-*'] [--unseen] [--keep FOLDER]
 
 The three sites with the most fields are labelled. A value may carry a short caption or a currency. A field is
-wrong under F1 0.95, even if it was left NULL. A quarter of the sites take no part in the fit; `--unseen` scores those, and no others.
+wrong under F1 0.95, even if it was left NULL. A quarter of the sites take no part in the fit; `--unseen`
+scores those, and no others.
 
 `--lacking` instead deletes one field's text from each list page, and counts how often it is guessed anyway.
 `--strangers` gives the wrappers pages of the other kinds, which should be refused.

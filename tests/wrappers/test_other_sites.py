@@ -42,7 +42,7 @@ def test_a_unit_with_a_raised_digit_tells_one_quantity_from_another():
 def test_a_struck_price_does_not_stand_in_for_a_missing_one():
     known = [(thing, f"${19 + 7 * n}.99") for n, thing in enumerate(THINGS)]
     teacher = list_teacher("<b>{}</b><i>{}</i>", known, ("title", "price"))
-    prices = [None if n == 3 else f"${30 + n}.50" for n in range(6)]
+    prices = [None if n in (1, 4) else f"${30 + n}.50" for n in range(6)]
     items = [
         (thing, f"<p>{price}</p>" if price else "", f"${50 + n}.00")
         for n, (thing, price) in enumerate(zip(THINGS, prices, strict=True))
