@@ -22,7 +22,8 @@ SAMPLES = {  # Every nth site by name, and the floor of their mean F1.
     "listings": (6, 0.965),
     "shops": (5, 0.955),
 }
-LIKE_KIND, LIKE_SITES, LIKE_FLOOR = "listings/court-*", 3, 0.78  # The kind's smallest pages, which cost least.
+LIKE_KIND, LIKE_SITES, LIKE_FLOOR = "listings/court-*", 3, 0.78
+"""Those of the kind with the smallest pages are taken, since they cost least."""
 
 pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is absent")
 

@@ -86,7 +86,7 @@ def test_a_code_that_the_address_holds_is_found_wherever_its_caption_stands():
     codes = ["M67296549", "M14876706", "M50311842"]
     pages = [
         f'<html><link rel="canonical" href="https://shop.example/{code}.htm"><h1>{THINGS[3 + n]}</h1>'
-        f"<b>{8013420 + 977 * n}</b>{'<p>Neu</p>' * n}<p>〈編號：{code}〉</p></html>"
+        f"<b>{8013 + 977 * n}</b>{'<p>Neu</p>' * n}<p>〈編號：{code}〉</p></html>"
         for n, code in enumerate(codes)
     ]
     assert [record["code"] for record in guessed(teacher, pages)] == codes
