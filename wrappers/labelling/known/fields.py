@@ -52,7 +52,7 @@ class Fields:
                 return score
             # Another site's values say less, and the many cuts of one text would crowd out all the rest.
             cuts = (scored(COLUMN, target.of_cut(slot)) for slot in islice(column.places, _PLACES))
-            frame = self._of_frame(column.sample) if self._frame else {"in_address": 0}
+            frame: Features = self._of_frame(column.sample) if self._frame else {"in_address": 0}
             frame["other_address"] = frame["in_address"] * target.values.share_of("code")
             return score + max(cuts) + scored(COLUMN, frame)
 
