@@ -29,6 +29,8 @@ from wrappers.tree import NodePath, dotted, walk
 from wrappers.wrapper import Wrapper
 
 _LINKS_FETCHED = 7
+_ACCESS_KEYS = ("pages", "login", "missing_if")
+"""A mistake in one of these shows only when a page is fetched."""
 
 
 class Workspace:
@@ -159,8 +161,10 @@ class Workspace:
                 "After saving, neither it nor a query will ask again.",
                 "Trust the guesses",
             )
+        was = (sheet.saved or next(iter(session.past), sheet.work)).entry
+        is_fetched = any(was.get(key) != sheet.work.entry.get(key) for key in _ACCESS_KEYS)
         with self._lock:
-            moved = saving.save(self.project, sheet, labels, wrapper, agreed=agreed)
+            moved = saving.save(self.project, sheet, labels, wrapper, is_fetched=is_fetched, agreed=agreed)
         saved = load(self.project, sheet.name)
         pages = {
             moved.get(page, page): info.model_copy(update={"is_copy": False})

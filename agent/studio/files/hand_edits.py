@@ -15,7 +15,7 @@ from wrappers.wrapper import Wrapper
 def hand_edits(source: Source, path: Path, new: Wrapper | None) -> list[str]:
     """Name the comments and rules in the file at `path` that neither `new` nor its own examples give."""
     old = Wrapper.load(path)
-    written = set(_comments(_as_written(old)))
+    written = set(_comments(as_written(old)))
     edits = ["comments"] * any(
         each not in written for each in _comments(path.read_text("utf-8-sig", "replace"))
     )
@@ -35,7 +35,7 @@ def hand_edits(source: Source, path: Path, new: Wrapper | None) -> list[str]:
     return edits
 
 
-def _as_written(wrapper: Wrapper) -> str:
+def as_written(wrapper: Wrapper) -> str:
     with tempfile.TemporaryDirectory() as folder:
         wrapper.save(scratch := Path(folder, "wrapper.yaml"))
         return scratch.read_text("utf-8")

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from agent.studio.errors import Agreed, StudioError, ask
-from agent.studio.files.hand_edits import hand_edits
+from agent.studio.files.hand_edits import as_written, hand_edits
 from agent.studio.files.loading import column_of, examples_of
 from agent.studio.files.project import Project
+from agent.studio.files.renaming import renamed
 from agent.studio.files.transaction import write_checked
 from agent.studio.files.worksheet import Work, Worksheet, reads_files
 from sources.config.document import Document
@@ -22,11 +23,18 @@ _HEADER = "# Each key under `data` is a column, and each list a table. `...` mea
 
 
 def save(
-    project: Project, sheet: Worksheet, labels: dict[str, Record], new: Wrapper, *, agreed: Agreed
+    project: Project,
+    sheet: Worksheet,
+    labels: dict[str, Record],
+    new: Wrapper,
+    *,
+    is_fetched: bool,
+    agreed: Agreed,
 ) -> dict[str, str]:
     """Write the source's files, and return the new name of each fetched page.
 
     `labels` are the sheet's, with the pins that they need, and `new` is the wrapper that they give.
+    With `is_fetched`, the source's first page is read before it counts as saved.
     """
     entry = {"examples": f"{sheet.name}.examples.yaml"} | sheet.work.entry
     examples = project.path(entry["examples"])
@@ -72,9 +80,10 @@ def save(
             "Learn it anew",
         )
         contents[backup] = wrapper.read_bytes()
-    if is_relearned and examples.exists() and contents[examples] == examples.read_bytes():
-        contents[wrapper] = None  # guessed labels were confirmed, so the doubts of them must go
-    write_checked(project, contents, source=sheet.name, wrapper=wrapper, agreed=agreed)
+    if is_relearned and sheet.saved and wrapper.exists():
+        previous = renamed(Wrapper.load(wrapper), sheet.saved.labels, sheet.work.labels)
+        contents[wrapper] = as_written(previous).encode()
+    write_checked(project, contents, source=sheet.name, wrapper=wrapper, is_fetched=is_fetched, agreed=agreed)
     return {page: project.name_of(path) for page, path in copies.items()}
 
 

@@ -20,7 +20,7 @@ from sources.health.repair import accept_repair, propose_repair, wrapper_of
 from sources.schema import Source
 from sources.web.urls import is_web
 from wrappers.repair.relearning import Repair
-from wrappers.tree import Field, NodePath, walk
+from wrappers.tree import Field, NodePath, dotted, walk
 from wrappers.wrapper import Wrapper
 
 
@@ -38,6 +38,25 @@ class _Offer:
             raise StudioError("The check has no such page. Check the source again.")
         url, text = self.health.pages[page].url, self.health.pages[page].text
         return Places(text, url if is_web(url) else None)
+
+    @property
+    def unsure(self) -> list[tuple[str, str]]:
+        """The fields that need a label, and why. To point at one column does not bring back the others."""
+        nodes, traces = self.old.nodes, self.old.profile.traces
+
+        def is_usual(path: NodePath) -> bool:
+            trace = traces.get(path)
+            return not path or bool(trace and 2 * trace.found > trace.seen and is_usual(path[:-1]))
+
+        usual = {
+            dotted(nodes, path) for path, node in walk(nodes) if isinstance(node, Field) and is_usual(path)
+        }
+        lost = [name for name in self.repair.unseen if name in usual]
+        return [*self.repair.unsure, *((name, "it is found on none of the new pages") for name in lost)]
+
+    @property
+    def is_ready(self) -> bool:
+        return self.repair.wrapper is not None and not self.unsure
 
     def found(self, places: Places) -> Row:
         """What the repaired wrapper reads; while there is none, the sound fields and the labels so far."""
@@ -111,7 +130,7 @@ class Checkups:
         with self._lock:
             offer = self._offer(name)
             catalog, source = self._source(name)
-            if offer.repair.wrapper is None:
+            if not offer.is_ready:
                 raise StudioError("This repair is not finished. Point at the fields that need a label.")
             path = self._project.path(source.config.examples or source.config.wrapper or "")
             self._project.inside(wrapper_path(path) if source.config.examples else path)
@@ -152,8 +171,9 @@ class Checkups:
             "links": [path for path, node in walk(offer.old.nodes) if getattr(node, "type", None) == "url"],
             "faults": [asdict(fault) for fault in health.faults],
             "changes": [asdict(change) for change in repair.changes],
-            "unsure": repair.unsure,
-            "isReady": repair.wrapper is not None,
+            "unsure": offer.unsure,
+            "unseen": repair.unseen,
+            "isReady": offer.is_ready,
             "isCorrected": bool(offer.corrections),
         }
 

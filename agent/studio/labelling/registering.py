@@ -9,6 +9,7 @@ from agent.studio.files.worksheet import Work, field_named, reads_files
 from agent.studio.labelling import gathering
 from agent.studio.labelling.places import Pick
 from agent.studio.labelling.session import LabelSession
+from sources.config.model import RenderConfig
 from sources.config.templates import placeholders
 from sources.web.urls import is_web
 from wrappers.labelling.structure.names import distinct, identifier
@@ -83,7 +84,20 @@ def scroll_for_more(session: LabelSession) -> None:
 
 
 def wait_for(session: LabelSession, text: str) -> None:
-    """Have the browser wait until a page shows this text; with none, until the page is quiet."""
+    """Have the browser wait until a page shows this text; with none, until the page is quiet.
+
+    The shown page is loaded again in that way, so a text that never comes is refused.
+    """
+    if text.strip() and (url := session.sheet.pages[session.sheet.shown].url):
+        http, render = gathering.settings(session)
+        how = render if isinstance(render, RenderConfig) else RenderConfig()
+        pages = gathering.opened(
+            session.project, url, http, how.model_copy(update={"wait_for_text": text.strip()})
+        )
+        if any(work.labels for work in (session.sheet.work, *session.past, *session.future)):
+            gathering.add(session, pages, show=True)
+        else:
+            session.update(pages=pages, shown=next(iter(pages)))
     with session.changing() as change:
         old = change.work.entry.get("render")
         others = (

@@ -1,5 +1,6 @@
 // Calls to the studio's server.
 import { ask } from "./notices.js";
+import { inOurWords } from "./wording.js";
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
 const underWay = new Set();
@@ -29,7 +30,7 @@ async function post(path, body) {
 export const call = async (name, args = {}) => (await post(name, JSON.stringify(args))).json();
 
 /** Ask the user a question that the server raised. Resolves to whether to go ahead. */
-export const agrees = async (question) => Boolean(await ask("Go ahead?", question.message, question.answer));
+export const agrees = async (question) => Boolean(await ask("Go ahead?", inOurWords(question.message), question.answer));
 
 /** A command's arguments, with one more of its questions answered. */
 export const agreeing = (args, question) => ({ ...args, agreed: [...(args.agreed ?? []), question.answer] });

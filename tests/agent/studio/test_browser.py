@@ -247,6 +247,8 @@ def test_a_watched_number_is_synced_and_charted(user, folder):
         "Tides: 10",
         "Tides: 12",
     ]
+    widths = user.page.locator(".chart path").evaluate_all("all => all.map((each) => each.getBBox().width)")
+    assert widths[0] == widths[1] > 0  # a price that did not change has a line too
 
 
 def test_messages_name_controls_in_place_of_keys(user):
@@ -257,7 +259,11 @@ def test_messages_name_controls_in_place_of_keys(user):
             "If one page is meant, set “Next page” to “None”."
         ),
         f"Or add `{empty_if('Gone')}`.": 'Or put "Gone" into “No results” (under Label, More settings).',
+        "Gone.\nTo repair it, run: skipto repair -c sources.yaml shop": (
+            "Gone.\nTo repair it, choose “Check” and then “Repair” (under Sources)."
+        ),
+        "Check `pages` and `inputs` (sources.yaml, line 2).": "Check “Pages to read” (under Label).",
         "Try --partial.": "Try “Allow a partial answer”.",
     }
-    reword = "async (all) => all.map((await import('/static/query/wording.js')).inOurWords)"
+    reword = "async (all) => all.map((await import('/static/wording.js')).inOurWords)"
     assert user.page.evaluate(reword, list(messages)) == list(messages.values())

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.agent.drift.shop import GOODS, ROWS, Shop, aisle_page, learn_into
+from tests.agent.studio.client import Labelling, Refused
 from tests.sources.loopback import Loopback
 
 ITEMS = "SELECT title, maker, weight FROM item ORDER BY ALL"
@@ -107,3 +108,34 @@ def test_a_column_of_a_repair_is_corrected_in_a_later_row(shop, client):
     table = offer["tables"][-1]
     read = [row["cells"][table["columns"].index("title")]["text"] for row in table["rows"]]
     assert (offer["isReady"], read) == (True, [f"The {title}" for title in titles[:ROWS]])
+
+
+def as_tiles(text):
+    """Another layout, without the date."""
+    row = r'<tr class="good"><td class="what">(.*?)</td><td>(.*?)</td>.*?</tr>'
+    tiles = re.sub(row, r"<section><em>\2</em><h4>\1</h4></section>", text)
+    return re.sub("</?table.*?>", "", tiles)
+
+
+def test_a_repair_is_not_ready_while_a_usual_column_is_empty(shop, client):
+    shop.change(as_tiles, "/garden")
+    client.call("offer-repair", name="aisle", page=0)
+    pick = Labelling(client, "aisle", as_tiles(aisle_page("garden"))).pick(GOODS["garden"][0]["title"])
+    offer = client.call("correct-repair", name="aisle", page=0, path=["goods", "title"], pick=pick)
+    assert (offer["isReady"], "goods.added" in dict(offer["unsure"])) == (False, True)
+    with pytest.raises(Refused, match="not finished"):
+        client.call("accept-repair", name="aisle")
+
+
+def test_a_repair_outlasts_renaming_its_table_and_columns(shop, client):
+    shop.change(as_tiles, "/garden")
+    client.call("drop-field", name="aisle", path=["goods", "added"])
+    client.call("offer-repair", name="aisle")
+    client.call("accept-repair", name="aisle")
+    aisle = Labelling(client, "aisle", "")
+    aisle.act("rename-field", path=["goods", "price"], name="cost")
+    aisle.act("rename-field", path=["goods", "title"], name="price")  # a name that another column had
+    aisle.act("rename-field", path=["goods"], name="wares")
+    aisle.act("save")
+    rows = client.answer("SELECT price, cost_text FROM aisle_wares")["rows"]
+    assert rows == [[each["title"], each["price"]] for each in GOODS["garden"]]

@@ -159,3 +159,35 @@ def test_a_rendered_source_learns_from_its_gathered_pages_as_they_are(client):
         table = staff.view["tables"][-1]
         rows = client.answer(f"SELECT {table['columns'][0]} FROM {table['name']}")["rows"]
     assert rows == [[name] for name in NAMES[:6]]
+
+
+@pytest.mark.parametrize(("key", "value"), [("pages", "SITE/stuff"), ("missing_if", "Staff"), ("login", "")])
+def test_a_setting_with_which_no_page_is_read_is_asked_about(client, folder, key, value):
+    def members(hit):
+        return listing(NAMES[:3]) if "session=abc" in hit.headers.get("Cookie", "") else Reply("No", 403)
+
+    (folder / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tsession\tabc\n")
+    (config := folder / "sources.yaml").write_text("logins: {club: {cookies: cookies.txt}}\nsources: {}\n")
+    with Loopback({"/staff": members}) as site:
+        staff = labelled(client, f"{site.url}/staff", listing(NAMES[:3]))
+        staff.act("save")
+        working = config.read_text()
+        staff.act("set-key", key=key, value=value.replace("SITE", site.url))
+        with pytest.raises(Refused, match=r"first page .* cannot be read"):
+            staff.act("save")
+        assert config.read_text() == working
+        staff.act("save", agreed=["Keep these settings"])
+        assert config.read_text() != working
+
+
+@pytest.mark.usefixtures("chromium_path")
+def test_wait_for_shows_the_finished_page(client):
+    late = f"<script>setTimeout(() => document.body.innerHTML = {listing(NAMES[:3])!r}, 300)</script>"
+    with Loopback({"/": f"<body>Loading{late}"}) as site:
+        staff = client.start(f"{site.url}/", "")
+        staff.act("wait-for", text="Cleo")
+    staff.here("draft")
+    assert (len(staff.view["pages"]), [row[0] for row in staff.rows(*staff.view["tables"][-1]["path"])]) == (
+        1,
+        NAMES[:3],
+    )

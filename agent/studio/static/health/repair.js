@@ -52,7 +52,7 @@ export function repairScreen(name) {
   }
 
   async function drop(path) {
-    const text = `\`${dotted(path)}\` is deleted from the labels, and queries no longer have that column.`;
+    const text = `\`${dotted(path)}\` is deleted from the labels, and queries no longer have that column.${view.isCorrected ? " The repair then starts again, without your corrections." : ""}`;
     if (!(await ask("Is this field gone?", text, "Delete the field"))) return;
     if (!(await busy("Saving", callAsking("drop-field", { name, path })))) return;
     const { sources } = await call("overview");
@@ -67,7 +67,7 @@ export function repairScreen(name) {
 
   async function draw() {
     if (!element.isConnected) return;
-    const { pages, shown, tables, unsure, isReady, isCorrected } = view;
+    const { pages, shown, tables, unsure, unseen, isReady, isCorrected } = view;
     const columns = columnsOf(tables);
     const [colourOf, values] = [palette(name, columns), valuesOf(tables)];
     const options = pages.map((url, n) => h("option", { value: n, selected: n === shown }, url));
@@ -84,14 +84,19 @@ export function repairScreen(name) {
     const isAffected = (path) => !isReady || about(view.changes, path);
     const card = (path) => {
       const here = values.filter((value) => keyOf(value.path) === keyOf(path)).map((value) => value.text);
-      return field(path, colourOf(path), here, about(view.changes, path), about(view.faults, path), () => point(path), !here.length && (() => drop(path)));
+      const isAbout = (name) => `${dotted(path)}.`.startsWith(`${name}.`);
+      const isSought = unseen.some(isAbout) || unsure.some(([name]) => isAbout(name)) || (!isReady && !unsure.length);
+      const isWaiting = !isReady && !isSought && !here.length && !view.changes.length;
+      const onDrop = isSought && !here.length && (() => drop(path));
+      return field(path, colourOf(path), isWaiting ? null : here, about(view.changes, path), about(view.faults, path), () => point(path), onDrop);
     };
+    const but = unseen.length ? `, except ${unseen.map((each) => `\`${each}\``).join(", ")}, which few pages had` : "";
     const sound = columns.filter((path) => !isAffected(path));
     redraw(
       side,
       h(
         "section",
-        isReady && h("p.box.good", "Every field was found again. Look at the highlights on a page or two, then accept."),
+        isReady && h("p.box.good", prose(`Every field was found again${but}. Look at the highlights on a page or two, then accept.`)),
         unsure.map(([field, why]) => h("p.box.doubt", { role: "alert" }, h("b", field), " needs a label: ", prose(why))),
         !isReady && !unsure.length && h("p.box.doubt", "No repair was found. Point at the values that are wrong or missing."),
       ),
@@ -113,7 +118,7 @@ export function repairScreen(name) {
   };
 }
 
-/** `here` are the field's values on the shown page. */
+/** `here` are the field's values on the shown page, or null while the repair waits for another field. */
 function field(path, colour, here, change, fault, point, drop) {
   const name = dotted(path);
   const old = (change ?? fault)?.old;
@@ -122,7 +127,8 @@ function field(path, colour, here, change, fault, point, drop) {
     "section",
     { ariaLabel: name },
     h("div.line", h("span.swatch", { colour }), h("b.grow.clipped", name), button("Point at it", point, { ariaLabel: `Point at ${name}` })),
-    old ? beforeAndAfter(samples(old), samples(here)) : samples(here.slice(0, 1)),
+    !here && h("p.soft", "Shown once the fields that need a label are settled."),
+    here && (old ? beforeAndAfter(samples(old), samples(here)) : samples(here.slice(0, 1))),
     drop && h("div.buttons", button("This field is gone", drop, { ariaLabel: `${name} is gone` })),
     change &&
       h(

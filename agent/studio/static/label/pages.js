@@ -56,7 +56,8 @@ export function pageNote(session, isHidden = false) {
     return h("div.note.doubt", h("span.grow", "Its links are relative. At what address was this page saved?"), box);
   }
   const { frame, looksScripted, entry: keys, fields, isLive, isNew } = session.view;
-  if (looksScripted && !keys.render && !fields.length) {
+  if (looksScripted && !fields.length && !keys.render?.wait_for_text) {
+    if (keys.render) return h("div.note.doubt", "If the page has not finished loading, fill in “Wait for”, under More settings.");
     const canRender = isLive && isNew;
     const cure = canRender ? "" : " If your values are missing, open its web address with “Run its scripts first”.";
     const render = canRender && button("Run its scripts first", () => session.actHere("render"));

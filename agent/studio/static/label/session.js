@@ -4,7 +4,7 @@ import { ask, clearNotices, inform, report } from "../notices.js";
 import { keyOf, palette, valuesOf } from "../page/values.js";
 
 const DOING = { view: "Loading", "show-page": "Loading", save: "Saving", draft: "Drafting", follow: "Following the link",
-  "add-pages": "Opening", render: "Running its scripts" };
+  "add-pages": "Opening", render: "Running its scripts", "wait-for": "Waiting for that text" };
 
 export class LabelSession {
   constructor(name, onView) {

@@ -2,7 +2,7 @@
 import { busy, call } from "../api.js";
 import { button, counted, h, prose } from "../dom.js";
 import { showOrigin } from "./origin.js";
-import { inOurWords } from "./wording.js";
+import { inOurWords } from "../wording.js";
 
 export const NUMERIC = /^(U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DECIMAL.*\)|DOUBLE|FLOAT)$/;
 const LONGEST = 1000;
@@ -59,7 +59,7 @@ export function problemsGrid({ problems, problemCount }) {
   ];
 }
 
-const isReviewable = ({ kind, url, field }) => kind === "doubt" && url && field;
+const isReviewable = ({ kind, url, field }) => (kind === "doubt" || kind === "odd") && url && field;
 
 /** A doubt's advice is to edit a file. Here its button does that. */
 function shown(problem, key) {

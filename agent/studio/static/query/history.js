@@ -42,10 +42,11 @@ export function chart(answer) {
   const menu = (ariaLabel, choices, value) =>
     h("select", { ariaLabel, onchange: () => draw() }, choices.map((n) => h("option", { value: n, selected: n === value }, answer.columns[n])));
   const [number, by] = [menu("Number", numbers, numbers.at(-1)), menu("A line for each", [...names, ...numbers], names[0])];
+  const until = answer.columns.indexOf("_valid_to");
   const picture = h("div");
   function draw() {
     const points = answer.rows
-      .map((row) => ({ name: row[by.value] ?? "NULL", at: Date.parse(row[time]), value: Number(row[number.value] ?? NaN) }))
+      .map((row) => ({ name: row[by.value] ?? "NULL", at: Date.parse(row[time]), end: Date.parse(row[until]), value: Number(row[number.value] ?? NaN) }))
       .filter(({ at, value }) => Number.isFinite(at) && Number.isFinite(value))
       .sort((a, b) => a.at - b.at);
     const lines = [...Map.groupBy(points, ({ name }) => name)].sort((a, b) => b[1].length - a[1].length);
@@ -67,8 +68,9 @@ function drawing(lines) {
   const y = (value) => HEIGHT - EDGE - ((value - low) / (high - low || 1)) * (HEIGHT - 2 * EDGE);
   const colourOf = palette("the chart", lines.map(([name]) => name));
   const text = (words, x, y, anchor) => svg("text", { x, y, "text-anchor": anchor }, words);
+  const tail = ({ end }) => `H${x(end < last ? end : last)}`; // a value holds until its row is removed
   const line = ([name, points]) => [
-    svg("path", { stroke: colourOf(name), d: points.map(({ at, value }, n) => (n ? `H${x(at)}V${y(value)}` : `M${x(at)},${y(value)}`)).join("") }),
+    svg("path", { stroke: colourOf(name), d: points.map(({ at, value }, n) => (n ? `H${x(at)}V${y(value)}` : `M${x(at)},${y(value)}`)).join("") + tail(points.at(-1)) }),
     ...points.map(({ at, value }) => svg("circle", { cx: x(at), cy: y(value), r: 3.5, fill: colourOf(name) }, svg("title", {}, `${name}: ${value}`))),
   ];
   const picture = svg(

@@ -5,7 +5,7 @@ import { clearNotices } from "../notices.js";
 import { problemsGrid, rowsGrid } from "./answer.js";
 import { catalog, likeliest, preview } from "./catalog.js";
 import { chart, chartable, watch } from "./history.js";
-import { inOurWords, OPTIONS } from "./wording.js";
+import { inOurWords, OPTIONS } from "../wording.js";
 
 const FORMATS = { csv: "CSV", json: "JSON", parquet: "Parquet" };
 let screen = null;
@@ -173,5 +173,5 @@ function build() {
 function failure(error) {
   const isDiagram = /^\s*\^+\s*$/m.test(error.message); // a caret under the faulty SQL needs even letters
   const health = error.kind === "drift" && h("p.hint", h("a", { href: "#sources/*" }, "Check and repair it"));
-  return [h(error.kind === "cancelled" ? "p.empty" : isDiagram ? "pre.box.bad" : "p.box.bad", { role: "alert" }, isDiagram ? error.message : prose(inOurWords(error.message))), health];
+  return [h(error.kind === "cancelled" ? "p.empty" : isDiagram ? "pre.box.bad" : "p.box.bad", { role: "alert" }, isDiagram ? inOurWords(error.message) : prose(inOurWords(error.message))), health];
 }

@@ -10,6 +10,11 @@ const KEY = Object.keys(SETTINGS).join("|");
 const setting = (key) => `“${SETTINGS[key]}” (under Label, More settings)`;
 
 const REWORDINGS = [
+  [/If it is a login or bot-check page, set .*?`match`\./, "If it is a login page, choose a “Login”; if it means 'not found', put its text into `missing_if`."],
+  [/has the `missing_if` text/, "has the text that is given as `missing_if`"],
+  [/Check `?pages`? and `?inputs`? \(.*?line \d+\)/, "Check “Pages to read” (under Label)"],
+  [/run: skipto repair .*/g, "choose “Check” and then “Repair” (under Sources)."],
+  [/Otherwise add it to the examples,/, "Otherwise label it with “Add pages”,"],
   [/`?--(offline|refresh|partial)\b`?/g, (_, name) => `“${OPTIONS[name][0]}”`],
   [new RegExp(`add \`(${KEY}): (".*?")\``, "g"), (_, key, text) => `put ${text} into ${setting(key)}`],
   [new RegExp(`\`(${KEY}):?\`( in sources\\.yaml| under \`render:\`)?`, "g"), (_, key) => setting(key)],
