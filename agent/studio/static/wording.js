@@ -10,6 +10,7 @@ const KEY = Object.keys(SETTINGS).join("|");
 const setting = (key) => `“${SETTINGS[key]}” (under Label, More settings)`;
 
 const REWORDINGS = [
+  [/Set `wait_for` under `render:` to (.*?), or raise .*/, "Set “Wait for” to $1."],
   [/If it is a login or bot-check page, set .*?`match`\./, "If it is a login page, choose a “Login”; if it means 'not found', put its text into `missing_if`."],
   [/has the `missing_if` text/, "has the text that is given as `missing_if`"],
   [/Check `?pages`? and `?inputs`? \(.*?line \d+\)/, "Check “Pages to read” (under Label)"],

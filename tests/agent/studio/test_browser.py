@@ -263,6 +263,7 @@ def test_messages_name_controls_in_place_of_keys(user):
             "Gone.\nTo repair it, choose “Check” and then “Repair” (under Sources)."
         ),
         "Check `pages` and `inputs` (sources.yaml, line 2).": "Check “Pages to read” (under Label).",
+        "Set `wait_for` under `render:` to a text, or raise `timeout`.": "Set “Wait for” to a text.",
         "Try --partial.": "Try “Allow a partial answer”.",
     }
     reword = "async (all) => all.map((await import('/static/wording.js')).inOurWords)"

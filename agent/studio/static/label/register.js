@@ -1,5 +1,7 @@
 // The source's entry in the config: which pages it reads, how it pages, and what follows from it.
 import { button, entry, h } from "../dom.js";
+import { report } from "../notices.js";
+import { inOurWords } from "../wording.js";
 import { followLink, pageBy } from "./links.js";
 
 const lines = (value) => [value ?? []].flat().join("\n");
@@ -57,6 +59,7 @@ let isUnfolded = false;
 function more(session, set) {
   const { entry: keys, canPage, logins } = session.view;
   const text = (tag, label, value, commit, placeholder) => [h("span", label), entry(tag, lines(value), label, commit, { placeholder })];
+  const waitFor = (text) => session.act("wait-for", { text }, ({ message }) => report({ message: inOurWords(message) }));
   const login = h(
     "select",
     { ariaLabel: "Login", onchange: (event) => set("login")(event.target.value) },
@@ -71,7 +74,7 @@ function more(session, set) {
       !canPage && text("input", "Site address", keys.base_url, set("base_url"), "where the pages were saved from"),
       text("textarea", "No results", keys.empty_if, set("empty_if"), "text of a page that has no rows"),
       text("textarea", "Not found", keys.missing_if, set("missing_if"), "text of a page that does not exist"),
-      keys.render && text("input", "Wait for", keys.render.wait_for_text, (text) => session.act("wait-for", { text }), "text of a finished page"),
+      keys.render && text("input", "Wait for", keys.render.wait_for_text, waitFor, "text of a finished page"),
       canPage && logins.length > 0 && [h("span", "Login"), login],
       text("input", "Locale", keys.locale, set("locale"), "such as en_US or de_DE"),
     ),
