@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -23,6 +23,7 @@ from sources.pages import Page, PageReader
 from sources.problems import ConfigError, SourceError
 from sources.web.login import login_for
 from sources.web.urls import is_web
+from wrappers.errors import SkiptoError
 from wrappers.files import replacing
 from wrappers.labelling.structure.names import identifier
 from wrappers.labelling.structure.survey import NEXT_PAGE
@@ -50,16 +51,17 @@ class NewSource:
     def examples(self) -> Path:
         return self.config.with_name(f"{self.name}.examples.yaml")
 
-    def check(self) -> None:
-        """Refuse if adding it would overwrite anything."""
+    def check(self, tables: Sequence[str] = ()) -> None:
+        """Refuse if adding it, with these further tables, would overwrite or hide anything."""
         if not self.name.isidentifier() or self.name.startswith("_"):
             raise ConfigError(f"{self.name!r} cannot name a table. Give --name letters, digits and _.")
         if inputs := placeholders(self.pages_in_config()):
             raise ConfigError(f"In a config, {{{inputs[0]}}} would be an input. Rename {self.pages}.")
         if self.config.exists() and _read(self.config).data is not None:
             catalog = Catalog.load(self.config)
-            if self.name.lower() in map(str.lower, [*catalog.sources, *catalog.views, *catalog.links]):
-                raise ConfigError(f"{self.config} already has {self.name}. Choose another name with --name.")
+            for name in (self.name, *tables):
+                if is_taken(name, catalog):
+                    raise ConfigError(f"{self.config} already has {name}. Choose another name with --name.")
         for path in (self.examples, wrapper_path(self.examples)):
             if os.path.lexists(path):
                 raise ConfigError(f"{path} exists, and is left as it is. Choose another name with --name.")
@@ -107,7 +109,7 @@ class NewSource:
                     raise ConfigError(
                         f"{copy} exists, and is left as it is. Choose another name with --name."
                     )
-                _write(copy, page.text.encode("utf-8-sig"))  # the mark overrules the page's <meta charset>
+                write_copy(copy, page.text)
             examples.append(
                 {"page": name} | ({"url": page.url} if is_web(page.name) else {}) | {"data": data}
             )
@@ -143,6 +145,16 @@ class NewSource:
         return Path(os.path.relpath(whole, folder)).as_posix()
 
 
+def is_taken(name: str, catalog: Catalog) -> bool:
+    """Whether the config has a table of this name, which may be a source's list."""
+    own = [*catalog.sources, *catalog.views, *catalog.links, *catalog.history_tables]
+    if name.lower() in map(str.lower, own):
+        return True
+    with suppress(SkiptoError):  # A source that cannot be opened yet finds the clash when it is.
+        return catalog.source_of(name, offline=True) is not None
+    return False
+
+
 def suggested_name(pages: str) -> str:
     """A name for a source, after its site, file or folder."""
     if is_web(pages):
@@ -158,6 +170,10 @@ def suggested_name(pages: str) -> str:
             each for each in (path.stem, *reversed(path.parent.parts)) if not re.search(r"[*?[]", each)
         )
     return identifier(words) or "site"
+
+
+def write_copy(path: Path, text: str) -> None:
+    _write(path, text.encode("utf-8-sig"))  # the mark overrules the page's <meta charset>
 
 
 def write_examples(path: Path, examples: Sequence[Record]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -10,14 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from agent.api import Agent
+from agent.errors import ProblemWarning
 from agent.mediator.database import quoted
 from agent.mediator.unions import Member, members_of
 from agent.session import Session
 from agent.starting import NewSource
 from sources.config.histories import Union
+from sources.crawl.discovery import Paging
+from sources.crawl.numbered_pager import discover_numbers
 from sources.examples import read_examples, wrapper_path
 from sources.opened_source import OpenedSource
-from sources.pages import expand, read_pages
+from sources.pages import Page, PageReader, expand, read_pages
 from sources.problems import ConfigError
 from sources.tables.layout import layout_of
 from wrappers.labelling.known.table import Table
@@ -25,14 +29,19 @@ from wrappers.labelling.structure.names import identifier
 from wrappers.labelling.structure.survey import NEXT_PAGE
 from wrappers.like import GUESSED, Guess, is_listing, learn_like
 from wrappers.samples import spread
-from wrappers.tree import ListNode
+from wrappers.tree import ListNode, Record
 from wrappers.values.locales import is_unsettled
 from wrappers.wrapper import Wrapper
 
 _PAGES, _PAGES_FOR_A_TABLE = 12, 200
+_TABLES = {".csv", ".tsv", ".txt", ".parquet", ".pq", ".json", ".jsonl", ".ndjson", ".gz", ".xlsx"}
 
 
-def table_in_file(path: Path) -> Table:
+def teacher_in_file(path: Path) -> Wrapper | Table:
+    if path.suffix.lower() not in _TABLES:
+        return Wrapper.load(path)
+    if not path.is_file():
+        raise ConfigError(f"There is no file {path}. Check the path after --like.")
     with Agent() as agent:
         agent.register("known", file=path)
         return _table(agent, "known")
@@ -40,7 +49,8 @@ def table_in_file(path: Path) -> Table:
 
 def _table(agent: Agent, name: str) -> Table:
     """Give each column as text: a typed one as its page spelled it, and none of the provenance."""
-    table = agent.query(f"SELECT COLUMNS(*)::VARCHAR FROM {quoted(name)}").to_arrow()
+    with warnings.catch_warnings(action="ignore", category=ProblemWarning):  # They are about types.
+        table = agent.query(f"SELECT COLUMNS(*)::VARCHAR FROM {quoted(name)}").to_arrow()
     columns = {name: table[name].to_pylist() for name in table.column_names}
     beside = {
         f"{name}_{part}" for name in columns if f"{name}_text" in columns for part in ("text", "currency")
@@ -67,6 +77,10 @@ class Teachers:
     """Each union that has tables of theirs, with what follows the source's name in those tables' names."""
     tables: tuple[str, list[str]] | None = None
     """What follows the source's name in the name of their main table, and that table of each."""
+    members: set[str] = field(default_factory=set)
+    """The sites of those unions, and the new ones."""
+    unpaged: set[str] = field(default_factory=set)
+    """The new sites that have further pages, with no way found to read them all."""
 
     @classmethod
     def named(cls, names: Sequence[str], config: Path, progress: Callable[[str], None]) -> Teachers:
@@ -88,7 +102,9 @@ class Teachers:
                 opened = [catalog.open(each, progress=progress) for each in own if each]
                 opened = [each for each in opened if each.extractor.wrapper]
                 sites |= {each.source.name: each for each in opened if not members or not _is_guess(each)}
-                if not opened:
+                if not opened and Path(name).suffix and not tables.find(name):
+                    found.like.append(_table_in_file(Path(name)))
+                elif not opened:
                     with Agent(config) as agent:
                         found.like.append(_table(agent, name))
         found.like = [*map(_without_paging, sites.values()), *found.like]
@@ -111,6 +127,7 @@ class Teachers:
         found.unions = {
             union: ends for union, members in unions.items() if (ends := _endings(members, sites))
         }
+        found.members = {each.site for union in found.unions for each in unions[union]}
         return found
 
     def add(self, source: NewSource, progress: Callable[[str], None], say: Callable[[str], None]) -> Guess:
@@ -123,6 +140,7 @@ class Teachers:
             self.like, [(name, page.text) for name, page in pages.items()], paging=paging, progress=progress
         )
         layouts = [each for _, each in layout_of("", guess.learned.wrapper.nodes).walk()]
+        source.check([source.name + each.table for each in layouts])
         # A union needs one type for a column, whatever this site's values alone would suggest.
         types = {
             f"{source.name}{each.table}.{column.name}": kind
@@ -139,12 +157,37 @@ class Teachers:
         }
         keys: dict[str, Any] = {"types": types} if types else {}
         names = {node.name for node in guess.learned.wrapper.nodes}
-        if source.render and paging and NEXT_PAGE not in names and is_listing(guess.learned.wrapper.nodes):
-            keys |= source.action(next(iter(pages.values())), say).keys
+        if paging and NEXT_PAGE not in names and is_listing(guess.learned.wrapper.nodes):
+            first = next(iter(pages.values()))
+            found = _numbers(source, first, guess.learned.wrapper)
+            keys |= found.keys or (source.action(first, say).keys if source.render else {})
+            if found.sign and "next" not in keys:
+                self.unpaged.add(source.name)
+                say(f"{source.name} {found.sign}, but only its first page is read. Give it a `next`.")
         source.write([(pages[each.name], each.data) for each in guess.examples], keys, joined)
         origin = read_examples(source.examples).fingerprint()
         replace(guess.learned.wrapper, origin=origin).save(wrapper_path(source.examples))
+        self.members.add(source.name)
         return guess
+
+
+def _table_in_file(path: Path) -> Wrapper | Table:
+    if path.suffix.lower() not in _TABLES:
+        raise ConfigError(
+            f"{path} is no source, union or data file. Give --like a name that `skipto tables` lists, or"
+            " learn from a wrapper file with `skipto learn --like`."
+        )
+    return teacher_in_file(path)
+
+
+def _numbers(source: NewSource, first: Page, wrapper: Wrapper) -> Paging:
+    def rows(page: Page) -> list[Record]:
+        return [row for held in wrapper.extract(page.text).values() if isinstance(held, list) for row in held]
+
+    if "${" in source.pages:  # A link would spell out the secret.
+        return Paging({})
+    with PageReader(source.http, source.render) as site:
+        return discover_numbers(first, site.read, rows)
 
 
 def _is_guess(opened: OpenedSource) -> bool:

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from skipto import Agent, SkiptoError
+from sources.linked_data import parse
+from sources.tables.shapes import TOP_LIST
 from tests.sources.loopback import Loopback
 
 STEPS = [{"@type": "HowToStep", "text": "Chop."}, {"@type": "HowToStep", "text": "Boil & serve."}]
@@ -115,3 +117,79 @@ def test_a_page_without_the_type_fails_the_query_unless_it_is_partial(text, caus
 def test_a_mistake_in_the_key_is_named(keys):
     with pytest.raises(SkiptoError, match="jsonld"):
         agent_of(**keys)
+
+
+GIG = {"@type": "Event", "name": "Gig", "startDate": "2024-06-01"}
+FAIR = GIG | {"name": "Fair"}
+
+
+def item(body, more=""):
+    return f'<div itemscope itemtype="https://schema.org/Event/" {more}>{body}</div>'
+
+
+def named(name):
+    return item(f'<a itemprop="name" href="/e">{name}</a>')
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        page(json.dumps(GIG) + json.dumps(FAIR)),
+        page(f"<!-- {json.dumps(GIG)},\n// the second\n{json.dumps(FAIR)}}}; -->"),
+        page("", "{}", '{"@type": "Organization" x}', [GIG, FAIR]),
+        page([GIG | {"@type": "event"}, FAIR | {"@type": "Festival"}]),
+        page(GIG) + named("Gig") + named("Fair"),
+    ],
+)
+def test_a_list_has_every_thing(text):
+    assert [row["name"] for row in parse(text, ["Event"])[0][TOP_LIST]] == ["Gig", "Fair"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (page([GIG, GIG | {"startDate": "2024-06-02"}]), "states 2"),
+        (page([{"@type": "Event", "title": each} for each in "AB"]), "states 2"),
+        (page([{"@type": "Event", "url": each} for each in "AB"]), "states 2"),
+        (page('{"@type": "Event", "name": "Gig"}, "startDate": "2024-06-01"}'), "not valid JSON"),
+        (page('{"@type": "Event", "name": "Main" "x"}', {"event": GIG}), 'near .*"Main" "x"'),
+        (page(ANN), "no Event, only Person"),
+    ],
+)
+def test_a_page_that_would_be_read_in_part_is_refused(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        parse(text, "Event")
+
+
+ADDRESS = {"streetAddress": "1 Main St", "addressLocality": "Austin", "addressCountry": {"name": "US"}}
+
+
+@pytest.mark.parametrize(
+    ("stated", "column", "value"),
+    [
+        ({"location": {"address": "1 Main St, Austin, US"}}, "location_address", "1 Main St, Austin, US"),
+        ({"location": {"address": ADDRESS}}, "location_address", "1 Main St, Austin, US"),
+        ({"location": {"address": ADDRESS}}, "location_address_addresslocality", "Austin"),
+        ({"location": ADDRESS}, "location", "1 Main St, Austin, US"),
+        ({"fee": {"value": {"minValue": 40, "maxValue": 50}}}, "fee_value_maxvalue", "50"),
+        ({"identifier": {"name": "Acme", "value": "J-17"}}, "identifier", "J-17"),
+        ({"offers": {"url": "/buy", "price": 5}}, "offers_url", "/buy"),
+        ({"url": "/e?a=1&copy=2&amp;reg=3"}, "url", "/e?a=1&copy=2&reg=3"),
+        ({"name": "List<T>\nfor a<b"}, "name", "List<T> for a<b"),
+        ({"description": "&lt;p&gt;Tea &amp;amp; cake&lt;/p&gt;"}, "description", "Tea & cake"),
+    ],
+)
+def test_a_value_is_kept_whole(stated, column, value):
+    assert parse(page(GIG | stated), "Event")[0][column] == value
+
+
+def test_things_that_share_an_id_keep_their_own_properties():
+    text = page([GIG | {"@id": "/events", "offers": {"price": 5}}, FAIR | {"@id": "/events"}])
+    assert [row.get("offers_price") for row in parse(text, ["Event"])[0][TOP_LIST]] == ["5", None]
+
+
+def test_microdata_is_read_from_attributes_and_references():
+    body = '<a itemprop="url" href="/e?a&amp;copy=2"></a><video itemprop="video" src="v.mp4">No video</video>'
+    text = page({"@type": "Event"}) + item(body, 'id="own" itemref="far own"')
+    record, _ = parse(f'{text}<p id="far" itemprop="about">&lt;b&gt;x&lt;/b&gt;</p>', "Event")
+    assert [record[name] for name in ("url", "video", "about")] == ["/e?a&copy=2", "v.mp4", "<b>x</b>"]

@@ -9,6 +9,8 @@ from click.testing import CliRunner
 from agent.cli.main import main
 from agent.teaching import Teachers
 from skipto import SkiptoError, Wrapper, learn
+from sources.crawl.numbered_pager import discover_numbers
+from sources.pages import Page
 from tests.agent import courts
 from tests.sources.loopback import Loopback
 from wrappers.like import learn_like
@@ -178,12 +180,13 @@ def test_the_same_pages_are_not_added_twice():
         ("init iowa.html --like ohi", 1, "ohi"),
         ("init iowa.html --like ohio -c none.yaml", 1, "none.yaml"),
         ("init none.html --like ohio", 1, "none.html"),
+        ("init iowa.html --like teacher.yaml", 1, "skipto learn --like"),
         ("init iowa.html utah.html", 2, "--like"),
         ("init iowa.html utah.html --like ohio --name both", 2, "--name"),
         ("learn --like teacher.yaml -o new.yaml", 2, "--unlabelled"),
         ("learn --like teacher.yaml --unlabelled iowa.html -o teacher.yaml", 2, "overwrite"),
         ("learn --like none.yaml --unlabelled iowa.html -o new.yaml", 1, "none.yaml"),
-        ("learn --like none.csv --unlabelled iowa.html -o new.yaml", 1, "none.csv"),
+        ("learn --like none.csv --unlabelled iowa.html -o new.yaml", 1, "no file none.csv. Check the path"),
         ("learn --like ohio.examples.yaml --unlabelled iowa.html -o new.yaml", 1, "ohio.examples.yaml"),
     ],
 )
@@ -308,7 +311,7 @@ def test_known_values_settle_which_of_two_dates_is_meant():
     write("texas.html", courts.two_days(IOWA))
     for shift in (0, 1):
         days = [case[2] - timedelta(40 * shift) for case in IOWA]
-        write("known.csv", joined([("docket", "decided"), *((IOWA[n][1], str(days[n])) for n in range(4))]))
+        write("known.csv", joined([("Docket", "DECIDED"), *((IOWA[n][1], str(days[n])) for n in range(4))]))
         skipto("learn --like teacher.yaml --like known.csv --unlabelled texas.html -o new.yaml")
         got = [row["decided"] for row in read("new.yaml", "texas.html")["rows"]]
         assert got == [f"{day:%B %d, %Y}" for day in days]
@@ -346,3 +349,100 @@ def test_python_warns_of_a_guess_and_names_a_mistake(ohio):
         learn(unlabelled=[courts.SHOP], like=["teacher.yaml"])
     with pytest.raises(SkiptoError, match="no page"):
         learn(like=[ohio])
+
+
+def numbered(targets):
+    """Three pages of four cases, with no Next."""
+    cases = courts.cases(4, 12)
+    pager = "".join(f'<a href="{each}">{n}</a> ' for n, each in enumerate(targets, 1))
+    pages = [courts.cards(cases[at : at + 4]).replace("</html>", f"<p>{pager}</p>") for at in (0, 4, 8)]
+    return cases, dict(zip(targets, pages, strict=True))
+
+
+def test_a_pager_of_numbers_is_followed():
+    write("sources.yaml", CONFIG + "http: {rate: 1000}\n")
+    cases, pages = numbered([f"/2024/{n}.html" for n in (1, 2, 3)])
+    with Loopback(pages) as site:
+        skipto(f"init {site.url}/2024/1.html --like ohio")
+        assert rows("site") == wanted(cases)
+        assert "as site" in skipto(f"init {site.url}/2024/1.html --like ohio", 1).stderr
+
+
+@pytest.mark.parametrize(
+    ("counts", "how"),
+    [((0, 1, 2), {"start": 0}), ((0, 20, 40), {"start": 0, "step": 20}), ((1, 11, 21), {"step": 10})],
+)
+def test_a_pager_may_count_from_zero_or_by_rows(counts, how):
+    _, pages = numbered([f"http://127.0.0.1:8/?from={n}&q=a%20b" for n in counts])
+    first, *_ = read_pages = {url: Page(url, text, url) for url, text in pages.items()}
+    found = discover_numbers(read_pages[first], read_pages.__getitem__, lambda page: [{"all": page.text}])
+    assert found.keys == {
+        "pages": "http://127.0.0.1:8/?from={page}&q=a%20b",
+        "next": {"number": "page"} | how,
+    }
+
+
+def test_a_pager_that_cannot_be_followed_is_a_doubt():
+    write("sources.yaml", CONFIG + "http: {rate: 1000}\n")
+    with Loopback(numbered(["/new", "/older", "/oldest"])[1]) as site:
+        done = skipto(f"init {site.url}/new --like ohio")
+    assert done.stdout.split()[-1] == "paging"
+    assert "/older" in done.stderr
+
+
+def test_a_second_run_adds_only_what_is_new_and_takes_no_name_that_is_in_use():
+    write("maine/index.html", courts.cards(IOWA))
+    write("ohio_rows.html", courts.cards(UTAH))
+    done = skipto("init ohio.html maine/index.html maine ohio_rows.html --like opinions")
+    assert [line.split()[:2] for line in done.stdout.splitlines()[1:]] == [
+        ["ohio", "added"], ["maine", "8"], ["maine", "added"], ["ohio_rows2", "8"],
+    ]  # fmt: skip
+    assert "ohio_rows2 is ohio_rows.html" in done.stderr
+    assert len(query("FROM opinions")) == 24
+
+
+def test_a_source_outside_the_union_does_not_count_as_added():
+    write("sources.yaml", CONFIG.replace("views", "  other: {jsonld: Thing, pages: 'i*.html'}\nviews"))
+    done = skipto("init iowa.html ohio.html --like opinions", 1)
+    assert "Left out iowa.html: sources.yaml already has these pages, as other" in done.stderr
+
+
+def test_a_list_does_not_take_the_name_of_a_view():
+    write("sources.yaml", CONFIG.replace("opinions", "iowa_rows"))
+    assert "already has iowa_rows" in skipto("init iowa.html --like ohio", 1).stderr
+    assert not Path("iowa.examples.yaml").exists()
+
+
+def test_a_guess_replaces_only_a_guess():
+    query("FROM ohio_rows")
+    before = files()
+    for output in ("sources.yaml", "ohio.wrapper.yaml"):
+        assert (
+            "left as it is"
+            in skipto(f"learn --like teacher.yaml --unlabelled iowa.html -o {output}", 1).stderr
+        )
+    assert files() == before
+
+
+def test_learn_keeps_the_live_page_that_its_labels_are_from():
+    with Loopback({"/": courts.cards(IOWA)}) as site:
+        skipto(f"learn --like teacher.yaml --unlabelled {site.url}/ -o new.wrapper.yaml")
+        skipto("learn new.examples.yaml")
+        assert site.count("/") == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_init_takes_a_data_file_whose_types_are_in_doubt():
+    known = [(*case[:2], fee) for case, fee in zip(IOWA, ("1.234", "2.500", "3.100"), strict=False)]
+    write("known.csv", joined([("title", "number", "fee"), *known]))
+    skipto("init iowa.html --like known.csv")
+    assert query("SELECT title, number FROM iowa_rows") == [case[:2] for case in IOWA]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"), [([("a", "b")], "has no values"), ([("a", "b"), IOWA[0][:2]], "Rename its columns")]
+)
+def test_a_table_that_cannot_help_is_refused(table, message):
+    write("known.csv", joined(table))
+    line = "learn --like teacher.yaml --like known.csv --unlabelled iowa.html -o new.yaml"
+    assert message in skipto(line, 1).stderr

@@ -29,6 +29,10 @@ def of_table(
     A column goes where the other wrappers have a field of its name. With none, the columns are a list if
     a page shows several rows about as fully, and else the page's own fields.
     """
+    if not any(map(any, table.values())):
+        raise ExampleError(
+            f"The table (with {', '.join(table)}) has no values. Add rows that the pages show."
+        )
     rows = [[as_known(value or "") for value in row] for row in zip(*table.values(), strict=True)]
     holders: dict[str, set[int]] = defaultdict(set)
     for number, row in enumerate(rows):
@@ -43,8 +47,7 @@ def of_table(
     ranked = sorted(shown, key=lambda text: (-shown[text][0][0], -len(shown[text])))
     crowded = [each for each in shown.values() if each[1:] and 4 * each[1][0] >= 3 * each[0][0]]
     is_list = 2 * len(crowded) > len(shown)
-    paths = {path[-1]: path for each in others for path, node in walk(each.nodes) if isinstance(node, Field)}
-    paths = paths or {name: (ROWS,) * is_list + (name,) for name in table}
+    paths = _paths(table, others) if others else {name: (ROWS,) * is_list + (name,) for name in table}
     traces, known = {}, {}
     for name in (name for name in table if name in paths and any(table[name])):
         some = spread(table[name], _SAMPLED)
@@ -60,6 +63,22 @@ def of_table(
         traces[ROWS,] = FieldProfile(1, 1, max(map(len, shown.values())))
         nodes = (ListNode(ROWS, nodes),)
     return Wrapper(nodes, profile=Profile(traces)), ranked, known
+
+
+def _paths(table: Table, others: Sequence[Wrapper]) -> dict[str, NodePath]:
+    """Give each column the field of its name, in any letter case."""
+    fields = {
+        path[-1].casefold(): path
+        for each in others
+        for path, node in walk(each.nodes)
+        if isinstance(node, Field)
+    }
+    if paths := {name: fields[name.casefold()] for name in table if name.casefold() in fields}:
+        return paths
+    raise ExampleError(
+        f"No column of the table ({', '.join(table)}) is named like a field ({', '.join(fields)}), so it"
+        " would not be used. Rename its columns."
+    )
 
 
 def _shown(
