@@ -18,6 +18,7 @@ from sources.config.logins import login_in, named_login, with_login
 from sources.config.model import FORMAT, HttpConfig
 from sources.config.templates import placeholders
 from sources.crawl.discovery import Paging, discover_action
+from sources.crawl.numbered_pager import discover_numbers
 from sources.examples import saved_copy, wrapper_path
 from sources.pages import Page, PageReader
 from sources.problems import ConfigError, SourceError
@@ -73,6 +74,17 @@ class NewSource:
         logins = catalog.logins
         chosen = named_login(login, logins, "--login") if login else login_for(self.pages, logins.values())
         return replace(self, http=with_login(catalog.http, chosen))
+
+    def numbers(self, first: Page, extract: Callable[[str], Record]) -> Paging:
+        """Find whether a pager of bare numbers brings more rows."""
+
+        def rows(page: Page) -> list[Record]:
+            return [row for held in extract(page.text).values() if isinstance(held, list) for row in held]
+
+        if "${" in self.pages:  # A link would spell out the secret.
+            return Paging({})
+        with PageReader(self.http, self.render) as site:
+            return discover_numbers(first, site.read, rows)
 
     def action(self, page: Page, say: Callable[[str], None]) -> Paging:
         """Find whether a button or scrolling brings more rows to a rendered list."""

@@ -17,11 +17,9 @@ from agent.mediator.unions import Member, members_of
 from agent.session import Session
 from agent.starting import NewSource
 from sources.config.histories import Union
-from sources.crawl.discovery import Paging
-from sources.crawl.numbered_pager import discover_numbers
 from sources.examples import read_examples, wrapper_path
 from sources.opened_source import OpenedSource
-from sources.pages import Page, PageReader, expand, read_pages
+from sources.pages import expand, read_pages
 from sources.problems import ConfigError
 from sources.tables.layout import layout_of
 from wrappers.labelling.known.table import Table
@@ -29,7 +27,7 @@ from wrappers.labelling.structure.names import identifier
 from wrappers.labelling.structure.survey import NEXT_PAGE
 from wrappers.like import GUESSED, Guess, is_listing, learn_like
 from wrappers.samples import spread
-from wrappers.tree import ListNode, Record
+from wrappers.tree import ListNode
 from wrappers.values.locales import is_unsettled
 from wrappers.wrapper import Wrapper
 
@@ -159,7 +157,7 @@ class Teachers:
         names = {node.name for node in guess.learned.wrapper.nodes}
         if paging and NEXT_PAGE not in names and is_listing(guess.learned.wrapper.nodes):
             first = next(iter(pages.values()))
-            found = _numbers(source, first, guess.learned.wrapper)
+            found = source.numbers(first, guess.learned.wrapper.extract)
             keys |= found.keys or (source.action(first, say).keys if source.render else {})
             if found.sign and "next" not in keys:
                 self.unpaged.add(source.name)
@@ -178,16 +176,6 @@ def _table_in_file(path: Path) -> Wrapper | Table:
             " learn from a wrapper file with `skipto learn --like`."
         )
     return teacher_in_file(path)
-
-
-def _numbers(source: NewSource, first: Page, wrapper: Wrapper) -> Paging:
-    def rows(page: Page) -> list[Record]:
-        return [row for held in wrapper.extract(page.text).values() if isinstance(held, list) for row in held]
-
-    if "${" in source.pages:  # A link would spell out the secret.
-        return Paging({})
-    with PageReader(source.http, source.render) as site:
-        return discover_numbers(first, site.read, rows)
 
 
 def _is_guess(opened: OpenedSource) -> bool:

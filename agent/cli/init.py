@@ -1,6 +1,7 @@
 """`skipto init`: draft an examples file and a source from a page."""
 
 import shlex
+from functools import cache
 from pathlib import Path
 
 import click
@@ -14,7 +15,9 @@ from sources.pages import Page, PageReader, expand, read_pages
 from sources.tables import shapes
 from wrappers.drafting import Draft, draft
 from wrappers.errors import DraftError
+from wrappers.example import Example
 from wrappers.labelling.structure.survey import NEXT_PAGE
+from wrappers.learner import learn_wrapper
 
 _CONFIG = Path("sources.yaml")
 Tables = dict[str, tuple[int, list[str]]]
@@ -83,8 +86,12 @@ def command(
             f"{source.examples} yourself, for `skipto learn`:\n\n"
             f"- page: {page.name}\n  data:\n    name: a value, as the page shows it"
         ) from error
-    may_act = render and page.url and NEXT_PAGE not in drafted.data and _is_listing(drafted)
-    paging = source.action(page, say) if may_act else Paging({})
+    paging = Paging({})
+    if page.url and NEXT_PAGE not in drafted.data and _is_listing(drafted):
+        wrapper = cache(lambda: learn_wrapper([Example(page.text, drafted.data)]).wrapper)
+        paging = source.numbers(page, lambda text: wrapper().extract(text))
+        if render and not paging.keys and (acted := source.action(page, say)).keys:
+            paging = acted
     source.write([(page, drafted.data)], paging.keys)
     say(_summary(source, drafted, paging))
 
@@ -161,6 +168,8 @@ def _summary(source: NewSource, drafted: Draft, paging: Paging) -> str:
         lines.append("Queries follow its link to the next page. Remove `next:` to read this page alone.")
     if paging.keys:
         lines.append(_reads_on(paging))
+    elif paging.sign:
+        lines.append(f"It {paging.sign}, but only this page is read. Give the source a `next`.")
     if drafted.doubtful:
         lines.append(f"Check these, which may be read wrongly or in part: {', '.join(drafted.doubtful)}.")
     if drafted.left_out:

@@ -29,8 +29,8 @@ def discover_numbers(
         except SourceError:
             return []
 
-    own = rows(first)
     for url in list(dict.fromkeys(_second_pages(first)))[:_TRIED]:
+        own = rows(first)
         if any(row not in own for row in rows_at(url)):
             working = (keys for start, keys in _counters(url) if rows_at(start) == own)
             return Paging(next(working, {}), f"has more rows at {url}")

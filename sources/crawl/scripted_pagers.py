@@ -1,4 +1,4 @@
-"""Pagers that have no link: a menu of page numbers, or an address that a script loads.
+"""Pagers that are easy to miss: a menu of page numbers, an address that a script loads, or `2.html`.
 
 The raw text is searched first, since few pages have one and a tree is dear.
 """
@@ -6,6 +6,7 @@ The raw text is searched first, since few pages have one and a tree is dear.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from sources.web import urls
@@ -21,6 +22,9 @@ _ADDRESS = re.compile(
 )
 _PAGE_NAME = r"(?:goto|current)?[_-]?page[_-]?(?:no|nr|num|number|index)?"
 _PAGE_MENU = re.compile(rf"""<select\s[^<>]{{0,200}}?\bname=["']?{_PAGE_NAME}["'\s>]""", re.IGNORECASE)
+_TWO = re.compile(r">\s*2\s*<")
+_DIRECTORY_PAGE = re.compile(r"/(?:index\.\w+)?$")
+_COUNTED_TWO = re.compile(r"(?:[/_-]|[?&]\w+=)?((?<!\d)2(?!\d))")
 
 
 def later_address(text: str, url: str) -> str | None:
@@ -35,6 +39,23 @@ def later_address(text: str, url: str) -> str | None:
             if written in later and _is_live(element):
                 return later[written]
     return None
+
+
+def second_address(text: str, url: str) -> str | None:
+    """Where a link "2" leads, if that is `url` with a 2 for its 1, or with a 2 put in."""
+    for link in parse(as_shown(text)).walk() if _TWO.search(text) else ():
+        if link.tag == "a" and link.link and link.text == "2" and _is_live(link):
+            with suppress(ValueError):
+                address = urls.resolve(url, link.link)
+                if _DIRECTORY_PAGE.sub("", url) in _first_addresses(address):
+                    return address
+    return None
+
+
+def _first_addresses(second: str) -> Iterator[str]:
+    for two in _COUNTED_TWO.finditer(second):
+        for head in (second[: two.start()], f"{second[: two.start(1)]}1"):
+            yield _DIRECTORY_PAGE.sub("", head + second[two.end() :])
 
 
 def offers_later_number(text: str) -> bool:

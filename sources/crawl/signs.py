@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sources.crawl.pages import Page
-from sources.crawl.scripted_pagers import later_address, offers_later_number
+from sources.crawl.scripted_pagers import later_address, offers_later_number, second_address
 from sources.tables.paging_fields import flag_in
 from sources.web import urls
 from wrappers.drift.paging import Control, Pager, Position
@@ -213,6 +213,8 @@ class Signs:
         yield from self._of_counts()
         if not self.is_paged:
             yield from self._of_scripts()
+            if self.rows and (url := second_address(self.page.text, self.page.response.final_url)):
+                yield Sign(f"links to a second page, {url}", _NUMBERED, url, is_firm=False)
             if self.rows and self.rows == self.cap:
                 yield Sign(f"shows only the first {self.cap:,} rows", "narrow the search with an input")
 

@@ -316,6 +316,21 @@ def test_a_sign_of_more_rows_need_not_be_a_link(project, site, extra):
     assert project.guide(f"{site.url}/?sort=").read().kinds == ["paging"]
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("/2024/1.html", "2.html"),
+        ("/news/", "2/"),
+        ("/news/", "index_2.html"),
+        ("/news.html", "news2.html"),
+        ("/news?q=a", "?q=a&n=2"),
+    ],
+)
+def test_a_pager_of_numbers_is_a_sign_whatever_counts_its_addresses(project, site, first, second):
+    site.routes["*"] = listing("a", "b", extra=f'1 <a href="{second}"><b>2</b></a>')
+    assert project.guide(site.url + first).read().kinds == ["paging"]
+
+
 def test_a_next_that_reads_last_says_so(project, site):
     site.routes = {
         "/": listing("a", next="/?page=3", extra='<a href="?page=2">2</a>'),
@@ -362,6 +377,8 @@ def test_the_key_that_is_given_for_a_load_more_button_reads_the_rest(project, si
         '<link rel=next href="/another-article">',
         '<a href="/?per_page=50">50</a>',
         '<a href="/other?page=2">2</a>',
+        '<a href="/other/2">2</a>',
+        '<a href="#note-2">2</a>',
         '<div hx-get="/comments?page=2"></div>',
         '<div hidden><button data-url="?page=2">Go on</button></div>',
         '<button class="btn disabled" data-url="?page=2">Go on</button>',

@@ -78,6 +78,14 @@ def test_a_live_page_is_saved_and_its_next_link_followed():
     assert Path(example["page"]).is_file()
 
 
+def test_a_pager_of_bare_numbers_is_followed():
+    pager = '<p><a href="1.html">1</a> <a href="2.html">2</a></p>'
+    pages = {"/1.html": table(PARTS[:3], pager), "/2.html": table(PARTS[3:], pager)}
+    with SiteServer(lambda path, _: pages.get(path)) as server:
+        skipto("init", f"{server.url}/1.html", "--name", "shop")
+        assert rows("shop_rows") == PARTS
+
+
 def test_a_folder_is_registered_whole_from_a_config_elsewhere():
     Path("saved (old)").mkdir()
     Path("saved (old)/1.html").write_text(table(PARTS[:3]), encoding="utf-8")
