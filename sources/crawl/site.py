@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -133,7 +134,9 @@ class Site:
         if onward is None:
             return len(listed) > 1
         there = Position.of(onward)
-        return any(Position.of(each) == there for each in listed)
+        filled = (".+".join(map(re.escape, re.split(r"\{\w+\}", each))) for each in listed)
+        is_bound = there.number is None and any(re.fullmatch(each, onward) for each in filled)
+        return is_bound or any(Position.of(each) == there for each in listed)
 
     def has_fresh(self, key: str) -> bool:
         store = self.traffic.store

@@ -331,6 +331,11 @@ def test_a_pager_of_numbers_is_a_sign_whatever_counts_its_addresses(project, sit
     assert project.guide(site.url + first).read().kinds == ["paging"]
 
 
+def test_an_input_may_count_such_addresses(project, site):
+    site.routes["*"] = listing("a", "b", extra='1 <a href="2.html">2</a>')
+    assert project.guide(f"{site.url}/news/{{n}}.html", "inputs: {n: [1, 2]}").read().kinds == []
+
+
 def test_a_next_that_reads_last_says_so(project, site):
     site.routes = {
         "/": listing("a", next="/?page=3", extra='<a href="?page=2">2</a>'),
