@@ -69,7 +69,7 @@ class Document:
         return self._tree[0]
 
     def may_hold_noise(self, lo: int, hi: int) -> bool:
-        return bool(has_noise(self.text, lo, hi + len("95</")))
+        return has_noise(self.text[lo : hi + len("95</")])
 
     def index(self, offset: int) -> int:
         """Return the first token at or after a character offset."""

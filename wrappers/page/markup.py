@@ -6,11 +6,11 @@ comment runs to the end of the page and a broken tag stops at the next `<`. That
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from html.entities import html5
 
-from wrappers.page.name_patterns import any_case
+from wrappers.page.name_patterns import any_case, any_of
 
 TAG_REST = r"""[^<>=]*+(?>>|(?:=(?:"[^"]*+"|\s*+"[^"]*+"|\s*+'[^']*+'|)[^<>=]*+)*+>?)"""
 NAME_END = r"(?![^\s/<>=])"
@@ -164,13 +164,26 @@ def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;")
 
 
+def _tags_named(text: str, wanted: frozenset[str], lo: int, hi: int) -> Iterator[tuple[str, int, int]]:
+    """Give the name and extent of each start and end tag of these names, passing other markup quickly."""
+    seek = _seeker(wanted)
+    while found := seek(text, lo, hi):
+        begin, lo = found.span(1)
+        yield tag_name(found[1]), begin, lo
+
+
+@lru_cache(maxsize=256)
+def _seeker(wanted: frozenset[str]) -> Callable[[str, int, int], re.Match[str] | None]:
+    other = rf"[^<]++|(?!</?{any_of(wanted)}{NAME_END})(?:{MARKUP.pattern}|<)"
+    return re.compile(f"(?:{other})*+({MARKUP.pattern}|<)").match
+
+
 def element_end(text: str, name: str, lo: int, hi: int) -> tuple[int, int]:
     """Return where the end tag of the element that is open at `lo` begins and ends, or twice `hi`."""
     depth = 0
-    for tag in MARKUP.finditer(text, lo, hi):
-        found = tag_name(tag[0])
+    for found, begin, end in _tags_named(text, frozenset({name}), lo, hi):
         if found == f"/{name}" and depth == 0:
-            return tag.span()
+            return begin, end
         depth += (found == name) - (found == f"/{name}")
     return hi, hi
 
@@ -181,15 +194,14 @@ def unclosed_lists(text: str, name: str, lo: int) -> dict[int, int]:
     Map the start of the content of each such list, from the one that is open at `lo` on, to its end.
     """
     unclosed, waiting, ends, depth = [lo], [(0, lo)], {}, 0
-    for tag in MARKUP.finditer(text, lo):
-        found = tag_name(tag[0])
+    for found, begin, end in _tags_named(text, _CONTAINERS | {name}, lo, len(text)):
         if found == name:
-            unclosed.append(tag.end())
-            waiting.append((depth, tag.end()))
+            unclosed.append(end)
+            waiting.append((depth, end))
         elif found == f"/{name}":
             del unclosed[-1:]
         elif found.lstrip("/") in _CONTAINERS:
             depth += -1 if found[0] == "/" else 1
             while waiting and waiting[-1][0] > depth:
-                ends[waiting.pop()[1]] = tag.start()
+                ends[waiting.pop()[1]] = begin
     return {start: ends.get(start, len(text)) for start in unclosed}

@@ -18,6 +18,7 @@ from wrappers.page.markup import (
     opening,
     tag_name,
 )
+from wrappers.page.name_patterns import any_of
 from wrappers.page.visible import attribute_text, decode, each, visible
 
 
@@ -52,7 +53,6 @@ INVISIBLE = re.compile(
     r"|(?<![^\x00-\x7f])[\u200c\u200d]++(?![^\x00-\x7f])"  # Joiners matter in Persian, Hindi and emoji.
 )
 _HIDDEN_TAGS = ("noscript", "svg", "rt", "rp")
-_RAISED = ("sup", "span", "small")
 _STRUCK_TAGS = ("del", "s", "strike")
 _HIDDEN_CLASS = re.compile(
     r"(?:is-|u-|tw-)?(?:hidden|sr-only)|hide|d-none|(?:[a-z]+-)?visually-?hidden|sort-?key"
@@ -80,18 +80,16 @@ _DIGIT_BEFORE = re.compile(r"\d([.,]?)(?:\s*+</?(?:span|b|strong|bdi|em)\b[^<>]*
 _HAS_CENTS = re.compile(r"\d[.,]\d\d$")
 _FRACTION_BAR = re.compile(r"\s*+(?:[/⁄]|&frasl;)\s*+<sub", re.IGNORECASE)
 _GROUPED_BY_POINTS = re.compile(r"\d\.\d{3}(?:\s|&nbsp;|<[^<>]*+>)*+$")
-_MAYBE_NOISE = re.compile(
-    rf"<(?:(?ai:{'|'.join((*_HIDDEN_TAGS, *_STRUCK_TAGS, 'sup'))}){NAME_END}|[a-zA-Z]\w*+\s[^<>]*?"
-    r"(?:(?ai:hid|none|sr-only|reader|sort-?key|through|strike|price|note|fn|reference|material-)|>\d\d(?=</)))"
-    r"|<(?ai:span|small)>\d\d(?=</)"
+_NOISE_TAG = re.compile(f"<{any_of((*_HIDDEN_TAGS, *_STRUCK_TAGS, 'sup'))}{NAME_END}")
+_MAYBE_CENTS = re.compile(
+    r"<(?ai:span|small)(?=[^<>]*+>(?:\s++|<[^<>/]*+>){0,6}+\d\d[*†\s<])"
+    r"(?:(?:\s[^<>]*+)?>\d\d</|\s[^<>]*?(?ai:price))"
 )
+_TELLING_ATTRIBUTES = ("class", "style", "role", "hidden")
 _MAYBE_STRUCK = re.compile(rf"<[dDsS](?:[eE][lL]|[tT][rR][iI][kK][eE]|){NAME_END}")
 _LINE_THROUGH = "line-through"
 _REACH = 400
 """How far before a value the element that strikes it out may begin."""
-
-has_noise = _MAYBE_NOISE.search
-"""Says no only if no element in the markup is noise."""
 
 
 def shown(markup: str, keep: Keep = KEEP_NONE) -> str:
@@ -130,12 +128,34 @@ def each_shown(raw: Sequence[str], keep: Keep, attribute: str | None) -> list[st
     return [text if text.isascii() else without_invisible(text) for text in texts]
 
 
-def noise_starts(text: str) -> list[int]:
+def has_noise(markup: str) -> bool:
+    """Say no only if no element in the markup is noise. A site repeats its tags, so each is judged once."""
+    if _NOISE_TAG.search(markup) or _MAYBE_CENTS.search(markup):
+        return True
+    is_styled = "class" in markup or any(map(markup.lower().__contains__, _TELLING_ATTRIBUTES))
+    return is_styled and any(map(_kind_of_markup, set(MARKUP.findall(markup))))
+
+
+def noise_starts(markup: str) -> list[int]:
     """List the offsets at which noise may begin."""
-    return [found.start() for found in _MAYBE_NOISE.finditer(text)]
+    return [
+        tag.start()
+        for tag in MARKUP.finditer(markup)
+        if _kind_of_markup(tag[0]) or _is_raised(markup, tag.start(), len(markup))
+    ]
+
+
+def _is_raised(text: str, lo: int, hi: int) -> bool:
+    return bool(_NOISE_TAG.match(text, lo, hi) or _MAYBE_CENTS.match(text, lo, hi))
+
+
+def _kind_of_markup(markup: str) -> Noise | None:
+    return _kind_of_tag(markup if len(markup) < 1000 else opening(markup)[:1000])
 
 
 def without_invisible(text: str) -> str:
+    if text.isprintable():
+        return text
     cleaned, count = INVISIBLE.subn("", text)
     return " ".join(cleaned.split()) if count else text
 
@@ -159,21 +179,21 @@ def dropped(markup: str, keep: Keep) -> list[Stretch]:
 def noise_in(markup: str, keep: Keep = KEEP_NONE) -> Iterator[Stretch]:
     """Yield the outermost elements of noise that are not kept."""
     at = 0
-    suspects = set(noise_starts(markup))
     while tag := MARKUP.search(markup, at):
-        stretch = noise_at(markup, tag.start(), len(markup), keep) if tag.start() in suspects else None
-        at = stretch.hi if stretch else tag.end()
-        if stretch:
+        lo, at = tag.span()
+        is_suspect = _kind_of_markup(tag[0]) or _is_raised(markup, lo, len(markup))
+        if is_suspect and (stretch := noise_at(markup, lo, len(markup), keep)):
+            at = stretch.hi
             yield stretch
 
 
 def noise_at(text: str, lo: int, hi: int, keep: Keep = KEEP_NONE) -> Stretch | None:
     """Say whether the tag at `lo` begins noise that is not kept. If unclosed, that runs to `hi`."""
-    tag = _MAYBE_NOISE.match(text, lo, hi) and MARKUP.match(text, lo, hi)
+    tag = MARKUP.match(text, lo, hi)
     if not tag or tag[0].endswith("/>") or (name := tag_name(tag[0])) in VOID:
         return None
-    kind = _kind_of_tag(opening(tag[0])[:1000])
-    if (kind or Noise.NOTES) in keep or not (kind or name in _RAISED):
+    kind = _kind_of_markup(tag[0])
+    if (kind or Noise.NOTES) in keep or not (kind or _is_raised(text, lo, hi)):
         return None
     inner, end = element_end(text, name, tag.end(), hi if kind else min(hi, tag.end() + _REACH))
     if not kind and not _FRACTION_BAR.match(text, end):
@@ -184,6 +204,8 @@ def noise_at(text: str, lo: int, hi: int, keep: Keep = KEEP_NONE) -> Stretch | N
 @lru_cache(maxsize=2048)
 def _kind_of_tag(tag: str) -> Noise | None:
     name, given = tag_name(tag), attributes(tag)
+    if name[:1] in "/":  # an end tag or a comment
+        return None
     style, classes = given.get("style", ""), given.get("class", "").split()
     if name in _STRUCK_TAGS or _LINE_THROUGH in style or any(map(_strikes_out, classes)):
         return Noise.STRUCK

@@ -149,7 +149,7 @@ class _Trace:
             return lo, hi
         # In a shape an attribute may have any value, and some values make their element noise.
         named = {name for at in inside for name in attributes(page.tokens[at])}
-        if not named.isdisjoint(("class", "style", "role")) or has_noise(self.text, lo, hi):
+        if not named.isdisjoint(("class", "style", "role")) or has_noise(self.text[lo:hi]):
             return lo, hi
         before, after = range(inside.start, words[0]), range(words[-1] + 1, inside.stop)
         joined = [at for at in before if page.starts[at] > lo] + [
