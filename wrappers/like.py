@@ -28,7 +28,7 @@ GUESSED = "guessed"
 _PAGES, _FEWEST_PAGES, _LIST_PAGES = 4, 3, 2
 _FIRST_ROWS, _MORE_ROWS, _PLAIN_ROWS = 3, 3, 30
 _AGREED = 0.9
-_SUBJECT_FIELDS = 3
+_SUBJECT_FIELDS = _MANY_LACKING = 3
 
 
 class UnlikeError(SkiptoError):
@@ -66,7 +66,7 @@ def learn_like(
         progress("Looking for the known fields")
     own = {name for example in given for name in example.data}
     with collector_paused():
-        nodes, readings, records = _found(like, texts, own, paging=paging)
+        nodes, readings, records, known = _found(like, texts, own, paging=paging)
     if not own:
         _refuse_unlike(nodes, readings, names[texts[0]])
     lacking = [path for path, _ in walk(nodes) if path[0] not in own and _is_lacking(readings, path)]
@@ -80,7 +80,7 @@ def learn_like(
     learned, examples, agreed = _best_attempt(learn, found, nodes, absent)
     wrapper = learned.wrapper
     doubts = [each for each in wrapper.profile.doubts if each.path not in lacking]
-    doubts += _doubts(wrapper, readings, agreed, found)
+    doubts += _doubts(wrapper, readings, agreed, found, known)
     wrapper = replace(wrapper, profile=replace(wrapper.profile, doubts=tuple(doubts)))
     said = tuple(reports(wrapper, [wrapper.extract(text) for text in names]))
     return Guess(
@@ -99,8 +99,8 @@ def is_listing(nodes: Sequence[Node]) -> bool:
 
 def _found(
     like: Sequence[Wrapper | Table], texts: list[str], labelled: set[str], *, paging: bool
-) -> tuple[tuple[Node, ...], dict[str, Reading], dict[str, Record]]:
-    """Give the tree that is sought, each node's best reading, and what those that are believed read."""
+) -> tuple[tuple[Node, ...], dict[str, Reading], dict[str, Record], dict[NodePath, list[str]]]:
+    """Give the tree that is sought, each node's best reading, what those read, and the tables' values."""
     wrappers = [each for each in like if isinstance(each, Wrapper)]
     if any(not each.profile.traces for each in wrappers):
         raise ExampleError("A wrapper with no profile says nothing of its fields. Learn it again first.")
@@ -138,7 +138,7 @@ def _found(
         readings[name], records[text][name] = reading, reading.read(root)
     if paging and best and is_listing(nodes) and (link := next_link(roots[0], set())):
         records[texts[0]][NEXT_PAGE] = link
-    return nodes, readings, records
+    return nodes, readings, records, known
 
 
 def _reading_at(readings: dict[str, Reading], path: NodePath, least: float = FINDING.least) -> Reading | None:
@@ -157,6 +157,11 @@ def _chance_at(readings: dict[str, Reading], path: NodePath) -> float:
 def _is_lacking(readings: dict[str, Reading], path: NodePath) -> bool:
     """Of a list that is not there, only the list counts."""
     return not _reading_at(readings, path) and (not path[1:] or bool(_reading_at(readings, path[:-1])))
+
+
+def _is_mostly_lacking(readings: dict[str, Reading], path: NodePath, node: ListNode) -> bool:
+    lacking = sum(_is_lacking(readings, (*path, child.name)) for child in node.children)
+    return lacking >= max(_MANY_LACKING, len(node.children) / 2)
 
 
 def _refuse_unlike(nodes: Sequence[Node], readings: dict[str, Reading], page: str) -> None:
@@ -261,9 +266,13 @@ def _agreement(wrapper: Wrapper, found: Sequence[Example]) -> dict[NodePath, flo
 
 
 def _doubts(
-    wrapper: Wrapper, readings: dict[str, Reading], agreed: dict[NodePath, float], found: Sequence[Example]
+    wrapper: Wrapper,
+    readings: dict[str, Reading],
+    agreed: dict[NodePath, float],
+    found: Sequence[Example],
+    known: Mapping[NodePath, list[str]],
 ) -> Iterator[Doubt]:
-    """Doubt a reading that others come near, a NULL that was a close call, and rules that differ."""
+    """Doubt a reading with rivals or little support, a NULL that was a close call, and rules that differ."""
     for path, node in walk(wrapper.nodes):
         if not (reading := _reading_at(readings, path, FINDING.near)):
             continue
@@ -278,6 +287,10 @@ def _doubts(
                 else ""
             )
             message = f"It is only a guess that this is {_shown(reading)}.{rival}"
+        elif known.get(path) and not reading.features.get("given"):
+            message = f"It gives {_shown(reading)}, and none of the table's values for these rows."
+        elif isinstance(node, ListNode) and _is_mostly_lacking(readings, path, node):
+            message = "Its rows lack half of the known fields or more, so it may be a list of another kind."
         elif share < _AGREED:
             message = f"Its rule gives only {share:.0%} of the values that the pages seem to have."
         elif isinstance(node, ListNode) and not path[1:] and (surplus := _surplus(wrapper, page, node.name)):

@@ -119,3 +119,30 @@ def test_a_title_does_not_keep_the_name_of_its_site():
     assert guessed(teacher, [page.format(thing) for thing in THINGS[3:]]) == [
         {"title": t} for t in THINGS[3:]
     ]
+
+
+def doubted(like, page):
+    guess = learn_like([like], [("page", page)])
+    return {doubt.path[-1] for doubt in guess.learned.wrapper.profile.doubts}
+
+
+def test_a_score_is_not_cut_from_an_address():
+    known = [(thing, str(17 + n)) for n, thing in enumerate(THINGS)]
+    teacher = list_teacher("<b>{}</b><i>mark {}</i>", known, ("title", "mark"))
+    page = listing("<b>{}</b><p>{} Mill Lane</p>", [(thing, 310 + 907 * n) for n, thing in enumerate(THINGS)])
+    assert column(teacher, page, "mark") == [None] * 6
+
+
+def test_a_column_that_agrees_with_none_of_the_known_rows_is_doubted():
+    table = {"title": THINGS, "remarks": ["checked"] * 6}
+    assert doubted(table, listing("<b>{}</b><i>{}</i>", zip(THINGS, MAKERS, strict=True))) == {"remarks"}
+
+
+def test_a_list_that_lacks_most_fields_is_doubted():
+    known = [
+        (thing, f"${19 + 7 * n}.99", f"2024-05-{10 + n}", f"{n + 1}:30 pm", f"{40 + n} m²")
+        for n, thing in enumerate(THINGS)
+    ]
+    names = ("title", "price", "day", "time", "size")
+    teacher = list_teacher("<b>{}</b><i>{}</i><u>{}</u><em>{}</em><tt>{}</tt>", known, names)
+    assert "rows" in doubted(teacher, listing("<b>{}</b><i>{}</i>", known))

@@ -104,6 +104,7 @@ class Fields:
         return {
             "other_rare": plain * (1 - target.share),
             "other_unnamed": bool(self._frame) and plain * (1 - features["in_title"]),
+            "other_digits": plain * (features["stretch"] > 0) * fmean(map(_is_cut_number, shown)),
             "other_constant": len({slot.text for slot in shown}) == 1 < len(shown) and not is_captioned,
             "other_places": _mixed([(slot.element.kind, slot.attribute) for slot in shown]),
             "other_link_gaps": target.is_address and features["gaps"],
@@ -156,3 +157,7 @@ def _around_title(root: Element) -> set[Element]:
 def _mixed(kinds: Sequence[Hashable]) -> float:
     """The share that are not of the commonest kind."""
     return 1 - max(Counter(kinds).values()) / len(kinds)
+
+
+def _is_cut_number(slot: Slot) -> bool:
+    return slot.text.isdecimal() and not slot.is_whole
