@@ -65,9 +65,9 @@ def test_every_step_prints_what_the_tutorial_shows(tmp_path, monkeypatch, capsys
     assert "Sabai Noodles" in capsys.readouterr().out
 
 
-def test_the_query_of_the_readme_prints_what_it_shows(tmp_path, monkeypatch):
+def test_the_commands_of_the_readme_print_what_it_shows(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert follow("README.md") == 1
+    assert follow("README.md") == 5
 
 
 def test_the_page_on_history_prints_what_it_shows(tmp_path, monkeypatch):
