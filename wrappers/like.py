@@ -81,6 +81,7 @@ def learn_like(
     wrapper = learned.wrapper
     doubts = [each for each in wrapper.profile.doubts if each.path not in lacking]
     doubts += _doubts(wrapper, readings, agreed, found, known)
+    doubts += _strange_lists(like, lacking, names[texts[0]])
     wrapper = replace(wrapper, profile=replace(wrapper.profile, doubts=tuple(doubts)))
     said = tuple(reports(wrapper, [wrapper.extract(text) for text in names]))
     return Guess(
@@ -159,9 +160,23 @@ def _is_lacking(readings: dict[str, Reading], path: NodePath) -> bool:
     return not _reading_at(readings, path) and (not path[1:] or bool(_reading_at(readings, path[:-1])))
 
 
-def _is_mostly_lacking(readings: dict[str, Reading], path: NodePath, node: ListNode) -> bool:
-    lacking = sum(_is_lacking(readings, (*path, child.name)) for child in node.children)
-    return lacking >= max(_MANY_LACKING, len(node.children) / 2)
+def _strange_lists(
+    like: Sequence[Wrapper | Table], lacking: Sequence[NodePath], page: str
+) -> Iterator[Doubt]:
+    """Doubt a list that lacks half of the fields that every known site has in it."""
+    shown = [
+        {path for path, trace in each.profile.traces.items() if trace.found and path[1:]}
+        for each in like
+        if isinstance(each, Wrapper)
+    ]
+    usual = Counter(path[:-1] for path in set.intersection(*shown or [set()]))
+    lost = Counter(path[:-1] for path in lacking if shown and all(path in each for each in shown))
+    for path, count in lost.items():
+        if count >= max(_MANY_LACKING, usual[path] / 2):
+            message = (
+                f"Its rows lack {count} of {usual[path]} usual fields. It may be a list of another kind."
+            )
+            yield Doubt(path, GUESSED, message, "", page, "")
 
 
 def _refuse_unlike(nodes: Sequence[Node], readings: dict[str, Reading], page: str) -> None:
@@ -289,8 +304,6 @@ def _doubts(
             message = f"It is only a guess that this is {_shown(reading)}.{rival}"
         elif known.get(path) and not reading.features.get("given"):
             message = f"It gives {_shown(reading)}, and none of the table's values for these rows."
-        elif isinstance(node, ListNode) and _is_mostly_lacking(readings, path, node):
-            message = "Its rows lack half of the known fields or more, so it may be a list of another kind."
         elif share < _AGREED:
             message = f"Its rule gives only {share:.0%} of the values that the pages seem to have."
         elif isinstance(node, ListNode) and not path[1:] and (surplus := _surplus(wrapper, page, node.name)):
