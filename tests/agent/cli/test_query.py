@@ -93,6 +93,7 @@ def test_a_query_that_fails_midway_overwrites_nothing(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
 def test_ctrl_c_stops_duckdb_and_leaves_no_file(tmp_path, name):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # importing Polars puts its own in place
     run("query", "SELECT 1")  # so that the signal does not fall into an import
     threading.Timer(0.7, os.kill, (os.getpid(), signal.SIGINT)).start()
     done = run("query", "SELECT sum(hash(n)) FROM range(20000000000) r(n)", "-o", name)
