@@ -12,11 +12,11 @@ import pytest
 from click.testing import CliRunner
 
 from agent.cli.main import main
-from agent.demo import guide
+from agent.demo import guide, listing
 from agent.demo.data import restaurants
 from agent.demo.project import running
 from agent.demo.server import SiteServer
-from skipto import Agent
+from skipto import Agent, Wrapper
 
 CONDITIONS = {
     "review.cuisine = 'seafood'": lambda each, address, card: each.cuisine == "seafood",
@@ -157,6 +157,10 @@ def test_the_drift_demo_fails_then_repairs_and_gives_the_same_answer(tmp_path):
     before, after = printed_tables(output)
     assert sorted(before) == sorted(after) == sorted(expected())
     assert re.search(r"no longer fits.*skipto repair -c .* listing.*SkipInto\(<article", output, re.DOTALL)
+    repaired = Wrapper.load(tmp_path / "listing.wrapper.yaml")
+    old, new = (listing.page("/dining", {"page": "2"}, redesigned=each) for each in (False, True))
+    phones = [row["phone"] for row in repaired.extract(new)["restaurants"]]
+    assert None in phones and phones == [row["phone"] for row in repaired.extract(old)["restaurants"]]
     assert "repaired already" in skipto("demo", tmp_path, "--drift", code=1).stderr
 
 

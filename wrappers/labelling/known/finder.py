@@ -74,8 +74,9 @@ class Finder:
         while ranked := {name: best_first(own) for name, own in ranked.items() if own}:
             best, *others = ranked.pop(name := min(ranked, key=turn))
             best.others, chosen[name] = others, best
-            if self._is_own and above and not best.children and self.sought[*above, name].usual > ALWAYS:
-                best.fill_gaps()
+            target = self.sought[*above, name]
+            if self._is_own and above and not best.children and target.usual > ALWAYS:
+                best.fill_gaps(target.values.glance)
             for other, readings in ranked.items() if best.score > 0 else ():
                 for reading in () if self._are_twins((*above, name), (*above, other)) else readings:
                     reading.note(best, is_own=self._is_own)

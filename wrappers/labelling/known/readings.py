@@ -99,12 +99,20 @@ class Reading:
             total += odds
         return agreeing / (total + exp(min(30, -top)))
 
-    def fill_gaps(self) -> None:
-        """Where a row lacks the value, take it from a believed reading that mostly gives the same ones."""
-        own = set(self.texts)
+    def fill_gaps(self, glance: Callable[[str], float]) -> None:
+        """Where a row lacks the value, take it from a believed reading that mostly gives the same ones.
+
+        The row may really have none, so what is taken must score like the others at a `glance`.
+        """
+        own, read = set(self.texts), self.read
+        least = min(map(glance, own)) - FINDING.odd
         alike = [e for e in self.others if e.score > FINDING.least and 2 * len(own & {*e.texts}) >= len(own)]
-        reads = [each.read for each in (self, *alike)]
-        self.read = lambda parent: next(filter(None, (read(parent) for read in reads)), None)
+
+        def filled(parent: Element) -> Any:
+            others = filter(None, (each.read(parent) for each in alike))
+            return read(parent) or next((text for text in others if glance(text) >= least), None)
+
+        self.read = filled
 
     def note(self, chosen: Reading, *, is_own: bool) -> None:
         """Add the feature that says how it stands to another node's reading, if they share their text."""
