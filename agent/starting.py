@@ -75,7 +75,14 @@ class NewSource:
         chosen = named_login(login, logins, "--login") if login else login_for(self.pages, logins.values())
         return replace(self, http=with_login(catalog.http, chosen))
 
-    def numbers(self, first: Page, extract: Callable[[str], Record]) -> Paging:
+    def paging(self, first: Page, extract: Callable[[str], Record], say: Callable[[str], None]) -> Paging:
+        """Find how a list with no Next link goes on: by a pager's numbers, or else in the browser."""
+        found = self._numbers(first, extract)
+        if self.render and not found.keys and (acted := self._action(first, say)).keys:
+            return acted
+        return found
+
+    def _numbers(self, first: Page, extract: Callable[[str], Record]) -> Paging:
         """Find whether a pager of bare numbers brings more rows."""
 
         def rows(page: Page) -> list[Record]:
@@ -86,7 +93,7 @@ class NewSource:
         with PageReader(self.http, self.render) as site:
             return discover_numbers(first, site.read, rows)
 
-    def action(self, page: Page, say: Callable[[str], None]) -> Paging:
+    def _action(self, page: Page, say: Callable[[str], None]) -> Paging:
         """Find whether a button or scrolling brings more rows to a rendered list."""
         with PageReader(self.http, True) as site, closing(site.scrolled(page.name)) as scrolled:
             try:
@@ -205,17 +212,18 @@ def _with_source(config: Path, name: str, entry: dict[str, Any], joined: Mapping
             old = (
                 old | {"views": old["views"] | {union: view | {"union": entries + tables}}} if tables else old
             )
-        return old | {"sources": (old.get("sources") or {}) | {name: _as_text(entry)}}
+        return old | {"sources": (old.get("sources") or {}) | {name: as_written(entry)}}
 
     return changed_file(config, added)
 
 
-def _as_text(value: object) -> object:
+def as_written(value: Any) -> Any:
+    """Give a value as it is read back from a config or an examples file, where all but null is text."""
     if isinstance(value, dict):
-        return {key: _as_text(each) for key, each in value.items()}
+        return {key: as_written(each) for key, each in value.items()}
     if isinstance(value, list):
-        return list(map(_as_text, value))
-    return str(value).lower() if isinstance(value, bool) else str(value)
+        return list(map(as_written, value))
+    return None if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 class _Dumper(yaml.SafeDumper):

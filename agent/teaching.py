@@ -157,8 +157,8 @@ class Teachers:
         names = {node.name for node in guess.learned.wrapper.nodes}
         if paging and NEXT_PAGE not in names and is_listing(guess.learned.wrapper.nodes):
             first = next(iter(pages.values()))
-            found = source.numbers(first, guess.learned.wrapper.extract)
-            keys |= found.keys or (source.action(first, say).keys if source.render else {})
+            found = source.paging(first, guess.learned.wrapper.extract, say)
+            keys |= found.keys
             if found.sign and "next" not in keys:
                 self.unpaged.add(source.name)
                 say(f"{source.name} {found.sign}, but only its first page is read. Give it a `next`.")

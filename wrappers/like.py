@@ -169,8 +169,9 @@ def _strange_lists(
         for each in like
         if isinstance(each, Wrapper)
     ]
-    usual = Counter(path[:-1] for path in set.intersection(*shown or [set()]))
-    lost = Counter(path[:-1] for path in lacking if shown and all(path in each for each in shown))
+    common = set.intersection(*shown) if shown else set()
+    usual = Counter(path[:-1] for path in common)
+    lost = Counter(path[:-1] for path in lacking if path in common)
     for path, count in lost.items():
         if count >= max(_MANY_LACKING, usual[path] / 2):
             message = (

@@ -89,9 +89,7 @@ def command(
     paging = Paging({})
     if page.url and NEXT_PAGE not in drafted.data and _is_listing(drafted):
         wrapper = cache(lambda: learn_wrapper([Example(page.text, drafted.data)]).wrapper)
-        paging = source.numbers(page, lambda text: wrapper().extract(text))
-        if render and not paging.keys and (acted := source.action(page, say)).keys:
-            paging = acted
+        paging = source.paging(page, lambda text: wrapper().extract(text), say)
     source.write([(page, drafted.data)], paging.keys)
     say(_summary(source, drafted, paging))
 

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from agent.cli.learn import report_lines
 from agent.cli.tables import listing
 from agent.session import Backend, Session
-from agent.starting import NewSource
+from agent.starting import NewSource, as_written
 from agent.tables import describe, describe_each
 from sources.catalog import Catalog
 from sources.config.model import UntrustedHttp
@@ -83,7 +83,7 @@ class Additions:
             **({"allow_hosts": self._hosts} if self._hosts else {}),
         }
         read = self._read([each.url for each in examples])
-        labelled = [(page, _as_text(each.values)) for page, each in zip(read, examples, strict=True)]
+        labelled = [(page, as_written(each.values)) for page, each in zip(read, examples, strict=True)]
         keys |= _paging(labelled, is_followed=bool(follow))
         learned = learn_wrapper([Example(page.text, data, page.name, page.url) for page, data in labelled])
         report = "\n".join(report_lines(learned))
@@ -163,12 +163,3 @@ def _check_links(catalog: Catalog, follow: str) -> None:
     if any(name.lower() == column and kind != "url" for name, kind in types.items()):
         links = ", ".join(name for name, kind in types.items() if kind == "url") or "none"
         raise ConfigError(f"{follow} holds no links. The table's columns of links: {links}.")
-
-
-def _as_text(labels: Any) -> Any:
-    """As they will be read from the examples file."""
-    if isinstance(labels, dict):
-        return {key: _as_text(each) for key, each in labels.items()}
-    if isinstance(labels, list):
-        return list(map(_as_text, labels))
-    return None if labels is None else str(labels).lower() if isinstance(labels, bool) else str(labels)

@@ -125,11 +125,6 @@ class Memory:
             self._known[value] = known
         return known
 
-    def familiarity(self, text: str) -> float:
-        """The share of a text's words that some remembered value has."""
-        words = words_in(text)
-        return sum(word in self._holders for word in words) / (len(words) or 1)
-
 
 def samples_of(values: Sequence[str]) -> tuple[str, ...]:
     """Keep the first values, which a page fetched again will repeat, and one of each further make-up."""
